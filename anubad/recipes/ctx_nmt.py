@@ -1,0 +1,90 @@
+"""The neural recipe:
+
+    prepare -> subwords -> sentence model -> predicted contexts -> context model
+
+Fine-tuning starts from a trained network in place of the sentence model.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from anubad.model import Model, Stage
+from anubad.recipes import Job
+from anubad_corpora.errors import AnubadError, require
+from anubad_corpora.progress import say
+from anubad_nmt.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from anubad.pipeline import Pipeline
+    from anubad_nmt.engine import Engine
+
+__all__ = ["PRESETS", "assist", "load", "start_torch", "train"]
+
+_INHERITED = ("context", "architecture", "context_layers", "context_length")
+
+
+def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+    start_torch(job.threads)
+    from anubad.recipes.neural_stages import NeuralStages
+    from anubad_nmt import team
+
+    base = _check_base(job)
+    with team.leading(settings):
+        stages = NeuralStages(pipeline, job, settings)
+        settings = stages.settings
+        if job.start_from and base and base.summary["side"] != "none":
+            settings = replace(settings, **{k: job.start_from.settings[k] for k in _INHERITED})
+        elif settings.context != "none" and not stages.has_documents:
+            say("The corpus marks no documents (train.docs), so only a sentence model is trained")
+            settings = replace(settings, context="none")
+
+        if base:
+            stages.fine_tuned(settings, base)
+        elif settings.context == "none":
+            stages.sentence_model(settings, whole=True)
+        else:
+            stages.context_model(settings, stages.sentence_model(settings, whole=False))
+
+
+def load(model: Model, threads: int) -> "Engine":
+    start_torch(threads)
+    from anubad_nmt.engine import Engine
+
+    settings = Settings(**model.settings)
+    return Engine.load(_network(model).folder, model.stages["subwords"].folder, settings)
+
+
+def assist(settings: Settings, threads: int) -> None:
+    """Under `torchrun`, the whole work of every process but the first."""
+    start_torch(threads)
+    from anubad_nmt import team
+
+    team.assist(settings)
+
+
+def start_torch(threads: int) -> None:
+    """Import the engine's libraries, or say how to install them."""
+    for module in ("torch", "safetensors", "sentencepiece"):
+        require(module, "torch")
+    from anubad_nmt.hardware import use_threads
+
+    use_threads(threads)
+
+
+def _network(model: Model) -> Stage:
+    last = next(name for name in ("fine-tuned", "context", "sentence") if name in model.stages)
+    return model.stages[last]
+
+
+def _check_base(job: Job) -> Stage | None:
+    """The network to fine-tune, if there is one."""
+    if job.mono:
+        raise AnubadError("only the phrase-based engine can use monolingual text")
+    if (base := job.start_from) is None:
+        return None
+    if (base.engine, base.pair) != ("ctx-nmt", job.pair):
+        raise AnubadError(
+            f"cannot fine-tune {base.folder}: it is {base.engine} for {base.pair}, "
+            f"not ctx-nmt for {job.pair}"
+        )
+    return _network(base)

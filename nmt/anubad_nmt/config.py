@@ -1,0 +1,30 @@
+"""What a trained network needs besides its weights."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Config:
+    vocabulary: int
+    width: int
+    heads: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+
+    side: str = "none"  # the language of the context: "none", "source" or "target"
+    architecture: str = "multi-encoder"
+    context_layers: int = 1
+    context_length: int = 48
+
+    longest_source: int = 100  # subwords; training saw nothing longer
+    length_ratio: float = 1.0  # target subwords for each source subword in training
+
+    @property
+    def has_context_encoder(self) -> bool:
+        return self.side != "none" and self.architecture == "multi-encoder"
+
+    @property
+    def translates_context(self) -> bool:
+        """2-to-2: the output is the previous sentence's translation, a break, then this one's."""
+        return self.side != "none" and self.architecture == "concat-2to2"

@@ -1,0 +1,49 @@
+"""Translating in batches when each sentence needs the translation of the one before.
+
+Taken strictly in order, one document gives batches of one sentence. So a long document is cut
+into lanes that advance side by side, each starting from an empty context as a guess. A sentence
+is translated again whenever the output before it differs from the context that it was given.
+When none is left, every sentence has had its predecessor's final output, so the result is that
+of the strict order. A corrected context seldom changes more than a sentence or two.
+"""
+
+from collections.abc import Callable, Sequence
+
+_LANES = 128
+_SHORTEST_LANE = 8
+
+
+def in_waves(
+    follows: Sequence[bool],
+    translate: Callable[[list[int], list[str]], list[str]],
+    first_context: str = "",
+) -> list[str]:
+    """Each sentence's output, given `translate(sentence numbers, their contexts)`.
+
+    `follows[i]` says whether sentence i has sentence i - 1 before it in its document.
+    """
+    outputs = [""] * len(follows)
+    given: list[str | None] = [None] * len(follows)
+
+    def context(number: int) -> str:
+        if number == 0:
+            return first_context
+        return outputs[number - 1] if follows[number] else ""
+
+    wave = _lane_starts(follows)
+    while wave:
+        contexts = [context(number) for number in wave]
+        for number, used, output in zip(wave, contexts, translate(wave, contexts), strict=True):
+            given[number], outputs[number] = used, output
+        successors = (number + 1 for number in wave if number + 1 < len(follows))
+        wave = [number for number in successors if given[number] != context(number)]
+    return outputs
+
+
+def _lane_starts(follows: Sequence[bool]) -> list[int]:
+    length = max(_SHORTEST_LANE, len(follows) // _LANES)
+    starts: list[int] = []
+    for number, continues in enumerate(follows):
+        if not starts or not continues or number - starts[-1] == length:
+            starts.append(number)
+    return starts

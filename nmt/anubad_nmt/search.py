@@ -1,0 +1,152 @@
+"""Beam search over a batch of sentences.
+
+A translation's score is its log probability over length ** length_penalty. A sentence is done
+when its best finished translation scores at least what its best open one does so far. Nothing in
+the search of one sentence depends on the others in its batch.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from anubad_nmt.cache import Cache, inherit
+from anubad_nmt.context import Example
+from anubad_nmt.hardware import linear
+from anubad_nmt.layout import round_up
+from anubad_nmt.loops import LoopGuard
+from anubad_nmt.model import Transformer
+from anubad_nmt.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
+
+_GROUP = 64  # outputs whose maximum is taken together
+_SPARE_TOKENS = 6
+_BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
+
+
+class Hypothesis(NamedTuple):
+    ids: Ids  # without END
+    score: float
+    cut: bool  # it was ended by the length limit and not by the model
+
+
+class Search:
+    def __init__(self, model: Transformer, beam: int, length_penalty: float = 1.0) -> None:
+        self._model, self._beam, self._length_penalty = model, beam, length_penalty
+        self.batch_tokens = max(1, _BATCH_TOKENS // beam)
+        self._outputs = model.outputs.cpu().numpy().astype(np.int32)
+        with torch.no_grad():
+            padding = round_up(len(self._outputs), _GROUP) - len(self._outputs)
+            self._layer = torch.nn.functional.pad(model.output_layer(), (0, 0, 0, padding))
+
+    def limit(self, example: Example) -> int:
+        """The most tokens that a translation may have: twice what its own source leads to."""
+        source_length = len(example.source) - 1 + example.first_position
+        return math.ceil(2 * self._model.config.length_ratio * source_length) + _SPARE_TOKENS
+
+    @torch.inference_mode()
+    def __call__(
+        self, examples: Sequence[Example], fixed_length: int | None = None
+    ) -> list[Hypothesis]:
+        """The best translation of each example. `fixed_length` is for measuring speed."""
+        limits = [fixed_length or self.limit(example) for example in examples]
+        beams = _Beams(self._model, examples, self._beam, limits)
+        best = [Hypothesis(EMPTY, -math.inf, True)] * len(examples)
+        for written in range(max(limits) + 1):
+            log_probabilities = self._predict(beams)
+            if written < (fixed_length or 1):
+                log_probabilities[:, :, END] = -math.inf
+            beams.extend(log_probabilities, at_limit=beams.limits <= written)
+
+            normalizer = (written + 1) ** self._length_penalty
+            for sentence, rows, score in beams.take_finished():
+                if score / normalizer > best[sentence].score:
+                    cut = written == limits[sentence]
+                    best[sentence] = Hypothesis(self._outputs[rows], score / normalizer, cut)
+            if not beams.drop_below([best[i].score * normalizer for i in beams.sentences]):
+                break
+        return best
+
+    def _predict(self, beams: "_Beams") -> Tensor:
+        """float32 (sentences, beam, padded outputs) log probabilities of the next token."""
+        states = beams.cache.advance(self._model.outputs[beams.rows[:, :, -1]])
+        logits = linear(states, self._layer).float().view(*beams.scores.shape, -1)
+        logits[:, :, len(self._outputs) :] = -math.inf
+        log_probabilities = torch.log_softmax(logits, -1, out=logits)
+        log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
+        if not self._model.config.translates_context:
+            log_probabilities[:, :, BREAK] = -math.inf
+        beams.loops.forbid(log_probabilities)
+        return log_probabilities
+
+
+class _Beams:
+    """The open hypotheses of the sentences still being searched. A dead one scores -inf."""
+
+    def __init__(
+        self, model: Transformer, examples: Sequence[Example], beam: int, limits: list[int]
+    ) -> None:
+        count, device = len(examples), model.device
+        self.sentences = list(range(count))  # each one's place in `examples`
+        self._last_row = len(model.outputs) - 1
+        self.limits = torch.tensor(limits, device=device)
+        self.cache = Cache(model, model.encode(examples), count, beam, max(limits) + 1)
+        self.loops = LoopGuard([example.source for example in examples], beam, device)
+        self.rows = torch.full((count, beam, 1), START, device=device)  # of the output layer
+        self.scores = torch.full((count, beam), -math.inf, device=device)
+        self.scores[:, 0] = 0
+
+    def extend(self, log_probabilities: Tensor, at_limit: Tensor) -> None:
+        if at_limit.any():
+            log_probabilities[at_limit, :, END + 1 :] = -math.inf
+        self.scores, parents, rows = best_continuations(self.scores, log_probabilities)
+        rows.clamp_(max=self._last_row)  # a dead hypothesis may have picked the padding
+        self.rows = torch.cat([inherit(self.rows, parents), rows[:, :, None]], 2)
+        self.cache.follow(parents)
+        self.loops.follow(parents, rows)
+
+    def take_finished(self) -> list[tuple[int, list[int], float]]:
+        """(sentence, rows, score) of the hypotheses that have just ended, which then die."""
+        ended = self.rows[:, :, -1] == END
+        if not ended.any():
+            return []
+        sentences = [self.sentences[place] for place in ended.nonzero()[:, 0].tolist()]
+        rows, scores = self.rows[ended][:, 1:-1].tolist(), self.scores[ended].tolist()
+        self.scores[ended] = -math.inf
+        return list(zip(sentences, rows, scores, strict=True))
+
+    def drop_below(self, to_beat: list[float]) -> bool:
+        """End each sentence with no open hypothesis above its figure; say whether any is left."""
+        still_open = self.scores.amax(1) > torch.tensor(to_beat, device=self.scores.device)
+        self.scores[~still_open] = -math.inf
+        kept = still_open.nonzero()[:, 0]
+        # Closing the gaps copies the cache, so it waits until a quarter of the batch is done.
+        if 0 < len(kept) <= 0.75 * len(self.sentences):
+            self.sentences = [self.sentences[place] for place in kept.tolist()]
+            self.limits, self.rows, self.scores = (
+                self.limits[kept],
+                self.rows[kept],
+                self.scores[kept],
+            )
+            self.cache.keep(kept)
+            self.loops.keep(kept)
+        return len(kept) > 0
+
+
+def best_continuations(scores: Tensor, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The score, parent and token, each (sentences, beam), of the best `beam` continuations.
+
+    The best k entries lie in the k groups with the best maxima, and a maximum is far cheaper
+    than a top-k, so only those groups are ranked.
+    """
+    sentences, beam = scores.shape
+    groups = log_probabilities.view(sentences, -1, _GROUP)
+    per_parent = groups.shape[1] // beam
+    maxima = groups.amax(2).view(sentences, beam, per_parent) + scores[:, :, None]
+    chosen = maxima.flatten(1).topk(beam).indices
+    candidates = inherit(groups, chosen) + scores.gather(1, chosen // per_parent)[:, :, None]
+    best, places = candidates.flatten(1).topk(beam)
+    group = chosen.gather(1, places // _GROUP)
+    return best, group // per_parent, group % per_parent * _GROUP + places % _GROUP

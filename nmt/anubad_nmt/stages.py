@@ -1,0 +1,151 @@
+"""The steps of training. Each reads earlier steps' folders, fills its own and returns a summary."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from anubad_corpora.corpus import Parallel
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.progress import bar, say
+from anubad_nmt.config import Config
+from anubad_nmt.context import compose
+from anubad_nmt.corpus import Corpus, sorted_batches
+from anubad_nmt.hardware import choose_device, choose_precision
+from anubad_nmt.learner import Learner
+from anubad_nmt.model import Transformer
+from anubad_nmt.schedule import Span
+from anubad_nmt.search import Search
+from anubad_nmt.settings import Settings
+from anubad_nmt.store import Bundle, load_network, sections
+from anubad_nmt.subwords import EMPTY, SYMBOLS, Subwords
+from anubad_nmt.trainer import Trainer
+
+_CORPUS = "corpus.safetensors"
+_SHORTEST_PIECE = 16  # subwords; however short the training sentences, input is cut no finer
+
+
+def encode(
+    train: Parallel, dev: Parallel, subwords: Subwords, max_length: int, folder: Path
+) -> dict[str, Any]:
+    """Write the subwords and the encoded corpus, leaving out pairs that are too long."""
+    kept, kept_dev = (_encode(text, subwords, max_length) for text in (train, dev))
+    if not len(kept):
+        raise AnubadError(f"every training pair is longer than max_length={max_length} subwords")
+    if skipped := len(train.source) - len(kept):
+        say(f"Skipped {skipped:,} pairs longer than max_length={max_length} subwords")
+    if not len(kept_dev):
+        say("There is no dev set, so validation uses the training data")
+    subwords.save(folder)
+    _write(folder, len(subwords), kept, kept_dev if len(kept_dev) else kept)
+    return {
+        "vocabulary": len(subwords),
+        "pairs": len(kept),
+        "skipped": skipped,
+        "with_context": int(kept.follows.sum()),
+        "target_tokens": kept.target_tokens,
+    }
+
+
+def learn(
+    data: Path,
+    settings: Settings,
+    span: Span,
+    start: Path | None,
+    earlier_epochs: int,
+    folder: Path,
+) -> dict[str, Any]:
+    """Train a network on the corpus in `data`, from nothing or from the network in `start`."""
+    vocabulary, train, dev = _read(data)
+    torch.manual_seed(settings.seed)
+    model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
+    learner = Learner(model, train, settings, earlier_epochs)
+    name = "sentence model" if settings.context == "none" else "context model"
+    return Trainer(learner, dev, span, folder).run(name)
+
+
+def predict(
+    data: Path, network: Path, settings: Settings, seconds: float | None, folder: Path
+) -> dict[str, Any]:
+    """Write the corpus again, with a translation of each sentence that is another's context."""
+    deadline = time.monotonic() + (np.inf if seconds is None else seconds)
+    vocabulary, train, dev = _read(data)
+    model = load_network(network).to(choose_device(settings.device))
+    model.precision = choose_precision(settings.precision, model.device)
+    search = Search(model, settings.prediction_beam, settings.length_penalty)
+    dev, train = _predict(search, model, dev, deadline), _predict(search, model, train, deadline)
+    _write(folder, vocabulary, train, dev)
+    wanted, made = int(train.follows.sum()), sum(len(ids) > 0 for ids in train.predicted)
+    if made < wanted:
+        say(f"There was time to predict {made:,} of {wanted:,} contexts; the rest are references")
+    return {"predicted": made, "wanted": wanted}
+
+
+def _encode(text: Parallel, subwords: Subwords, max_length: int) -> Corpus:
+    source, target = subwords.encode(text.source), subwords.encode(text.target)
+    ids = text.documents
+    follows = np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool)
+    short = [i for i in range(len(ids)) if max(len(source[i]), len(target[i])) <= max_length]
+    return Corpus(source, target, [EMPTY] * len(ids), follows).select(short)
+
+
+def _new_network(
+    vocabulary: int, train: Corpus, settings: Settings, start: Transformer | None
+) -> Transformer:
+    outputs = np.union1d(np.arange(SYMBOLS), np.concatenate(train.target))
+    longest = max(min(_SHORTEST_PIECE, settings.max_length), *map(len, train.source))
+    if start is None:
+        layers = settings.encoder_layers, settings.decoder_layers
+        config = Config(vocabulary, settings.width, settings.heads, settings.feed_forward, *layers)
+    else:
+        config = start.config
+        outputs = np.union1d(outputs, start.outputs.numpy())
+        longest = max(longest, config.longest_source)
+    config = replace(
+        config,
+        side=settings.context if settings.context in ("none", "source") else "target",
+        architecture=settings.architecture,
+        context_layers=settings.context_layers,
+        context_length=settings.context_length,
+        longest_source=longest,
+        length_ratio=sum(map(len, train.target)) / sum(map(len, train.source)),
+    )
+    model = Transformer(config, torch.from_numpy(outputs))
+    if start is not None:
+        model.start_from(start)
+    return model
+
+
+def _predict(search: Search, model: Transformer, corpus: Corpus, deadline: float) -> Corpus:
+    lines = np.flatnonzero(corpus.follows) - 1
+    sources = list({corpus.source[line].tobytes(): corpus.source[line] for line in lines}.values())
+    examples = [compose(model.config, source, EMPTY) for source in sources]
+    batches = sorted_batches(examples, search.batch_tokens)
+    found = {}
+    with bar(len(examples), "predicted contexts", "sentence") as shown:
+        # In random order, so that a deadline leaves out no length in particular.
+        for batch in np.random.default_rng(0).permutation(len(batches)):
+            if time.monotonic() > deadline:
+                break
+            numbers = batches[batch]
+            for number, best in zip(numbers, search([examples[n] for n in numbers]), strict=True):
+                found[sources[number].tobytes()] = best.ids
+            shown.update(len(numbers))
+    predicted = [EMPTY] * len(corpus)
+    for line in lines:
+        predicted[line] = found.get(corpus.source[line].tobytes(), EMPTY)
+    return replace(corpus, predicted=predicted)
+
+
+def _write(folder: Path, vocabulary: int, train: Corpus, dev: Corpus) -> None:
+    tensors = sections(train=train.to_tensors(), dev=dev.to_tensors())
+    Bundle({"vocabulary": vocabulary}, tensors).write(folder / _CORPUS)
+
+
+def _read(folder: Path) -> tuple[int, Corpus, Corpus]:
+    bundle = Bundle.read(folder / _CORPUS)
+    train, dev = (Corpus.from_tensors(bundle.section(name)) for name in ("train", "dev"))
+    return bundle.header["vocabulary"], train, dev

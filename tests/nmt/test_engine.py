@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+import anubad
+from anubad.contrastive import read_items, score_contrastive
+from anubad_corpora.errors import AnubadError
+from anubad_nmt.engine import Engine
+from anubad_nmt.pieces import split_long
+from anubad_nmt.subwords import Subwords
+from tests.nmt import toy
+
+SOURCE, TARGET, IDS = toy.make_set(20, seed=7)
+
+
+@pytest.fixture(scope="module")
+def translator(trained):
+    return anubad.Translator(trained[0].folder, threads=1)
+
+
+def test_the_default_model_learns_to_use_its_own_previous_output(translator):
+    outputs = translator.translate(SOURCE, IDS)
+    assert sum(map(str.__eq__, outputs, TARGET)) >= 0.95 * len(TARGET)
+
+
+def test_a_long_document_equals_one_sentence_at_a_time(translator):
+    sources = [source for source in SOURCE if source.startswith("it")][:40]
+    (together,) = translator.engine.translate_with_details([sources])
+    previous = None
+    for source, translation in zip(sources, together, strict=True):
+        assert translation.context == (previous[1] if previous else "")
+        assert translator.engine.translate([[source]], previous) == [[translation.text]]
+        previous = source, translation.text
+
+
+def test_documents_do_not_share_context(translator):
+    documents = [SOURCE[:2], SOURCE[2:3]]
+    first, second = translator.engine.translate_with_details(documents, ("x", "before"))
+    assert [one.context for one in first + second] == ["before", first[0].text, ""]
+    assert translator.engine.translate([]) == []
+
+
+def test_threads_do_not_change_the_text(trained, translator):
+    expected = translator.translate(SOURCE)
+    assert anubad.Translator(trained[0].folder, threads=4).translate(SOURCE) == expected
+
+
+@pytest.mark.parametrize("words", [63, 64, 65, 2000])
+def test_nothing_is_cut_from_a_long_line(translator, words):
+    line = " ".join([*" ".join(SOURCE * 5).split()[: words - 1], "ZX9"])
+    output = translator.translate(line).split()
+    assert "ZX9" in output
+    assert len(output) >= words / 5
+
+
+def test_reserved_symbols_and_empty_lines_come_back(translator):
+    lines = translator.translate(["we sees ||| <s> <unk> &amp; cat", "", "  ", "Cancel"])
+    assert {"|||", "<s>", "<unk>", "&amp;"} <= set(lines[0].split())
+    assert lines[1:3] == ["", ""]
+    assert 1 <= len(lines[3].split()) <= 8
+
+
+def test_long_sentences_split_at_punctuation_and_keep_every_character():
+    subwords = Subwords.learn(["aa bb cc , dd"] * 5, merges=50)
+    assert split_long("aa bb cc , dd aa bb", subwords, 5) == ["aa bb cc ,", "dd aa bb"]
+    text = "aa " + "xyz" * 50 + " bb"
+    pieces = split_long(text, subwords, 8)
+    assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
+    assert max(map(len, subwords.encode(pieces))) <= 8
+
+
+def test_reaching_the_length_limit_is_reported(capsys):
+    subwords = Subwords.learn(SOURCE, merges=50)
+    engine = Engine(toy.random_network(len(subwords)), subwords, beam=1)
+    engine.translate([["cat"]])
+    assert "1 translation(s) reached the length limit" in capsys.readouterr().err
+
+
+def test_2to2_without_a_break_translates_the_sentence_alone():
+    subwords = Subwords.learn(SOURCE, merges=50)
+    engine = Engine(toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, beam=1)
+    ((_, second),) = engine.translate_with_details([["cat", "dog"]])
+    assert ([[second.text]], second.context) == (engine.translate([["dog"]]), "")
+
+
+def item(noun, right, wrong, kind):
+    candidates = [
+        {"context": ["ignored", f"nu sees won {noun}"], "tgt": f"{pronoun} sees won doga"}
+        for pronoun in (wrong, right)
+    ]
+    return json.dumps(
+        {"src": "it sees dog now", "candidates": candidates, "correct": 1, "type": kind}
+    )
+
+
+def test_a_contrastive_set_is_scored_and_a_tie_is_wrong(trained, tmp_path):
+    items = [("cato", "il", "ela", "he"), ("doga", "ela", "il", "she"), ("doga", "il", "il", "tie")]
+    (tmp_path / "set.jsonl").write_text("\n".join(item(*fields) for fields in items) + "\n\n")
+    score = score_contrastive(tmp_path / "set.jsonl", trained[0].folder, threads=1)
+    assert score.by_type == {"he": 100, "she": 100, "tie": 0}
+    assert str(score).startswith("Accuracy 66.7% on 3 items (chance 50.0%)")
+
+
+@pytest.mark.parametrize(
+    "line", ["{", "[]", '{"src": "a"}', item("a", "b", "c", "").replace('ct": 1', 'ct": 2')]
+)
+def test_a_bad_contrastive_item_is_named_by_its_line(tmp_path, line):
+    (tmp_path / "set.jsonl").write_text(f"{item('a', 'b', 'c', '')}\n{line}\n")
+    with pytest.raises(AnubadError, match="line 2: not a contrastive item"):
+        read_items(tmp_path / "set.jsonl")

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from anubad_corpora.errors import AnubadError
+from anubad_nmt import hardware
+from anubad_nmt.context import compose
+from anubad_nmt.dropout import Dropout
+from anubad_nmt.loss import backpropagate, log_probabilities
+from anubad_nmt.model import Transformer
+from anubad_nmt.optimizers import orthogonalize
+from anubad_nmt.store import NETWORK, load_network, save_network
+from anubad_nmt.subwords import EMPTY, UNKNOWN
+from tests.nmt import naive, toy
+
+
+@pytest.mark.parametrize("onednn", {False, hardware._ONEDNN})
+@pytest.mark.parametrize("system", toy.SYSTEMS)
+def test_loss_and_gradients_equal_those_of_the_plain_network(system, onednn, monkeypatch):
+    monkeypatch.setattr(hardware, "_ONEDNN", onednn)
+    monkeypatch.setattr("anubad_nmt.loss._CPU_ROWS", 32)
+    model = toy.random_network(**system)
+    examples = toy.random_examples(model.config, 9)
+    labels = model.labels(examples)
+    logits = torch.cat([naive.logits(model, example) for example in examples])
+    smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+    expected = torch.autograd.grad(smoothed, list(model.parameters()))
+
+    loss = backpropagate(*model(examples), labels, smoothing=0.1)
+
+    plain = torch.nn.functional.cross_entropy(logits, labels, reduction="none")
+    assert_close(loss, plain.sum())
+    assert_close(log_probabilities(model, examples), -plain, atol=1e-4, rtol=1e-4)
+    assert_close([weight.grad for weight in model.parameters()], expected, atol=1e-4, rtol=1e-3)
+
+
+def test_bfloat16_gradients_point_the_same_way():
+    model = toy.random_network(**toy.SYSTEMS[1])
+    examples = toy.random_examples(model.config, 9)
+    gradients = []
+    for model.precision in (torch.float32, torch.bfloat16):
+        model.zero_grad()
+        backpropagate(*model(examples), model.labels(examples), smoothing=0.1)
+        gradients.append(torch.cat([weight.grad.flatten() for weight in model.parameters()]))
+    assert 0.97 < torch.cosine_similarity(*gradients, dim=0) < 1
+
+
+def test_a_new_gate_leaves_the_sentence_model_as_it_was():
+    sentence = toy.random_network()
+    grown = Transformer(replace(sentence.config, side="target"), sentence.outputs)
+    grown.start_from(sentence)
+    assert_close(
+        log_probabilities(grown, toy.random_examples(grown.config, 5)),
+        log_probabilities(sentence, toy.random_examples(sentence.config, 5)),
+    )
+
+
+def test_a_token_outside_the_output_layer_is_scored_as_unknown():
+    model = Transformer(toy.random_network().config, torch.tensor([0, 1, 2, 3, 9, 20]))
+    example = compose(model.config, np.array([5], np.int32), EMPTY, np.array([20, 7, 9], np.int32))
+    assert model.labels([example]).tolist() == [5, UNKNOWN, 4, 2]
+
+
+def test_dropout_keeps_the_mean_and_depends_only_on_its_seed():
+    ones, used, fresh = torch.ones(300, 100), Dropout(), Dropout()
+    used.reset(0.25, "earlier")
+    used(torch.ones(900, 100))
+    used.reset(0.25, "now")
+    fresh.reset(0.25, "now")
+    first = used(ones)
+    assert torch.equal(first, fresh(ones))
+    assert not torch.equal(first, used(ones))
+    assert (first == 0).float().mean() == pytest.approx(0.25, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.02)
+    with torch.no_grad():
+        assert torch.equal(used(ones), ones)
+
+
+@pytest.mark.parametrize("shape", [(3, 8, 24), (3, 24, 8)])
+def test_orthogonalize_is_near_the_polar_factor(shape):
+    matrices = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    assert torch.linalg.matrix_norm(orthogonalize(matrices) - left @ right, 2).max() < 0.35
+
+
+def test_bfloat16_is_chosen_only_where_the_hardware_has_it(monkeypatch):
+    cpu = torch.device("cpu")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    assert hardware.choose_precision("auto", cpu) == torch.bfloat16
+    assert hardware.choose_precision("float32", cpu) == torch.float32
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    assert hardware.choose_precision("auto", cpu) == torch.float32
+    with pytest.raises(AnubadError, match="does not have it"):
+        hardware.choose_precision("bfloat16", cpu)
+
+
+def test_a_saved_network_loads_and_a_damaged_one_is_refused(tmp_path):
+    model = toy.random_network(**toy.SYSTEMS[1])
+    save_network(model, tmp_path)
+    loaded = load_network(tmp_path)
+    assert loaded.config == model.config
+    assert_close(loaded.state_dict(), model.state_dict(), atol=0, rtol=0)
+
+    model.outputs[-1] = model.config.vocabulary
+    save_network(model, tmp_path)
+    with pytest.raises(AnubadError, match="usable network"):
+        load_network(tmp_path)
+    (tmp_path / NETWORK).write_bytes((tmp_path / NETWORK).read_bytes()[:999])
+    with pytest.raises(AnubadError, match="damaged"):
+        load_network(tmp_path)

@@ -1,0 +1,107 @@
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+
+from anubad_nmt.context import compose
+from anubad_nmt.documents import in_waves
+from anubad_nmt.loops import PERIODS, most_copies
+from anubad_nmt.loss import log_probabilities
+from anubad_nmt.search import Search, best_continuations
+from anubad_nmt.subwords import EMPTY, END, SYMBOLS
+from tests.nmt import toy
+
+
+def full_score(model, example, ids):
+    target = np.array([*ids, END], np.int32)
+    return float(log_probabilities(model, [example._replace(target=target)]).mean())
+
+
+@pytest.mark.parametrize("system", toy.SYSTEMS)
+@pytest.mark.parametrize("beam", [1, 4])
+def test_cached_search_scores_as_a_full_pass_does_alone_or_in_a_batch(system, beam):
+    model = toy.random_network(vocabulary=150, **system)
+    examples = toy.random_examples(model.config, 8, longest=7)
+    search = Search(model, beam)
+    for example, best in zip(examples, search(examples), strict=True):
+        assert best.score == pytest.approx(full_score(model, example, best.ids), abs=1e-4)
+        assert search([example])[0].ids.tolist() == best.ids.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_beam_equals_exhaustive_search(seed):
+    model = toy.random_network(vocabulary=SYMBOLS + 3, seed=seed)
+    example = compose(model.config, np.array([4, 5, 6], np.int32), EMPTY)
+    allowed = [ids for ids in product(range(SYMBOLS, SYMBOLS + 3), repeat=3) if len(set(ids)) > 1]
+    (best,) = Search(model, beam=27)([example], fixed_length=3)
+    assert tuple(best.ids) == max(allowed, key=lambda ids: full_score(model, example, ids))
+
+
+def test_grouped_selection_equals_top_k():
+    torch.manual_seed(0)
+    scores, steps = torch.randn(7, 5), torch.randn(7, 5, 192)
+    best, parents, tokens = best_continuations(scores, steps)
+    expected = (scores[:, :, None] + steps).flatten(1).topk(5)
+    assert torch.equal(best, expected.values)
+    assert torch.equal(parents * 192 + tokens, expected.indices)
+
+
+def copies_by_definition(ids):
+    return max(
+        copies
+        for start, period, copies in product(range(len(ids)), range(1, PERIODS + 1), range(1, 13))
+        if ids[start : start + period * copies] == ids[start : start + period] * copies
+    )
+
+
+def test_most_copies_equals_its_definition():
+    draw = random.Random(0)
+    for _ in range(60):
+        ids = draw.choices(range(3), k=draw.randint(1, 12))
+        assert most_copies(np.array(ids)) == copies_by_definition(ids)
+
+
+def test_a_model_that_loops_is_stopped_unless_the_source_repeats_too():
+    model = toy.random_network()
+    with torch.no_grad():  # it always wants token 9, and never the end
+        model.decoder_norm.weight.zero_()
+        model.decoder_norm.bias.copy_(9 * model.embedding[9] - model.embedding[END])
+    sources = [5], [5, 6, 7, 8, 10, 11, 12, 13], [5, 5, 5, 5]
+    examples = [compose(model.config, np.array(ids, np.int32), EMPTY) for ids in sources]
+    short, long, repeating = Search(model, beam=3)(examples)
+    assert (len(short.ids), short.cut) == (8, True)
+    assert len(long.ids) == 22
+    assert [most_copies(best.ids) for best in (short, long, repeating)] == [2, 2, 4]
+
+
+@pytest.mark.parametrize("forgetful", [True, False])
+def test_waves_give_the_result_of_strict_order(forgetful):
+    def translate_one(number, context):
+        seen = sum(map(ord, context)) + number
+        return str(seen % 3 == 0 if forgetful else seen % 1009)
+
+    def translate(numbers, contexts):
+        return list(map(translate_one, numbers, contexts))
+
+    draw = random.Random(0)
+    for count in (0, 1, 9, 200):
+        follows = [number > 0 and draw.random() < 0.97 for number in range(count)]
+        expected = []
+        for number, continues in enumerate(follows):
+            context = expected[-1] if continues else "" if number else "before"
+            expected.append(translate_one(number, context))
+        assert in_waves(follows, translate, "before") == expected
+
+
+def test_one_long_document_goes_in_large_batches():
+    batches = []
+
+    def translate(numbers, contexts):
+        batches.append(len(numbers))
+        return [f"{n} {bool(c) and n % 3 == 0}" for n, c in zip(numbers, contexts, strict=True)]
+
+    in_waves([False] + [True] * 1999, translate)
+    assert len(batches) < 20
+    assert sum(batches) < 2300

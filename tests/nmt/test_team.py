@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+import pytest
+
+from anubad.model import Model
+from tests.nmt import toy
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="loopback is named lo only on Linux")
+def test_two_processes_share_the_batches_and_train_one_model(trained, tmp_path, monkeypatch):
+    alone, folder = trained
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    command += ["-m", "anubad", "train", "ctx-nmt", "--pair=en-de", "--tokenized", "--threads=1"]
+    command += [f"--corpus={folder / 'corpus'}", f"--model={tmp_path / 'model'}"]
+    command += [f"--set={key}={value}" for key, value in (toy.SMALL | {"epochs": 5}).items()]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert finished.returncode == 0, finished.stderr
+
+    for stage in ("sentence", "context"):
+        one, two = (m.stages[stage].summary for m in (alone, Model.open(tmp_path / "model")))
+        steps_an_epoch = one["steps"] / one["epochs"]
+        assert two["steps"] / two["epochs"] == pytest.approx(steps_an_epoch / 2, abs=1)
+        assert two["dev_loss"] < two["curve"][0]["dev_loss"]
+    assert finished.stderr.count("The model is in") == 1
