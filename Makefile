@@ -1,0 +1,49 @@
+# Make only names goals. Python decides which stages are out of date (anubad/pipeline.py).
+.DEFAULT_GOAL := help
+PYTHON ?= python3
+VENV := .venv
+ANUBAD := $(VENV)/bin/anubad
+
+# LANG is also the locale: it is a language pair only when given on the command line,
+# and then the programs that we start need a real locale in its place.
+ifeq ($(origin LANG),command line)
+PAIR := $(LANG)
+override LANG := C.UTF-8
+export LANG
+else
+PAIR := en-as
+endif
+TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
+
+.PHONY: help setup train-smt train-ctx-nmt test bench
+
+help: ## List the goals
+	@echo 'make GOAL [LANG=en-as] [CORPUS=folder] [ARGS="more options"]'
+	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
+
+setup: $(VENV)/.base ## Create the virtual environment
+
+train-smt: $(VENV)/.base ## Train, tune and score a phrase-based model
+	$(ANUBAD) train smt $(TRAINING)
+
+train-ctx-nmt: $(VENV)/.torch ## Train and score a context-aware neural model
+	$(ANUBAD) train ctx-nmt $(TRAINING)
+
+test: $(VENV)/.dev ## Run ruff, mypy, import-linter and pytest
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+	$(VENV)/bin/pytest $(ARGS)
+
+bench: $(VENV)/.base ## Time Anubad beside each peer on PATH (see docs/benchmarks.md)
+	$(VENV)/bin/python -m bench $(ARGS)
+
+$(VENV)/bin/python:
+	$(PYTHON) -m venv $(VENV)
+
+EXTRAS.torch := [torch]
+EXTRAS.dev := [dev,torch,ja,kenlm]
+$(VENV)/.base $(VENV)/.torch $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
+	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e ".$(EXTRAS$(@F))"
+	@touch $@
