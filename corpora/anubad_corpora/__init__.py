@@ -1,0 +1,1 @@
+"""Text and corpora: everything that both engines need before they learn."""

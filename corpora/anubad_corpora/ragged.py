@@ -1,0 +1,70 @@
+"""Rows of different lengths in two flat arrays: how sentences and phrases reach the kernels."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Ragged(NamedTuple):
+    """Row r is `values[offsets[r]:offsets[r + 1]]`."""
+
+    values: Array  # int32 [item]
+    offsets: Array  # int64 [row + 1], from 0
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def row(self, index: int) -> Array:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def row_of_items(self) -> Array:
+        return np.repeat(np.arange(self.rows, dtype=np.int32), self.lengths)
+
+    def take(self, rows: Array) -> "Ragged":
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        return Ragged(self.values[ranges(starts, lengths)], offsets_of(lengths))
+
+    def between(self, start: int, stop: int) -> "Ragged":
+        offsets = self.offsets[start : stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def tolist(self) -> list[list[int]]:
+        values, offsets = self.values.tolist(), self.offsets.tolist()
+        return [values[offsets[row] : offsets[row + 1]] for row in range(self.rows)]
+
+
+def from_rows(rows: Sequence[Sequence[int]]) -> Ragged:
+    values = np.fromiter(chain.from_iterable(rows), np.int32)
+    return Ragged(values, offsets_of([len(row) for row in rows]))
+
+
+def concatenate(parts: Sequence[Ragged]) -> Ragged:
+    if not parts:
+        return from_rows([])
+    values = np.concatenate([part.values for part in parts])
+    return Ragged(values, offsets_of(np.concatenate([part.lengths for part in parts])))
+
+
+def offsets_of(lengths: ArrayLike) -> Array:
+    lengths = np.asarray(lengths)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """`range(start, start + length)` for each start and length, end to end."""
+    offsets = offsets_of(lengths)
+    indices: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return indices

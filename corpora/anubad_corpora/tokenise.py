@@ -1,0 +1,97 @@
+"""Tokenising, and its inverse.
+
+Most punctuation has a usual side: a comma leans left, an opening bracket right. Where the text
+is tighter than that, the token carries a glue mark on the touching side: `well-known` becomes
+`well ￭-￭ known`. The engines translate the marks like any other spelling, so detokenising needs
+no guesses about quotes or hyphens.
+"""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import regex
+
+from anubad_corpora import languages
+from anubad_corpora.errors import require
+from anubad_corpora.normalise import GLUE
+
+URL = r"(?:[a-z]{3,8}://|www\.)[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
+ADDRESS = r"\w[\w.+-]{0,63}@\w[\w-]{0,62}(?:\.[\w-]+)+"
+PLACEHOLDER = (
+    r"(?<!\d)%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?(?:ll|l|h|z)?[a-zA-Z@](?![a-z])"
+    r"|\$?\{[\w$.:!-]{0,64}\}"
+)
+NUMBER = r"\d+(?:[.,:]\d+)+"
+_MARKUP = r"&#?\w{1,16};|</?\w{1,32}/?>"
+_INITIALS = r"(?:[A-Za-z]\.){2,}|(?!I\.)\p{Lu}\.(?!\w)"
+_DOTTED_NAME = r"[A-Za-z][A-Za-z0-9_]*(?:\.[a-z0-9_]+)+(?!\w)"
+_SYMBOL_RUN = r"(?P<symbol>\X)(?P=symbol)*"
+_WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\u30fb\u30fc\uff00-\uff65]"
+_SPACE_IN_UNSPACED = regex.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
+
+
+class Tokeniser:
+    def __init__(self, language: str) -> None:
+        self._language = code = languages.base(language)
+        abbreviation = "|".join(languages.abbreviations(language))
+        word = r"\w+(?:['’‘ʼ]\w+)*"
+        self._closers = ",.।॥…)]}" + ("" if code == "fr" else ";:!?")
+        if code == "en":
+            word = r"(?<=\w)'s\b|\w+(?:'(?!s\b)\w+)*"
+        elif code in languages.ELIDING:
+            word = rf"(?i:\w{{1,2}}|\w+qu|\w+ll)'(?=\w)|{word}"
+        elif code == "zh":
+            word = r"\p{Han}|[^\W\p{Han}]+"
+        kinds = [URL, ADDRESS, PLACEHOLDER, _MARKUP, NUMBER, _INITIALS, rf"(?:{abbreviation})\."]
+        self._token = regex.compile("|".join([*kinds, _DOTTED_NAME, word, _SYMBOL_RUN]))
+        self._tagger = require("fugashi", "ja").Tagger() if code == "ja" else None
+
+    def tokenise(self, text: str) -> list[str]:
+        return [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
+
+    def detokenise(self, tokens: Iterable[str]) -> str:
+        parts = []
+        tight = True
+        for token in tokens:
+            if token.isalnum():
+                parts.append(token if tight else " " + token)
+                tight = False
+            else:
+                tight = tight or token[0] == GLUE or self._leans_left(token)
+                parts.append(token.strip(GLUE) if tight else " " + token.strip(GLUE))
+                tight = token[-1] == GLUE or self._leans_right(token)
+        text = "".join(parts)
+        return _SPACE_IN_UNSPACED.sub("", text) if self._language in languages.UNSPACED else text
+
+    def _tokenise_chunk(self, chunk: str) -> list[str]:
+        if chunk.isascii() and chunk.isalnum():
+            return [chunk]
+        pieces = [match[0] for match in self._token.finditer(chunk)]
+        if self._language in languages.UNSPACED and regex.search(_UNSPACED, chunk):
+            return [word for piece in pieces for word in self._words(piece)]
+        tokens = pieces[:1]
+        for left, right in pairwise(pieces):
+            if self._leans_left(right) or self._leans_right(left) or left == "।":
+                tokens.append(right)
+            elif not _WORDLIKE.search(right):
+                tokens.append(GLUE + right)
+            elif _WORDLIKE.search(left):
+                tokens += [GLUE, right]
+            else:
+                # A glued token has no usual side, so it must now state both.
+                leaned = len(tokens) > 1 and self._leans_left(tokens[-1])
+                tokens[-1:] = [GLUE * leaned + tokens[-1] + GLUE, right]
+        return tokens
+
+    def _words(self, piece: str) -> list[str]:
+        if self._tagger is None or piece.isascii():
+            return [piece]
+        return [word.surface for word in self._tagger(piece)]
+
+    def _leans_left(self, token: str) -> bool:
+        return not token.strip(self._closers) or (token == "'s" and self._language == "en")
+
+    def _leans_right(self, token: str) -> bool:
+        elided = token[-1] == "'" and token[:-1].isalpha() and self._language in languages.ELIDING
+        return elided or not token.strip("([{¿¡")
