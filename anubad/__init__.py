@@ -1,0 +1,22 @@
+"""Anubad: machine translation that trains on a laptop."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from anubad_corpora.errors import AnubadError
+
+if TYPE_CHECKING:
+    from anubad.evaluation import evaluate
+    from anubad.training import train
+    from anubad.translator import Translator
+
+__all__ = ["AnubadError", "Translator", "evaluate", "train"]
+
+# Loaded on first use, so that `anubad --help` does not wait for numpy.
+_HOMES = {"evaluate": "evaluation", "train": "training", "Translator": "translator"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'anubad' has no attribute '{name}'")
+    return getattr(import_module(f"anubad.{_HOMES[name]}"), name)

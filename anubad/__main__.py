@@ -1,0 +1,3 @@
+from anubad.cli import main
+
+main()

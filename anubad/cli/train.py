@@ -1,0 +1,53 @@
+"""`anubad train`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import anubad
+from anubad.cli import options
+
+
+@click.group()
+def train() -> None:
+    """Train a model. A rerun redoes only the stages that are out of date."""
+
+
+def _training_options(command: Callable[..., None]) -> Callable[..., None]:
+    shared = [
+        click.option("--pair", default="en-as", show_default=True, help="SOURCE-TARGET codes."),
+        click.option(
+            "--corpus",
+            type=options.FOLDER,
+            help="Folder of {train,dev,test}.LANGUAGE files "
+            "[default: corpora/PAIR, else the starter corpus].",
+        ),
+        click.option("--model", type=options.FOLDER, help="[default: models/PAIR/ENGINE]"),
+        options.tokenized,
+        options.threads,
+        click.option("--preset", default="default", metavar="NAME", help="default or paper."),
+        options.settings,
+    ]
+    for option in reversed(shared):
+        command = option(command)
+    return command
+
+
+@train.command()
+@_training_options
+@click.option("--mono", type=options.INPUT, multiple=True, help="More target-language text.")
+def smt(**arguments: Any) -> None:
+    """Train, tune and score a phrase-based model."""
+    anubad.train("smt", **arguments)
+
+
+@train.command("ctx-nmt")
+@_training_options
+@click.option(
+    "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for the whole run."
+)
+@click.option("--from", "start_from", type=options.FOLDER, help="Fine-tune this model.")
+def ctx_nmt(**arguments: Any) -> None:
+    """Train and score a context-aware neural model."""
+    anubad.train("ctx-nmt", **arguments)

@@ -1,0 +1,137 @@
+"""Scoring translations: sacreBLEU's BLEU and chrF++, nltk's RIBES, and a paired bootstrap.
+
+BLEU and chrF++ are functions of statistics that add up over sentences, so the bootstrap
+(Koehn 2004) resamples those statistics and never reads the text twice.
+"""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import regex
+from sacrebleu.metrics import BLEU, CHRF
+
+from anubad_corpora.errors import AnubadError, require
+from anubad_corpora.lines import check_aligned, read_lines
+from anubad_corpora.ragged import Array
+
+Text = str | os.PathLike[str] | Sequence[str]  # a file, or its lines
+RESAMPLES = 1000
+_SAMPLED_LINES = 2000
+
+
+@dataclass(frozen=True)
+class Scores:
+    name: str
+    bleu: float
+    chrf: float
+    ribes: float
+    bleu_signature: str
+    chrf_signature: str
+    # The chance of so large a difference from the first system; None for that system itself.
+    bleu_p: float | None = None
+    chrf_p: float | None = None
+
+
+def evaluate(reference: Text, *hypotheses: Text, tokenized: bool = False) -> list[Scores]:
+    """Score each system against the reference, and test each later one against the first."""
+    reference_name, references = _read(reference, "the reference")
+    systems = [_read(text, f"system {n}") for n, text in enumerate(hypotheses, 1)]
+    for name, lines in systems:
+        check_aligned(reference_name, len(references), name, len(lines))
+    if not any(references):
+        raise AnubadError(f"{reference_name} has no text to score against")
+    bleu, chrf = _metrics(references, tokenized)
+    statistics = [[_statistics(m, lines) for m in (bleu, chrf)] for _, lines in systems]
+    results = []
+    for index, ((name, lines), own) in enumerate(zip(systems, statistics, strict=True)):
+        tests = zip((bleu, chrf), statistics[0], own, strict=True)
+        results.append(
+            Scores(
+                name,
+                _score(bleu, own[0].sum(0)),
+                _score(chrf, own[1].sum(0)),
+                _ribes(references, lines, bleu),
+                str(bleu.get_signature()),
+                str(chrf.get_signature()),
+                *[_paired_bootstrap(*test) for test in tests if index],
+            )
+        )
+    return results
+
+
+def score_quickly(
+    references: Sequence[str], hypotheses: Sequence[str], tokenized: bool = False
+) -> dict[str, Any]:
+    """BLEU and chrF++ alone, with their signatures."""
+    lines = _composed(hypotheses)
+    scores: dict[str, Any] = {}
+    metrics = _metrics(_composed(references), tokenized)
+    for name, metric in zip(("bleu", "chrf"), metrics, strict=True):
+        scores[name] = metric.corpus_score(lines, None).score
+        scores[f"{name}_signature"] = str(metric.get_signature())
+    return scores
+
+
+def _read(text: Text, name: str) -> tuple[str, list[str]]:
+    if isinstance(text, str | os.PathLike):
+        return os.fspath(text), _composed(read_lines(Path(text)))
+    return name, _composed(text)
+
+
+def _composed(lines: Sequence[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", line) for line in lines]
+
+
+def _metrics(references: list[str], tokenized: bool) -> tuple[Any, Any]:
+    sample = " ".join(references[:_SAMPLED_LINES])
+    if tokenized:
+        tokeniser = "none"
+    elif len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", sample)) > len(sample) / 10:
+        require("MeCab", "ja")
+        tokeniser = "ja-mecab"
+    elif len(regex.findall(r"\p{Han}", sample)) > len(sample) / 4:
+        tokeniser = "zh"
+    else:
+        tokeniser = "intl"
+    return (
+        BLEU(tokenize=tokeniser, force=True, references=[references]),
+        CHRF(word_order=2, references=[references]),
+    )
+
+
+def _statistics(metric: Any, lines: list[str]) -> Array:
+    return np.array(metric._extract_corpus_statistics(lines, None), np.float64)
+
+
+def _score(metric: Any, totals: Array) -> float:
+    return float(metric._compute_score_from_stats(totals.astype(int).tolist()).score)
+
+
+def _paired_bootstrap(metric: Any, first: Array, other: Array) -> float:
+    """How often the resampled difference strays from the real one by more than its size."""
+    real = _score(metric, other.sum(0)) - _score(metric, first.sum(0))
+    random = np.random.default_rng(0)
+    strays = 0
+    for _ in range(RESAMPLES):
+        draws = np.bincount(random.integers(len(first), size=len(first)), minlength=len(first))
+        difference = _score(metric, draws @ other) - _score(metric, draws @ first)
+        strays += abs(difference - real) >= abs(real)
+    return (strays + 1) / (RESAMPLES + 1)
+
+
+def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
+    from nltk.translate.ribes_score import sentence_ribes
+
+    total = 0.0
+    for pair in zip(references, hypotheses, strict=True):
+        reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)
+        if reference == hypothesis:  # nltk finds no word order in a single word
+            total += 1
+        elif reference and hypothesis:
+            total += sentence_ribes([reference], hypothesis)
+    return total / len(references)

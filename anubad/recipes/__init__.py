@@ -1,0 +1,65 @@
+"""One module for each engine: the only statement of its stages and their order."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from anubad.model import Model, Stage
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair
+
+if TYPE_CHECKING:
+    from anubad.pipeline import Pipeline
+
+ENGINES = ("smt", "ctx-nmt")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a recipe is asked for, beside its settings."""
+
+    pair: Pair
+    prepared: Stage  # its folder is an `anubad_corpora.prepare.Prepared`
+    threads: int
+    started: float  # `time.monotonic()` when the run began
+    mono: Sequence[Path] = ()
+    minutes: float | None = None
+    start_from: Model | None = None
+
+
+class Engine(Protocol):
+    def translate(
+        self, documents: Sequence[Sequence[str]], previous: tuple[str, str] | None = None
+    ) -> list[list[str]]:
+        """Translate tokenised sentences, keeping no state between calls.
+
+        `previous` is the source and translation just before the first document's first sentence.
+        """
+        ...
+
+
+class Recipe(Protocol):
+    PRESETS: dict[str, Any]  # frozen dataclasses; one is named "default"
+
+    def train(self, pipeline: "Pipeline", job: Job, settings: Any) -> None: ...
+
+    def load(self, model: Model, threads: int) -> Engine: ...
+
+
+def recipe_for(engine: str) -> Recipe:
+    if engine not in ENGINES:
+        raise AnubadError(f"no engine '{engine}'; choose from {', '.join(ENGINES)}")
+    return cast(Recipe, import_module(f"anubad.recipes.{engine.replace('-', '_')}"))
+
+
+def count_threads(requested: int | None) -> int:
+    """The requested number, or else one for each core that this process may use."""
+    if requested is None:
+        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+        return len(usable) or os.cpu_count() or 1
+    if requested < 1:
+        raise AnubadError(f"threads must be 1 or more, not {requested}")
+    return requested

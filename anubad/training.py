@@ -1,0 +1,97 @@
+"""Training, for either engine: prepare the corpus, follow the recipe, score the result."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from anubad.evaluation import score_quickly
+from anubad.model import Model, Stage
+from anubad.pipeline import Pipeline, open_pipeline
+from anubad.recipes import Job, count_threads, recipe_for
+from anubad.settings import choose
+from anubad.translator import Translator
+from anubad_corpora.corpus import default_corpus, find_sets
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair, parse_pair
+from anubad_corpora.lines import write_lines
+from anubad_corpora.prepare import Prepared, prepare
+from anubad_corpora.progress import say
+
+Location = str | os.PathLike[str]
+
+
+def train(
+    engine: str = "smt",
+    pair: str = "en-as",
+    *,
+    corpus: Location | None = None,
+    model: Location | None = None,
+    mono: Location | Sequence[Location] = (),
+    tokenized: bool = False,
+    threads: int | None = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    minutes: float | None = None,
+    start_from: Location | None = None,
+) -> Model:
+    """Train a model in `model` (by default `models/<pair>/<engine>`) and return it.
+
+    The arguments are those of `anubad train`. Stages that are up to date are not run again.
+    """
+    started = time.monotonic()
+    languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
+    chosen = choose(recipe.PRESETS, preset, settings or {})
+    mono_files = [Path(m) for m in ([mono] if isinstance(mono, str | os.PathLike) else mono)]
+    for path in mono_files:
+        if not path.is_file():
+            raise AnubadError(f"cannot read {path}: no such file")
+    base = Model.open(start_from) if start_from else None
+    sets = find_sets(Path(corpus) if corpus else default_corpus(languages), languages)
+
+    with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
+        prepared = prepare_stage(pipeline, sets, languages, tokenized)
+        job = Job(languages, prepared, threads, started, mono_files, minutes, base)
+        recipe.train(pipeline, job, chosen)
+        unscored = pipeline.model(engine, languages, asdict(chosen))
+        score = partial(_score_tests, unscored, threads)
+        pipeline.run("evaluate", score, unscored.settings, list(unscored.stages.values()))
+        trained = pipeline.model(engine, languages, unscored.settings)
+        pipeline.commit(trained)
+    say(_summary(trained, pipeline.reused, time.monotonic() - started))
+    return trained
+
+
+def prepare_stage(
+    pipeline: Pipeline, sets: dict[str, list[Path]], pair: Pair, tokenized: bool
+) -> Stage:
+    settings = {"pair": pair, "tokenized": tokenized, "sets": {n: len(p) for n, p in sets.items()}}
+    files = [path for paths in sets.values() for path in paths]
+    return pipeline.run("prepare", partial(prepare, sets, pair, tokenized), settings, files=files)
+
+
+def _score_tests(model: Model, threads: int, folder: Path) -> dict[str, Any]:
+    prepared = Prepared(model.stages["prepare"].folder)
+    translator = Translator(model, threads)
+    scores = {}
+    for name in prepared.held_out():
+        if name != "dev":
+            test = prepared.raw(name)
+            output = translator.translate(test.source, test.documents)
+            write_lines(folder / f"{name}.output", output)
+            scores[name] = score_quickly(test.target, output, translator.target.tokenized)
+    return scores
+
+
+def _summary(model: Model, reused: set[str], seconds: float) -> str:
+    lines = [""]
+    for name, stage in model.stages.items():
+        took = "up to date" if name in reused else f"{stage.seconds:.1f} s"
+        lines.append(f"  {name:<16}{took:>12}")
+    lines += [f"  {'total':<16}{seconds:>10.1f} s", ""]
+    for name, scores in model.stages["evaluate"].summary.items():
+        lines.append(f"  {name:<16}chrF++ {scores['chrf']:.2f}   BLEU {scores['bleu']:.2f}")
+    return "\n".join([*lines, f"The model is in {model.folder}"])

@@ -1,0 +1,1 @@
+"""Phrase-based statistical machine translation (Koehn, Och and Marcu 2003), in numba."""
