@@ -11,7 +11,7 @@ from typing import Any
 from anubad.evaluation import score_quickly
 from anubad.model import Model, Stage
 from anubad.pipeline import Pipeline, open_pipeline
-from anubad.recipes import Job, count_threads, recipe_for
+from anubad.recipes import Job, count_threads, ctx_nmt, recipe_for
 from anubad.settings import choose
 from anubad.translator import Translator
 from anubad_corpora.corpus import default_corpus, find_sets
@@ -45,6 +45,10 @@ def train(
     started = time.monotonic()
     languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
     chosen = choose(recipe.PRESETS, preset, settings or {})
+    if engine == "ctx-nmt" and os.environ.get("RANK", "0") != "0":
+        # Under torchrun, only the first process touches files or has a model to return.
+        ctx_nmt.assist(chosen, threads)
+        raise SystemExit
     mono_files = [Path(m) for m in ([mono] if isinstance(mono, str | os.PathLike) else mono)]
     for path in mono_files:
         if not path.is_file():

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from anubad.cli.evaluate import evaluate
+from anubad.cli.experiment import experiment
 from anubad.cli.train import train
 from anubad.cli.translate import translate
 from anubad_corpora.errors import AnubadError
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, translate, evaluate],
+    commands=[train, translate, evaluate, experiment],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="anubad")

@@ -11,12 +11,35 @@ from anubad.cli import options
 
 
 @click.command()
-@click.option("--ref", type=options.INPUT, required=True, help="The reference translation.")
-@click.option("--hyp", type=options.INPUT, multiple=True, required=True, help="A system's output.")
+@click.option("--ref", type=options.INPUT, help="The reference translation.")
+@click.option("--hyp", type=options.INPUT, multiple=True, help="A system's output.")
 @options.tokenized
+@click.option("--contrastive", type=options.INPUT, help="Score --model on this contrastive set.")
+@click.option("--model", type=options.FOLDER, help="A ctx-nmt model, for --contrastive.")
+@options.threads
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-def evaluate(ref: Path, hyp: tuple[Path, ...], tokenized: bool, as_json: bool) -> None:
+def evaluate(
+    ref: Path | None,
+    hyp: tuple[Path, ...],
+    tokenized: bool,
+    contrastive: Path | None,
+    model: Path | None,
+    threads: int | None,
+    as_json: bool,
+) -> None:
     """Score translations. Each later --hyp is tested against the first by paired bootstrap."""
+    if ref and hyp and not (contrastive or model):
+        _print_scores(ref, hyp, tokenized, as_json)
+    elif contrastive and model and not (ref or hyp):
+        from anubad.contrastive import score_contrastive
+
+        score = score_contrastive(contrastive, model, threads)
+        click.echo(json.dumps(asdict(score), indent=1) if as_json else score)
+    else:
+        raise click.UsageError("give --ref and --hyp, or else --contrastive and --model")
+
+
+def _print_scores(ref: Path, hyp: tuple[Path, ...], tokenized: bool, as_json: bool) -> None:
     systems = anubad.evaluate(ref, *hyp, tokenized=tokenized)
     if as_json:
         click.echo(json.dumps([asdict(system) for system in systems], indent=1))

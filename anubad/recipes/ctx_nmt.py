@@ -32,8 +32,8 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     with team.leading(settings):
         stages = NeuralStages(pipeline, job, settings)
         settings = stages.settings
-        if job.start_from and base and base.summary["side"] != "none":
-            settings = replace(settings, **{k: job.start_from.settings[k] for k in _INHERITED})
+        if base and base.summary["settings"]["context"] != "none":
+            settings = replace(settings, **{k: base.summary["settings"][k] for k in _INHERITED})
         elif settings.context != "none" and not stages.has_documents:
             say("The corpus marks no documents (train.docs), so only a sentence model is trained")
             settings = replace(settings, context="none")

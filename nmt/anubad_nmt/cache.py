@@ -11,35 +11,32 @@ import torch
 from torch import Tensor
 
 from anubad_nmt.layers import Encoded, Memory
-from anubad_nmt.layout import HIDDEN, SHORTEST_ROW
+from anubad_nmt.layout import HIDDEN
 from anubad_nmt.model import Transformer
 
 
 class Cache:
-    """Runs the decoder one token at a time for (sentences, beam) hypotheses."""
+    """Runs the decoder one token at a time for (sentences, hypotheses)."""
 
-    def __init__(
-        self, model: Transformer, encoded: list[Encoded], sentences: int, beam: int, steps: int
-    ) -> None:
-        config, device = model.config, model.device
-        self._model, self._beam, self._step = model, beam, 0
+    def __init__(self, model: Transformer, encoded: list[Encoded], sentences: int) -> None:
+        config = model.config
+        self._model, self._step = model, 0
         self._encoded = [_select(memories, slice(sentences)) for memories in encoded]
-        slots = max(SHORTEST_ROW, steps * beam)
-        # (layers, keys or values, sentences, heads, slots, head width)
-        shape = (len(encoded), 2, sentences, config.heads, slots, config.width // config.heads)
-        self._slots = torch.empty(shape, dtype=model.precision, device=device)
-        self._slots[..., :SHORTEST_ROW, :] = 0
-        self._ancestors = torch.full((sentences, beam, slots), HIDDEN, device=device)
+        shape = sentences, config.heads, 0, config.width // config.heads
+        empty = torch.empty(shape, dtype=model.precision, device=model.device)
+        self._slots = [(empty, empty)] * len(encoded)  # each layer's keys and values
+        self._ancestors = torch.empty((sentences, 1, 0), device=model.device)  # the mask
 
     def advance(self, tokens: Tensor) -> Tensor:
-        """Read (sentences, beam) tokens; return the (sentences * beam, width) states after them."""
-        self._ancestors[:, :, self._newest].diagonal(dim1=1, dim2=2).zero_()
+        """Read a token for each hypothesis; return (sentences * hypotheses, width) states."""
+        sentences, hypotheses = tokens.shape
+        itself = HIDDEN * (1 - torch.eye(hypotheses, device=tokens.device))
+        self._ancestors = torch.cat([self._ancestors, itself.expand(sentences, -1, -1)], 2)
         position = torch.tensor([self._step], device=tokens.device)
-        states = self._model.embed(tokens.flatten(), position)
-        histories = [partial(self._append, slots) for slots in self._slots]
-        states = self._model.decode(states, self, histories, self._encoded)
         self._step += 1
-        return states
+        states = self._model.embed(tokens.flatten(), position)
+        histories = [partial(self._append, layer) for layer in range(len(self._slots))]
+        return self._model.decode(states, self, histories, self._encoded)
 
     def follow(self, parents: Tensor) -> None:
         """Each hypothesis now continues the one that (sentences, beam) `parents` names."""
@@ -47,34 +44,24 @@ class Cache:
 
     def keep(self, sentences: Tensor) -> None:
         """Forget every sentence but these."""
-        filled = self._slots[:, :, sentences, :, : self._filled]
-        self._slots = self._slots[:, :, : len(sentences)]
-        self._slots[..., : self._filled, :] = filled
+        self._slots = [(keys[sentences], values[sentences]) for keys, values in self._slots]
         self._ancestors = self._ancestors[sentences]
         self._encoded = [_select(memories, sentences) for memories in self._encoded]
 
     def split(self, states: Tensor) -> Tensor:
         """A sentence's hypotheses stand where its tokens do in training, and share its source."""
-        heads = self._model.config.heads
-        return states.view(len(self._ancestors), self._beam, heads, -1).transpose(1, 2)
+        sentences, hypotheses, _ = self._ancestors.shape
+        grid = states.view(sentences, hypotheses, self._model.config.heads, -1)
+        return grid.transpose(1, 2).contiguous()
 
     def merge(self, grid: Tensor) -> Tensor:
         return grid.transpose(1, 2).reshape(-1, self._model.config.width)
 
-    @property
-    def _newest(self) -> slice:
-        return slice(self._step * self._beam, (self._step + 1) * self._beam)
-
-    @property
-    def _filled(self) -> int:
-        return max(SHORTEST_ROW, self._step * self._beam)
-
-    def _append(self, slots: Tensor, keys: Tensor, values: Tensor) -> Memory:
-        slots[0, :, :, self._newest] = keys
-        slots[1, :, :, self._newest] = values
-        visible = max(SHORTEST_ROW, self._newest.stop)
-        all_keys, all_values = slots[:, :, :, :visible]
-        return Memory(all_keys, all_values, self._ancestors[:, None, :, :visible])
+    def _append(self, layer: int, keys: Tensor, values: Tensor) -> Memory:
+        # Writing into spare room would save this copy, but a strided product costs more.
+        old_keys, old_values = self._slots[layer]
+        self._slots[layer] = torch.cat([old_keys, keys], 2), torch.cat([old_values, values], 2)
+        return Memory(*self._slots[layer], self._ancestors[:, None])
 
 
 def inherit(values: Tensor, parents: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from anubad_corpora.progress import say
 from anubad_nmt.context import Example, after_break, compose
 from anubad_nmt.corpus import sorted_batches
 from anubad_nmt.documents import in_waves
-from anubad_nmt.hardware import choose_device
+from anubad_nmt.hardware import choose_device, choose_precision
 from anubad_nmt.loss import log_probabilities
 from anubad_nmt.model import Transformer
 from anubad_nmt.pieces import carry_through, split_long
@@ -31,20 +31,21 @@ class Translation(NamedTuple):
 
 
 class Engine:
-    def __init__(
-        self, model: Transformer, subwords: Subwords, beam: int = 5, length_penalty: float = 1.0
-    ) -> None:
-        self._model, self._config, self._subwords = model, model.config, subwords
-        self._search = Search(model, beam, length_penalty)
+    def __init__(self, model: Transformer, subwords: Subwords, settings: Settings) -> None:
+        """`score` runs in float32. The search uses bfloat16 on a CPU that has it, where a row of a
+        product does not depend on the other rows, so batching cannot change a translation.
+
+        A setting can rule out the GPU or bfloat16 but not demand it: models move between machines.
+        """
+        device = choose_device("cpu" if settings.device == "cpu" else "auto")
+        exact = settings.precision == "float32" or device.type == "cuda"
+        self._model, self._config, self._subwords = model.to(device), model.config, subwords
+        searched = model.frozen(choose_precision("float32" if exact else "auto", device))
+        self._search = Search(searched, settings.beam, settings.length_penalty)
 
     @classmethod
     def load(cls, network: Path, subwords: Path, settings: Settings) -> "Engine":
-        """Translation runs in float32, where rounding is too small for batching to show."""
-        # A model trained with device=cuda must still load on a machine without one.
-        model = load_network(network).to(
-            choose_device("cpu" if settings.device == "cpu" else "auto")
-        )
-        return cls(model, Subwords.load(subwords), settings.beam, settings.length_penalty)
+        return cls(load_network(network), Subwords.load(subwords), settings)
 
     def translate(
         self, documents: Sequence[Sequence[str]], previous: Previous | None = None

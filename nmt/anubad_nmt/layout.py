@@ -20,7 +20,7 @@ from torch import Tensor
 from anubad_nmt.subwords import Ids
 
 HIDDEN = -1e9  # added to an attention score; finite, so that a filler sentence gives no NaN
-SHORTEST_ROW = 16  # torch's CPU softmax is ten times slower on a row shorter than one vector
+_SHORTEST_ROW = 16  # torch's CPU softmax is ten times slower on a row shorter than one vector
 
 
 class Heads(Protocol):
@@ -45,7 +45,7 @@ class Layout:
     ) -> None:
         lengths = np.array([len(sentence) for sentence in sentences])
         self.count = int(lengths.sum())
-        self.length = max(SHORTEST_ROW, round_up(int(lengths.max()), 8))
+        self.length = max(_SHORTEST_ROW, round_up(int(lengths.max()), 8))
         rows, grid_sentences = _room_for(self.count), _room_for(len(sentences))
         self._grid_shape = (grid_sentences, heads, self.length, -1)
 

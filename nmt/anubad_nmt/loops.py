@@ -18,11 +18,11 @@ _COPIES = 2
 class LoopGuard:
     """Tracks (sentences, beam) hypotheses. The last axis is the period, from 1."""
 
-    def __init__(self, sources: list[Ids], beam: int, device: torch.device) -> None:
+    def __init__(self, sources: list[Ids], device: torch.device) -> None:
         copies = torch.tensor([max(_COPIES, most_copies(source)) for source in sources])
         # A token that makes this many matches in a row completes one copy too many.
         self._limit = (copies[:, None, None] * torch.arange(1, PERIODS + 1)).to(device)
-        self._earlier = torch.full((len(sources), beam, PERIODS), START, device=device)
+        self._earlier = torch.full((len(sources), 1, PERIODS), START, device=device)
         self._matches = torch.zeros_like(self._earlier)
 
     def forbid(self, log_probabilities: Tensor) -> None:

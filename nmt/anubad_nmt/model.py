@@ -6,6 +6,7 @@ joint vocabulary can never be a right answer.
 """
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import cast
 
 import numpy as np
@@ -110,6 +111,15 @@ class Transformer(nn.Module):
         rows[self.outputs] = torch.arange(len(self.outputs), device=self.device)
         tokens = np.concatenate([example.target for example in examples])
         return rows[torch.from_numpy(tokens).to(self.device)]
+
+    def frozen(self, precision: torch.dtype) -> "Transformer":
+        """A copy for searching, whose matrices are rounded once and not at every use."""
+        copy = deepcopy(self).requires_grad_(False)
+        copy.precision = precision
+        for parameter in copy.parameters():
+            if parameter.ndim == 2 and parameter is not copy.embedding:
+                parameter.data = parameter.data.to(precision)
+        return copy
 
     def start_from(self, other: "Transformer") -> None:
         """Take every weight that `other` has. New context parts copy their source twins."""

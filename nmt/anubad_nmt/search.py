@@ -21,7 +21,7 @@ from anubad_nmt.loops import LoopGuard
 from anubad_nmt.model import Transformer
 from anubad_nmt.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 
-_GROUP = 64  # outputs whose maximum is taken together
+_GROUPS = 128  # into which the outputs are dealt; whole vectors, in either precision
 _SPARE_TOKENS = 6
 _BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
 
@@ -38,7 +38,7 @@ class Search:
         self.batch_tokens = max(1, _BATCH_TOKENS // beam)
         self._outputs = model.outputs.cpu().numpy().astype(np.int32)
         with torch.no_grad():
-            padding = round_up(len(self._outputs), _GROUP) - len(self._outputs)
+            padding = round_up(len(self._outputs), _GROUPS) - len(self._outputs)
             self._layer = torch.nn.functional.pad(model.output_layer(), (0, 0, 0, padding))
 
     def limit(self, example: Example) -> int:
@@ -70,9 +70,9 @@ class Search:
         return best
 
     def _predict(self, beams: "_Beams") -> Tensor:
-        """float32 (sentences, beam, padded outputs) log probabilities of the next token."""
+        """(sentences, beam, padded outputs) log probabilities of the next token."""
         states = beams.cache.advance(self._model.outputs[beams.rows[:, :, -1]])
-        logits = linear(states, self._layer).float().view(*beams.scores.shape, -1)
+        logits = linear(states, self._layer).view(*beams.scores.shape, -1)
         logits[:, :, len(self._outputs) :] = -math.inf
         log_probabilities = torch.log_softmax(logits, -1, out=logits)
         log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
@@ -90,18 +90,17 @@ class _Beams:
     ) -> None:
         count, device = len(examples), model.device
         self.sentences = list(range(count))  # each one's place in `examples`
-        self._last_row = len(model.outputs) - 1
+        self._beam, self._last_row = beam, len(model.outputs) - 1
         self.limits = torch.tensor(limits, device=device)
-        self.cache = Cache(model, model.encode(examples), count, beam, max(limits) + 1)
-        self.loops = LoopGuard([example.source for example in examples], beam, device)
-        self.rows = torch.full((count, beam, 1), START, device=device)  # of the output layer
-        self.scores = torch.full((count, beam), -math.inf, device=device)
-        self.scores[:, 0] = 0
+        self.cache = Cache(model, model.encode(examples), count)
+        self.loops = LoopGuard([example.source for example in examples], device)
+        self.rows = torch.full((count, 1, 1), START, device=device)  # of the output layer
+        self.scores = torch.zeros((count, 1), device=device)
 
     def extend(self, log_probabilities: Tensor, at_limit: Tensor) -> None:
         if at_limit.any():
             log_probabilities[at_limit, :, END + 1 :] = -math.inf
-        self.scores, parents, rows = best_continuations(self.scores, log_probabilities)
+        self.scores, parents, rows = best_continuations(self.scores, log_probabilities, self._beam)
         rows.clamp_(max=self._last_row)  # a dead hypothesis may have picked the padding
         self.rows = torch.cat([inherit(self.rows, parents), rows[:, :, None]], 2)
         self.cache.follow(parents)
@@ -135,18 +134,24 @@ class _Beams:
         return len(kept) > 0
 
 
-def best_continuations(scores: Tensor, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def best_continuations(
+    scores: Tensor, log_probabilities: Tensor, beam: int
+) -> tuple[Tensor, Tensor, Tensor]:
     """The score, parent and token, each (sentences, beam), of the best `beam` continuations.
 
     The best k entries lie in the k groups with the best maxima, and a maximum is far cheaper
     than a top-k, so only those groups are ranked.
     """
-    sentences, beam = scores.shape
-    groups = log_probabilities.view(sentences, -1, _GROUP)
-    per_parent = groups.shape[1] // beam
-    maxima = groups.amax(2).view(sentences, beam, per_parent) + scores[:, :, None]
-    chosen = maxima.flatten(1).topk(beam).indices
-    candidates = inherit(groups, chosen) + scores.gather(1, chosen // per_parent)[:, :, None]
-    best, places = candidates.flatten(1).topk(beam)
-    group = chosen.gather(1, places // _GROUP)
-    return best, group // per_parent, group % per_parent * _GROUP + places % _GROUP
+    by_group = log_probabilities.unflatten(2, (-1, _GROUPS))  # (sentences, parents, member, group)
+    chosen = _top(by_group.amax(2) + scores[:, :, None], beam)[1]
+    parents, group = chosen // _GROUPS, chosen % _GROUPS
+    sentences = torch.arange(len(scores), device=scores.device)[:, None]
+    members = by_group[sentences, parents, :, group] + scores.gather(1, parents)[:, :, None]
+    best, places = _top(members, beam)
+    which, member = places // members.shape[2], places % members.shape[2]
+    return best, parents.gather(1, which), member * _GROUPS + group.gather(1, which)
+
+
+def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    flat = scores.flatten(1)
+    return flat.topk(min(count, flat.shape[1]))

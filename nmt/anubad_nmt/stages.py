@@ -1,7 +1,7 @@
 """The steps of training. Each reads earlier steps' folders, fills its own and returns a summary."""
 
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,8 @@ def learn(
     model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
     learner = Learner(model, train, settings, earlier_epochs)
     name = "sentence model" if settings.context == "none" else "context model"
-    return Trainer(learner, dev, span, folder).run(name)
+    summary = Trainer(learner, dev, span, folder).run(name)
+    return {"settings": asdict(settings), **summary}
 
 
 def predict(
@@ -74,7 +75,7 @@ def predict(
     deadline = time.monotonic() + (np.inf if seconds is None else seconds)
     vocabulary, train, dev = _read(data)
     model = load_network(network).to(choose_device(settings.device))
-    model.precision = choose_precision(settings.precision, model.device)
+    model = model.frozen(choose_precision(settings.precision, model.device))
     search = Search(model, settings.prediction_beam, settings.length_penalty)
     dev, train = _predict(search, model, dev, deadline), _predict(search, model, train, deadline)
     _write(folder, vocabulary, train, dev)

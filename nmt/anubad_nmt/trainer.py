@@ -129,7 +129,6 @@ class Trainer:
         (self._folder / _STATE).unlink()
         self._checkpoints.prune([])
         return {
-            "side": self._learner.model.config.side,
             "parameters": sum(weight.numel() for weight in self._learner.model.parameters()),
             "steps": self._learner.position.step,
             "epochs": self._learner.epochs_done,

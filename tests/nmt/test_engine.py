@@ -1,12 +1,16 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 import anubad
-from anubad.contrastive import read_items, score_contrastive
+from anubad.cli import main
+from anubad.contrastive import read_items
 from anubad_corpora.errors import AnubadError
 from anubad_nmt.engine import Engine
+from anubad_nmt.hardware import use_threads
 from anubad_nmt.pieces import split_long
+from anubad_nmt.settings import Settings
 from anubad_nmt.subwords import Subwords
 from tests.nmt import toy
 
@@ -40,9 +44,15 @@ def test_documents_do_not_share_context(translator):
     assert translator.engine.translate([]) == []
 
 
-def test_threads_do_not_change_the_text(trained, translator):
-    expected = translator.translate(SOURCE)
-    assert anubad.Translator(trained[0].folder, threads=4).translate(SOURCE) == expected
+def test_neither_the_batch_nor_the_threads_change_the_text():
+    """A random network is all near-ties, so any change in rounding would show."""
+    subwords = Subwords.learn(SOURCE, merges=50)
+    engine = Engine(toy.random_network(len(subwords)), subwords, Settings(device="cpu"))
+    documents = [[" ".join(SOURCE[line : line + 1 + line % 5])] for line in range(50)]
+    together = engine.translate(documents)
+    assert [engine.translate([document])[0] for document in documents[:10]] == together[:10]
+    use_threads(4)
+    assert engine.translate(documents[:5]) == together[:5]
 
 
 @pytest.mark.parametrize("words", [63, 64, 65, 2000])
@@ -71,14 +81,14 @@ def test_long_sentences_split_at_punctuation_and_keep_every_character():
 
 def test_reaching_the_length_limit_is_reported(capsys):
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = Engine(toy.random_network(len(subwords)), subwords, beam=1)
+    engine = Engine(toy.random_network(len(subwords)), subwords, Settings(beam=1))
     engine.translate([["cat"]])
     assert "1 translation(s) reached the length limit" in capsys.readouterr().err
 
 
 def test_2to2_without_a_break_translates_the_sentence_alone():
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = Engine(toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, beam=1)
+    engine = Engine(toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, Settings(beam=1))
     ((_, second),) = engine.translate_with_details([["cat", "dog"]])
     assert ([[second.text]], second.context) == (engine.translate([["dog"]]), "")
 
@@ -96,9 +106,11 @@ def item(noun, right, wrong, kind):
 def test_a_contrastive_set_is_scored_and_a_tie_is_wrong(trained, tmp_path):
     items = [("cato", "il", "ela", "he"), ("doga", "ela", "il", "she"), ("doga", "il", "il", "tie")]
     (tmp_path / "set.jsonl").write_text("\n".join(item(*fields) for fields in items) + "\n\n")
-    score = score_contrastive(tmp_path / "set.jsonl", trained[0].folder, threads=1)
-    assert score.by_type == {"he": 100, "she": 100, "tie": 0}
-    assert str(score).startswith("Accuracy 66.7% on 3 items (chance 50.0%)")
+    command = ["evaluate", f"--contrastive={tmp_path / 'set.jsonl'}", "--threads=1"]
+    assert CliRunner().invoke(main, command).exit_code == 2
+    assert CliRunner().invoke(main, [*command, f"--model={trained[0].folder}"]).stdout == (
+        "Accuracy 66.7% on 3 items (chance 50.0%)\n  he: 100.0%\n  she: 100.0%\n  tie: 0.0%\n"
+    )
 
 
 @pytest.mark.parametrize(

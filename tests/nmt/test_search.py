@@ -41,11 +41,11 @@ def test_a_wide_beam_equals_exhaustive_search(seed):
 
 def test_grouped_selection_equals_top_k():
     torch.manual_seed(0)
-    scores, steps = torch.randn(7, 5), torch.randn(7, 5, 192)
-    best, parents, tokens = best_continuations(scores, steps)
+    scores, steps = torch.randn(7, 5), torch.randn(7, 5, 384)
+    best, parents, tokens = best_continuations(scores, steps, 5)
     expected = (scores[:, :, None] + steps).flatten(1).topk(5)
     assert torch.equal(best, expected.values)
-    assert torch.equal(parents * 192 + tokens, expected.indices)
+    assert torch.equal(parents * 384 + tokens, expected.indices)
 
 
 def copies_by_definition(ids):

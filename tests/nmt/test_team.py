@@ -10,14 +10,28 @@ from tests.nmt import toy
 @pytest.mark.skipif(sys.platform != "linux", reason="loopback is named lo only on Linux")
 def test_two_processes_share_the_batches_and_train_one_model(trained, tmp_path, monkeypatch):
     alone, folder = trained
+    monkeypatch.setenv("STEP_LOGS", str(tmp_path))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command += ["-m", "anubad", "train", "ctx-nmt", "--pair=en-de", "--tokenized", "--threads=1"]
+    command += [
+        toy.__file__.replace("toy.py", "logged_steps.py"),
+        "train",
+        "ctx-nmt",
+        "--pair=en-de",
+        "--tokenized",
+        "--threads=1",
+    ]
     command += [f"--corpus={folder / 'corpus'}", f"--model={tmp_path / 'model'}"]
     command += [f"--set={key}={value}" for key, value in (toy.SMALL | {"epochs": 5}).items()]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert finished.returncode == 0, finished.stderr
+
+    logs = [(tmp_path / f"rank{rank}").read_text().splitlines() for rank in (0, 1)]
+    for leader, other in zip(*logs, strict=True):
+        (leader_loss, leader_weights), (other_loss, other_weights) = leader.split(), other.split()
+        assert leader_loss != other_loss
+        assert leader_weights == other_weights
 
     for stage in ("sentence", "context"):
         one, two = (m.stages[stage].summary for m in (alone, Model.open(tmp_path / "model")))
