@@ -142,7 +142,9 @@ def best_continuations(
     The best k entries lie in the k groups with the best maxima, and a maximum is far cheaper
     than a top-k, so only those groups are ranked.
     """
-    by_group = log_probabilities.unflatten(2, (-1, _GROUPS))  # (sentences, parents, member, group)
+    by_group = log_probabilities.view(
+        *scores.shape, -1, _GROUPS
+    )  # (sentences, parents, member, group)
     chosen = _top(by_group.amax(2) + scores[:, :, None], beam)[1]
     parents, group = chosen // _GROUPS, chosen % _GROUPS
     sentences = torch.arange(len(scores), device=scores.device)[:, None]

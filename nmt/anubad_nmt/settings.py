@@ -49,7 +49,7 @@ class Settings:
     epochs: float = 0.0
     batch_tokens: int = 0
     optimizer: str = "muon"
-    learning_rate: float = 0.005
+    learning_rate: float = 0.008
     weight_decay: float = 0.05
     schedule: str = "linear"
     warmup_steps: int = 100
