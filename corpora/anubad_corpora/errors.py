@@ -14,5 +14,5 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise AnubadError(
-            f"this needs {error.name}: in Anubad's folder, run pip install \".[{extra}]\""
+            f'this needs {error.name}: in Anubad\'s folder, run pip install ".[{extra}]"'
         ) from error

@@ -8,9 +8,7 @@ _SHARES = {"dev": (0.06, 2000), "test": (0.03, 1000)}  # of the corpus, and at m
 _SMALLEST_CORPUS = 300  # below this, every pair is worth more as training data
 
 
-def split_off(
-    corpus: Parallel, lines: list[int], names: list[str]
-) -> dict[str, list[int]]:
+def split_off(corpus: Parallel, lines: list[int], names: list[str]) -> dict[str, list[int]]:
     """Share `lines` between "train" and the named sets, whole documents at a time."""
     if len(lines) < _SMALLEST_CORPUS or not names:
         return {"train": lines}

@@ -1,7 +1,6 @@
 """Words as integers."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -52,13 +51,6 @@ class Vocabulary(dict[str, int]):
 
     def copy(self) -> Self:
         return type(self)(self.words[len(MARKERS) :])
-
-    def save(self, path: Path) -> None:
-        path.write_bytes("\n".join(self.words).encode())
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(path.read_bytes().decode().split("\n")[len(MARKERS) :])
 
     def _add(self, lines: Sequence[str]) -> Ragged:
         # One split for many lines: the per-word loop then runs inside the interpreter's C code.

@@ -1,0 +1,1 @@
+"""Word alignment (Koehn 2010, chapter 4)."""

@@ -1,0 +1,129 @@
+"""Candidate translations for the spans of a batch of sentences, before any weights are applied.
+
+A group is the list of translations of one source phrase. Spans with the same words share a group,
+and one span may have several groups, from different sources.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
+from anubad_corpora.vocabulary import Vocabulary
+from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
+
+TABLE, COPIED = "table", "copied"
+
+
+class Suggestion(NamedTuple):
+    """A translation from outside the phrase table."""
+
+    sentence: int
+    start: int
+    stop: int
+    target: Sequence[str]
+    scores: Sequence[float]  # as the table's
+    origin: str  # shown to users
+    is_unknown: bool = False  # pays the unknown-word cost
+    is_forced: bool = False  # no candidate that is not forced may touch its span
+
+
+class Candidates(NamedTuple):
+    spans: Array  # int64 [span, 3]: start (counted through the batch), length, group
+    groups: Array  # int64 [group + 1]: offsets of each group's candidates
+    target: Ragged  # row = candidate; ids past the vocabulary index `new_words`
+    scores: Array  # float32 [candidate, table score]
+    reordering: Array  # float32 [candidate, 6]
+    is_unknown: Array  # bool [candidate]
+    links: Array  # uint64 [candidate]
+    suggestions: list[Suggestion]  # the last candidates, in order
+    new_words: list[str]
+
+    def origin(self, candidate: int) -> str:
+        index = candidate - len(self.scores) + len(self.suggestions)
+        return self.suggestions[index].origin if index >= 0 else TABLE
+
+
+# Given the sentences, and the (sentence, position) of each word with no entry of its own.
+Suggester = Callable[[Sequence[Sequence[str]], list[tuple[int, int]]], list[Suggestion]]
+
+
+def collect_candidates(
+    sentences: Sequence[Sequence[str]],
+    ids: Ragged,
+    table: PhraseTable,
+    target_words: Vocabulary,
+    suggest: Suggester | None = None,
+) -> Candidates:
+    """The table's translations and those of `suggest`. A word with none of its own is copied."""
+    found = [np.zeros((0, 3), np.int64)]
+    for length, (starts, nodes) in enumerate(table.matches(ids), 1):
+        found.append(np.column_stack([starts, np.full_like(starts, length), nodes]))
+    spans = np.concatenate(found)
+    nodes, spans[:, 2] = np.unique(spans[:, 2], return_inverse=True)
+    sizes = table.offsets[nodes + 1] - table.offsets[nodes]
+    entries = table.entries.take(ranges(table.offsets[nodes], sizes))
+
+    unknown = _words_without_entries(ids, spans)
+    suggestions = suggest(sentences, unknown) if suggest else []
+    served = {(s.sentence, s.start) for s in suggestions if s.stop == s.start + 1}
+    no_scores = [0.0] * entries["scores"].shape[1]
+    suggestions += [
+        Suggestion(sentence, at, at + 1, [sentences[sentence][at]], no_scores, COPIED, True)
+        for sentence, at in unknown
+        if (sentence, at) not in served
+    ]
+    suggestions.sort(key=lambda s: (s.sentence, s.start, s.stop, s.is_forced))
+    spans, extra_sizes = _add_spans(spans, len(nodes), suggestions, ids)
+    targets, new_words = _encode_targets(suggestions, target_words)
+
+    def joined(own: Array, suggested: object) -> Array:
+        shape = (len(suggestions), *own.shape[1:])
+        return np.concatenate([own, np.array(suggested, own.dtype).reshape(shape)])
+
+    return Candidates(
+        spans,
+        offsets_of(np.concatenate([sizes, extra_sizes])),
+        concatenate([unpad(entries["target"]), targets]),
+        joined(entries["scores"], [s.scores for s in suggestions]),
+        joined(entries["reordering"], np.zeros((len(suggestions), ORIENTATIONS))),
+        joined(np.zeros(len(entries), np.bool_), [s.is_unknown for s in suggestions]),
+        joined(entries["links"], [0] * len(suggestions)),
+        suggestions,
+        new_words,
+    )
+
+
+def _words_without_entries(ids: Ragged, spans: Array) -> list[tuple[int, int]]:
+    is_unknown = np.ones(len(ids.values), np.bool_)
+    is_unknown[spans[spans[:, 1] == 1, 0]] = False
+    positions = np.flatnonzero(is_unknown)
+    sentences = ids.row_of_items()[positions]
+    return list(zip(sentences.tolist(), (positions - ids.offsets[sentences]).tolist(), strict=True))
+
+
+def _add_spans(
+    spans: Array, first_group: int, suggestions: list[Suggestion], ids: Ragged
+) -> tuple[Array, Array]:
+    """Make a group of the suggestions for each span, and clear the way for the forced ones."""
+    offsets = ids.offsets.tolist()
+    places = [(offsets[s.sentence] + s.start, s.stop - s.start, s.is_forced) for s in suggestions]
+    added, sizes = np.unique(np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True)
+    is_forced = np.concatenate([np.zeros(len(spans), np.bool_), added[:, 2] == 1])
+    added[:, 2] = first_group + np.arange(len(added))
+    spans = np.concatenate([spans, added])
+    is_taken = np.zeros(len(ids.values), np.bool_)
+    is_taken[ranges(spans[is_forced, 0], spans[is_forced, 1])] = True
+    taken_before = offsets_of(is_taken)
+    is_clear = taken_before[spans[:, 0] + spans[:, 1]] == taken_before[spans[:, 0]]
+    return spans[is_forced | is_clear], sizes
+
+
+def _encode_targets(suggestions: list[Suggestion], words: Vocabulary) -> tuple[Ragged, list[str]]:
+    new: dict[str, int] = {}
+    rows = [
+        [words.get(word) or new.setdefault(word, words.size + len(new)) for word in s.target]
+        for s in suggestions
+    ]
+    return from_rows(rows), list(new)

@@ -1,0 +1,186 @@
+"""The decoder: tokenised sentences in, scored derivations out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.ragged import Array, Ragged, offsets_of
+from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.decode.candidates import Candidates, Suggester, collect_candidates
+from anubad_smt.decode.features import Layout
+from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
+from anubad_smt.decode.nbest import (
+    STEP,
+    Agenda,
+    Derivations,
+    add_features,
+    make_agenda,
+    read_derivations,
+)
+from anubad_smt.decode.options import Scored, prepare_options
+from anubad_smt.decode.search import Search, search_sentence
+from anubad_smt.decode.stacks import make_stacks
+from anubad_smt.jit import kernel
+from anubad_smt.lm.automaton import LanguageModel
+from anubad_smt.parallel import in_order, shards
+from anubad_smt.phrases.table import PhraseTable
+
+Sentences = Sequence[Sequence[str]]
+Result = TypeVar("Result")
+
+MAX_BEAM = 10_000
+_WORDS_AT_ONCE = 4000
+_PATHS_PER_DISTINCT_TEXT = 5
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    beam: int = 50
+    distortion_limit: int = 6
+    table_limit: int = 20  # translations of each phrase; 0 tries all
+    optimism: float = 0.3  # see `prepare_options`
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.beam <= MAX_BEAM:
+            raise AnubadError(f"beam must be 1 to {MAX_BEAM}, not {self.beam}")
+        if not 0 <= self.distortion_limit <= MAX_DISTORTION:
+            raise AnubadError(
+                f"distortion_limit must be 0 to {MAX_DISTORTION}, not {self.distortion_limit}"
+            )
+        if self.table_limit < 0:
+            raise AnubadError(f"table_limit must be 0 or more, not {self.table_limit}")
+
+
+class Decoded(NamedTuple):
+    """The result for a run of sentences. Each has at least one derivation."""
+
+    derivations: Derivations
+    candidates: Candidates
+    search: Search
+    vocabulary: Vocabulary
+    layout: Layout
+
+    def words(self) -> Ragged:
+        """Each derivation's target words. Ids past the vocabulary index `candidates.new_words`."""
+        phrases = self.candidates.target.take(self.derivations.steps["candidate"])
+        return Ragged(phrases.values, phrases.offsets[self.derivations.first_step])
+
+    def spell(self, words: Ragged) -> list[str]:
+        known, new = self.vocabulary.words, self.candidates.new_words
+        size = len(known)
+        return [
+            " ".join([known[word] if word < size else new[word - size] for word in row])
+            for row in words.tolist()
+        ]
+
+    def texts(self) -> list[str]:
+        return self.spell(self.words())
+
+    def features(self, by_step: bool = False) -> Array:
+        """float64 [derivation or step, feature]."""
+        rows = len(self.derivations.steps if by_step else self.derivations.scores)
+        features = np.zeros((rows, self.layout.size))
+        add_features(self.search, _scored(self.candidates), self.derivations, by_step, features)
+        return features
+
+
+@dataclass(frozen=True)
+class Decoder:
+    table: PhraseTable
+    target_words: Vocabulary  # starts with the table's own target words
+    models: tuple[LanguageModel, ...]
+    # For each model, its id for each target word; None if it shares `target_words`.
+    word_maps: tuple[Array | None, ...]
+    weights: Array
+    settings: SearchSettings = field(default_factory=SearchSettings)
+    suggest: Suggester | None = None
+    fold_case: bool = False  # the table's source words are in lower case
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(len(self.models), self.table.entries.dtype["scores"].shape[0])
+
+    def translate(self, sentences: Sentences, threads: int = 1) -> list[str]:
+        return [text for run in self.decode_all(sentences, Decoded.texts, threads) for text in run]
+
+    def decode_all(
+        self,
+        sentences: Sentences,
+        read: Callable[[Decoded], Result],
+        threads: int = 1,
+        nbest: int = 1,
+        distinct: bool = False,
+    ) -> Iterator[Result]:
+        """Decode run after run of sentences on threads, and yield what `read` makes of each."""
+        offsets = offsets_of([len(sentence) + 1 for sentence in sentences])
+        size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest, offsets[-1] / threads / 4 + 200)
+        runs = [sentences[start:stop] for start, stop in shards(offsets, size)]
+        threads = max(1, min(threads, len(runs)))
+        return in_order(lambda run: read(self.decode(run, nbest, distinct)), runs, threads)
+
+    def decode(self, sentences: Sentences, nbest: int = 1, distinct: bool = False) -> Decoded:
+        """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
+        keys = [[word.lower() for word in s] for s in sentences] if self.fold_case else sentences
+        ids = self.table.source_words.encode(keys)
+        candidates = collect_candidates(sentences, ids, self.table, self.target_words, self.suggest)
+        longest, settings = int(ids.lengths.max(initial=0)), self.settings
+        lattice = prepare_options(
+            candidates,
+            len(ids.values),
+            self.models,
+            self._as_models_see(candidates.target.values),
+            self.weights,
+            settings.table_limit,
+            settings.optimism,
+        )
+        costs = future_cost_table(longest, settings.distortion_limit)
+        stacks = make_stacks(longest, settings.beam, keep_alternatives=nbest > 1)
+        search = Search(
+            lattice, self.models, self.weights, costs, stacks, settings.distortion_limit
+        )
+        agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
+        most = ids.rows * nbest
+        out = Derivations(
+            np.zeros(ids.rows + 1, np.int64),
+            np.zeros(most + 1, np.int64),
+            np.empty(len(ids.values) * nbest, STEP),
+            np.empty(most),
+            np.empty(most, np.int64),
+        )
+        _decode_run(search, _scored(candidates), ids.offsets, nbest, distinct, agenda, out)
+        count = out.first[-1]
+        steps = out.steps[: out.first_step[count]]
+        out = Derivations(
+            out.first, out.first_step[: count + 1], steps, out.scores[:count], out.texts[:count]
+        )
+        return Decoded(out, candidates, search, self.target_words, self.layout)
+
+    def _as_models_see(self, words: Array) -> Array:
+        known = np.where(words < self.target_words.size, words, np.int32(UNKNOWN))
+        return np.stack([known if ids is None else ids[known] for ids in self.word_maps])
+
+
+def _scored(candidates: Candidates) -> Scored:
+    return Scored(
+        candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
+    )
+
+
+@kernel
+def _decode_run(
+    search: Search,
+    candidates: Scored,
+    offsets: Array,
+    nbest: int,
+    distinct: bool,
+    agenda: Agenda,
+    out: Derivations,
+) -> None:
+    for sentence in range(len(offsets) - 1):
+        offset, words = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        estimate_future_costs(search.lattice, offset, words, search.costs)
+        search_sentence(search, offset, words)
+        read_derivations(search, candidates, words, nbest, distinct, agenda, sentence, out)

@@ -1,0 +1,205 @@
+"""Translation options: candidates with all that can be scored before the search starts.
+
+Each option carries a bound on what it can add to a hypothesis. A span's options are sorted by
+that bound, so in the search the first one that cannot reach the stack ends the span.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged
+from anubad_smt.decode.candidates import Candidates
+from anubad_smt.decode.features import (
+    BACKWARD,
+    FORWARD,
+    LANGUAGE_MODEL,
+    PHRASE_PENALTY,
+    UNKNOWN_COST,
+    UNKNOWN_WORD,
+    WORD_PENALTY,
+)
+from anubad_smt.jit import Record, inline, kernel
+from anubad_smt.lm.automaton import EMPTY_CONTEXT, LanguageModel, advance, advance_over
+
+OPTION = np.dtype(
+    [
+        ("bound", "f4"),  # score + lm_bound + the best backward orientation
+        ("score", "f4"),  # table scores and penalties, weighted like all that follows
+        ("lm_bound", "f4"),
+        ("estimate", "f4"),  # score + the language models' score with no context
+        ("backward", "f4", (3,)),
+        ("forward", "f4", (3,)),
+        ("forward_key", "i4"),  # equal when `forward` is
+        ("candidate", "i4"),
+    ]
+)
+# A phrase as one language model sees it. If its first word leads to `state_after_first` in
+# context too, the context has no further effect, and `rest` and `state` hold as they are.
+PHRASE_SCORE = np.dtype(
+    [("first", "i4"), ("state_after_first", "i4"), ("rest", "f4"), ("state", "i4")]
+)
+SPAN = np.dtype(
+    [
+        ("start", "i4"),
+        ("first_option", "i4"),
+        ("last_option", "i4"),
+        ("bound", "f4"),
+        ("estimate", "f4"),
+    ]
+)
+
+
+class Lattice(NamedTuple):
+    """A batch's options. Positions count through the batch."""
+
+    spans: Array  # SPAN [span], by length and then by start
+    first_span: Array  # int32 [length - 1, position]: the first of that length from there on
+    options: Array  # OPTION [option]
+    phrase_scores: Array  # PHRASE_SCORE [candidate, language model]
+    word_offsets: Array  # int64 [candidate + 1]
+    lm_words: Array  # int32 [language model, item]: the candidates' words, as each model sees them
+
+
+def prepare_options(
+    candidates: Candidates,
+    positions: int,
+    models: tuple[LanguageModel, ...],
+    lm_words: Array,
+    weights: Array,
+    limit: int,
+    optimism: float,
+) -> Lattice:
+    """Keep each group's `limit` best options.
+
+    `optimism` places the language model's bound between a phrase's score without context (0) and
+    the most that any context could give it (1, which is safe).
+    """
+    longest = int(candidates.spans[:, 1].max(initial=1))
+    order = np.argsort(
+        candidates.spans[:, 1] * (positions + 1) + candidates.spans[:, 0], kind="stable"
+    )
+    starts, lengths, groups = candidates.spans[order].T
+    first_span = np.searchsorted(
+        (lengths - 1) * (positions + 1) + starts, np.arange(longest * (positions + 1))
+    )
+    lattice = Lattice(
+        np.empty(len(starts), SPAN),
+        first_span.astype(np.int32).reshape(longest, -1),
+        np.empty(len(candidates.scores), OPTION),
+        np.empty((len(candidates.scores), len(models)), PHRASE_SCORE),
+        candidates.target.offsets,
+        lm_words,
+    )
+    scored = Scored(
+        candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
+    )
+    sizes = np.minimum(np.diff(candidates.groups), limit or len(candidates.scores))
+    estimates = np.empty(len(sizes), np.float32)
+    scratch = np.empty(int(np.diff(candidates.groups).max(initial=0)), OPTION)
+    ranks = np.empty((2, len(scratch)), np.int32)
+    _rank_groups(
+        scored,
+        candidates.groups,
+        sizes,
+        models,
+        weights,
+        optimism,
+        lattice,
+        estimates,
+        scratch,
+        ranks,
+    )
+    spans = lattice.spans
+    spans["start"], spans["first_option"] = starts, candidates.groups[groups]
+    spans["last_option"] = candidates.groups[groups] + sizes[groups]
+    spans["bound"] = lattice.options["bound"][spans["first_option"]]
+    spans["estimate"] = estimates[groups]
+    return lattice
+
+
+class Scored(NamedTuple):
+    """The part of `Candidates` that kernels read."""
+
+    target: Ragged
+    scores: Array
+    reordering: Array
+    is_unknown: Array
+
+
+@kernel
+def _rank_groups(
+    candidates: Scored,
+    groups: Array,
+    sizes: Array,
+    models: tuple[LanguageModel, ...],
+    weights: Array,
+    optimism: float,
+    lattice: Lattice,
+    estimates: Array,
+    scratch: Array,
+    ranks: Array,
+) -> None:
+    """Choose each group's options by estimate, and write them out in order of bound."""
+    chosen, ordered = ranks[0], ranks[1]
+    for group in range(len(sizes)):
+        first, size = groups[group], sizes[group]
+        for index in range(groups[group + 1] - first):
+            _score_option(
+                candidates, first + index, models, weights, optimism, lattice, scratch[index]
+            )
+            at = min(index, size)
+            while at > 0 and scratch[chosen[at - 1]].estimate < scratch[index].estimate:
+                chosen[at] = chosen[at - 1]
+                at -= 1
+            chosen[at] = index
+        for index in range(size):
+            at = index
+            while at > 0 and scratch[ordered[at - 1]].bound < scratch[chosen[index]].bound:
+                ordered[at] = ordered[at - 1]
+                at -= 1
+            ordered[at] = chosen[index]
+        for index in range(size):
+            lattice.options[first + index] = scratch[ordered[index]]
+        estimates[group] = scratch[chosen[0]].estimate
+
+
+@inline
+def _score_option(
+    candidates: Scored,
+    candidate: int,
+    models: tuple[LanguageModel, ...],
+    weights: Array,
+    optimism: float,
+    lattice: Lattice,
+    option: Record,
+) -> None:
+    start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
+    score = weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * (stop - start)
+    score += weights[UNKNOWN_WORD] * UNKNOWN_COST * candidates.is_unknown[candidate]
+    for column in range(candidates.scores.shape[1]):
+        score += (
+            weights[LANGUAGE_MODEL + len(models) + column] * candidates.scores[candidate, column]
+        )
+    free = upper = 0.0
+    for index in range(len(models)):
+        model, words = models[index], lattice.lm_words[index]
+        phrase = lattice.phrase_scores[candidate, index]
+        phrase.first = words[start]
+        first, phrase.state_after_first = advance(model, np.int32(EMPTY_CONTEXT), phrase.first)
+        phrase.rest, phrase.state = advance_over(
+            model, phrase.state_after_first, words, start + 1, stop
+        )
+        free += weights[LANGUAGE_MODEL + index] * (first + phrase.rest)
+        for position in range(start, stop):
+            upper += weights[LANGUAGE_MODEL + index] * model.best[words[position]]
+    key = 0
+    for turn in range(3):
+        option.backward[turn] = weights[BACKWARD + turn] * candidates.reordering[candidate, turn]
+        option.forward[turn] = weights[FORWARD + turn] * candidates.reordering[candidate, 3 + turn]
+        key = key * 1_000_003 + int(option.forward[turn] * 1e6)
+    option.candidate, option.forward_key = candidate, key
+    option.score, option.estimate = score, score + free
+    option.lm_bound = free + optimism * max(upper - free, 0.0)
+    best_backward = max(option.backward[0], option.backward[1], option.backward[2])
+    option.bound = score + option.lm_bound + best_backward

@@ -1,0 +1,141 @@
+"""Stack decoding with early discarding (Koehn 2004; Moore and Quirk 2007).
+
+Each stack is filled by extending the stacks before it, best hypotheses first, so its threshold
+rises early. An extension is then tested against the threshold at every step that makes its score
+more exact: the span's bound, the option's bound, its true orientation, and only then the
+language model, which is the dear part.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array
+from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
+from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
+from anubad_smt.decode.options import Lattice
+from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
+from anubad_smt.jit import Record, inline, kernel
+from anubad_smt.lm.automaton import LanguageModel, advance, advance_over, end_score, start_state
+
+_MIXER = 0x2545F4914F6CDD1D
+
+
+class Search(NamedTuple):
+    lattice: Lattice
+    models: tuple[LanguageModel, ...]
+    weights: Array
+    costs: FutureCosts
+    stacks: Stacks
+    distortion_limit: int
+
+
+@kernel
+def search_sentence(search: Search, offset: int, words: int) -> None:
+    """Fill the stacks for the sentence of `words` words at position `offset` of the batch."""
+    stacks = search.stacks
+    _seed(search)
+    for stack in range(1, words + 1):
+        open_stack(stacks, stack)
+        for place in range(len(stacks.ranks)):
+            for length in range(1, min(stack, len(search.lattice.first_span)) + 1):
+                if place < stacks.sizes[stack - length]:
+                    previous = stacks.members[stack - length, place]
+                    _extend(search, offset, words, previous, length, stack)
+
+
+@inline
+def _seed(search: Search) -> None:
+    stacks, empty = search.stacks, search.stacks.hypotheses[0]
+    empty.score, empty.gap, empty.window, empty.start, empty.stop = 0, 0, 0, NONE, 0
+    empty.option = empty.previous = empty.alternative = NONE
+    for index in range(len(search.models)):
+        empty.states[index] = start_state(search.models[index])
+    stacks.members[0, 0], stacks.sizes[0] = 0, 1
+    stacks.pool[0], stacks.pool[1] = stacks.members.size, len(stacks.hypotheses) - 1
+
+
+@inline
+def _extend(
+    search: Search, offset: int, words: int, previous: int, length: int, stack: int
+) -> None:
+    """Extend one hypothesis by each free span of `length` words that the limit allows."""
+    lattice, limit, weight = search.lattice, search.distortion_limit, search.weights[DISTORTION]
+    old = search.stacks.hypotheses[np.uint32(previous)]
+    draft = search.stacks.hypotheses[len(search.stacks.hypotheses) - 1]
+    # A span that skips the gap must end close enough to jump back to it.
+    last_start = min(max(old.gap, old.gap + limit - length), old.stop + limit, words - length)
+    first_span = lattice.first_span[length - 1]
+    for index in range(first_span[offset + old.gap], first_span[offset + last_start + 1]):
+        span = lattice.spans[np.uint32(index)]
+        start = span.start - offset
+        if old.window >> (start - old.gap) & ((1 << min(length, 63)) - 1):
+            continue
+        gap, window = cover(old.gap, old.window, start, length)
+        turn = orientation(old.start, old.stop, start, start + length)
+        score = old.score - weight * abs(jump_in_kernel(old.stop, start))
+        if old.option != NONE:
+            score += lattice.options[np.uint32(old.option)].forward[turn]
+        future = future_cost(search.costs, gap, window)
+        if stack < words:  # the jump back to the gap is still owed
+            future -= weight * abs(jump_in_kernel(start + length, gap))
+        if score + future + span.bound > threshold(search.stacks):
+            draft.gap, draft.window, draft.previous = gap, window, previous
+            draft.start, draft.stop = start, start + length
+            _try_options(search, old, draft, span, turn, score, future, stack, stack == words)
+
+
+@inline
+def _try_options(
+    search: Search,
+    old: Record,
+    draft: Record,
+    span: Record,
+    turn: int,
+    score: float,
+    future: float,
+    stack: int,
+    is_complete: bool,
+) -> None:
+    # The last span matters to the future through its end, and through its start if a swap fits.
+    can_swap = draft.start > draft.gap and not draft.window >> (draft.start - 1 - draft.gap) & 1
+    place_key = _mix(_mix(_mix(draft.window, draft.gap), draft.stop), draft.start * can_swap)
+    for index in range(span.first_option, span.last_option):
+        option = search.lattice.options[np.uint32(index)]
+        needed = threshold(search.stacks) - future - score
+        if option.bound <= needed:
+            break
+        gain = option.score + option.backward[turn]
+        if gain + option.lm_bound <= needed:
+            continue
+        key = _mix(place_key, option.forward_key)
+        for model in range(len(search.models)):
+            fluency, state = _score_phrase(search, model, old.states[model], option.candidate)
+            if is_complete:
+                fluency += end_score(search.models[model], state)
+            gain += search.weights[LANGUAGE_MODEL + model] * fluency
+            draft.states[model], key = state, _mix(key, state)
+        if gain > needed:
+            draft.score, draft.option = score + gain, index
+            push_draft(search.stacks, stack, draft.score + future, key)
+
+
+@inline
+def _score_phrase(search: Search, model: int, state: int, candidate: int) -> tuple[float, int]:
+    lattice = search.lattice
+    phrase = lattice.phrase_scores[np.uint32(candidate), model]
+    score, state = advance(search.models[model], state, phrase.first)
+    if state == phrase.state_after_first:
+        return score + phrase.rest, phrase.state
+    start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
+    rest, state = advance_over(
+        search.models[model], state, lattice.lm_words[model], start + 1, stop
+    )
+    return score + rest, state
+
+
+@inline
+def _mix(key: int, value: int) -> int:
+    """A 64-bit hash stands for the whole recombination state."""
+    key = (key ^ key >> 29) * _MIXER + value
+    return key

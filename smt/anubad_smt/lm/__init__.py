@@ -1,0 +1,1 @@
+"""N-gram language models (Koehn 2010, chapter 7)."""

@@ -1,0 +1,161 @@
+"""The one query path: any back-off model, compiled into a finite automaton.
+
+A state is a context: state 0 is the empty one, and the n-grams below the top order follow, order
+by order. An arc is an n-gram. Each state's arcs form a small hash table of their own, so building
+writes memory in sequence and the queries from one state touch the same few cache lines.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.vocabulary import END, START, Vocabulary
+from anubad_smt.jit import inline, kernel
+from anubad_smt.lm.ngrams import Order
+from anubad_smt.parallel import run_all
+from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
+
+KIND = "language model"
+EMPTY_CONTEXT = 0
+NO_WORD = -1
+
+STATE = np.dtype(
+    [
+        ("first_arc", "i4"),  # its arcs end where the next state's begin
+        ("suffix", "i4"),  # the state to back off to
+        ("backoff", "f4"),
+        ("mask", "u4"),  # a bit for each word with an arc: most misses never touch the arcs
+    ]
+)
+ARC = np.dtype([("word", "i4"), ("probability", "f4"), ("state", "i4")])
+
+
+class LanguageModel(NamedTuple):
+    states: Array  # STATE [state + 1]
+    arcs: Array  # ARC [slot]; arc w is the unigram w
+    best: Array  # float32 [word]: its highest log probability in any context
+
+
+def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
+    sizes = [1, *(len(order.word) for order in orders)]
+    first_state = np.cumsum([0, *sizes]).tolist()  # by length of context
+    states = np.zeros(first_state[len(orders)] + 1, STATE)
+    for length, order in enumerate(orders):
+        contexts = states[first_state[length] : first_state[length + 1] + 1]
+        arcs = np.bincount(order.context, minlength=sizes[length])
+        if length:
+            arcs += arcs // 3  # free slots end a probe early; the smallest tables need none
+            contexts["backoff"][:-1] = orders[length - 1].backoff
+            contexts["suffix"][:-1] = orders[length - 1].suffix + first_state[length - 1]
+        contexts["first_arc"][1:] = contexts["first_arc"][0] + np.cumsum(arcs, out=arcs)
+    del arcs
+    slots = np.empty(states["first_arc"][-1], ARC)
+    best = np.full((len(orders), sizes[1]), -np.inf, np.float32)
+
+    def fill(length: int) -> None:
+        order, is_top = orders[length], length == len(orders) - 1
+        contexts = states[first_state[length] : first_state[length + 1] + 1]
+        slots["word"][contexts["first_arc"][0] : contexts["first_arc"][-1]] = NO_WORD
+        # An n-gram leads to itself, but the longest are no context, and lead to their suffix.
+        onward = order.suffix if is_top else np.arange(len(order.word), dtype=np.int32)
+        onward = onward + first_state[length if is_top else length + 1]
+        _place_arcs(order, onward, contexts, LanguageModel(states, slots, best[length]), not length)
+
+    run_all(fill, reversed(range(len(orders))), threads)
+    return LanguageModel(states, slots, best.max(axis=0))
+
+
+def score_sentences(model: LanguageModel, sentences: Ragged) -> Array:
+    """The natural log probability of each sentence, its end included."""
+    scores = np.zeros(sentences.rows)
+    _score_sentences(model, sentences, scores)
+    return scores
+
+
+def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> None:
+    save_arrays(path, KIND, model._asdict() | {"words": pack_words(words)})
+
+
+def load_language_model(path: Path) -> tuple[LanguageModel, Vocabulary]:
+    arrays = load_arrays(path, KIND)
+    words = unpack_words(arrays.pop("words"))
+    return LanguageModel(**arrays), words
+
+
+@inline
+def advance(model: LanguageModel, state: int, word: int) -> tuple[float, int]:
+    """Return log p(word | state) and the next state. `word` must be in the vocabulary."""
+    score = 0.0
+    while state != EMPTY_CONTEXT:
+        context = model.states[np.uint32(state)]
+        if context.mask & _mask_bit(word):
+            size = model.states[np.uint32(state + 1)].first_arc - context.first_arc
+            slot = _home_slot(word, size)
+            for _ in range(size):
+                arc = model.arcs[np.uint32(context.first_arc + slot)]
+                if arc.word == word:
+                    return score + arc.probability, arc.state
+                if arc.word == NO_WORD:
+                    break
+                slot = slot + 1 if slot + 1 < size else 0
+        score += context.backoff
+        state = context.suffix
+    arc = model.arcs[np.uint32(word)]
+    return score + arc.probability, arc.state
+
+
+@inline
+def advance_over(
+    model: LanguageModel, state: int, words: Array, start: int, stop: int
+) -> tuple[float, int]:
+    total = 0.0
+    for position in range(start, stop):
+        score, state = advance(model, state, words[position])
+        total += score
+    return total, state
+
+
+@inline
+def start_state(model: LanguageModel) -> int:
+    return model.arcs[START].state  # type: ignore[no-any-return]
+
+
+@inline
+def end_score(model: LanguageModel, state: int) -> float:
+    return advance(model, state, np.int32(END))[0]  # type: ignore[arg-type]
+
+
+@inline
+def _mask_bit(word: int) -> int:
+    return 1 << ((word * 0x85EBCA6B) >> 27 & 31)
+
+
+@inline
+def _home_slot(word: int, size: int) -> int:
+    return ((word * 0x9E3779B1) & 0xFFFFFFFF) * size >> 32
+
+
+@kernel
+def _place_arcs(
+    order: Order, onward: Array, contexts: Array, model: LanguageModel, is_dense: bool
+) -> None:
+    for ngram in range(len(order.word)):
+        word, context = order.word[ngram], contexts[order.context[ngram]]
+        size = contexts[order.context[ngram] + 1].first_arc - context.first_arc
+        slot = word if is_dense else _home_slot(word, size)
+        while model.arcs[context.first_arc + slot].word != NO_WORD:
+            slot = slot + 1 if slot + 1 < size else 0
+        arc = model.arcs[context.first_arc + slot]
+        arc.word, arc.probability, arc.state = word, order.probability[ngram], onward[ngram]
+        context.mask |= _mask_bit(word)
+        model.best[word] = max(model.best[word], arc.probability)
+
+
+@kernel
+def _score_sentences(model: LanguageModel, sentences: Ragged, scores: Array) -> None:
+    for row in range(len(scores)):
+        start, stop = sentences.offsets[row], sentences.offsets[row + 1]
+        score, state = advance_over(model, start_state(model), sentences.values, start, stop)
+        scores[row] = score + end_score(model, state)

@@ -1,0 +1,29 @@
+"""Choosing an estimator."""
+
+from dataclasses import dataclass
+
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.ragged import Ragged
+from anubad_smt.lm.add_one import estimate_add_one
+from anubad_smt.lm.kneser_ney import estimate_kneser_ney
+from anubad_smt.lm.ngrams import MAX_ORDER, Order
+
+
+@dataclass(frozen=True)
+class LanguageModelSettings:
+    smoothing: str = "kneser-ney"
+    order: int = 5  # an add-one model is always a bigram
+
+    def __post_init__(self) -> None:
+        if self.smoothing not in ("kneser-ney", "add-one"):
+            raise AnubadError(f"the language model is kneser-ney or add-one, not {self.smoothing}")
+        if not 1 <= self.order <= MAX_ORDER:
+            raise AnubadError(f"the order must be 1 to {MAX_ORDER}, not {self.order}")
+
+
+def estimate(text: Ragged, vocabulary_size: int, settings: LanguageModelSettings) -> list[Order]:
+    if not len(text.values):
+        raise AnubadError("there is no text to train a language model on")
+    if settings.smoothing == "add-one":
+        return estimate_add_one(text, vocabulary_size)
+    return estimate_kneser_ney(text, settings.order, vocabulary_size)

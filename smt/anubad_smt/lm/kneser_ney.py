@@ -1,0 +1,68 @@
+"""Interpolated modified Kneser-Ney (Chen and Goodman 1998), as Heafield et al. (2013) state it.
+
+    p(word | context) = (a - D(a)) / total(context) + backoff(context) * p(word | shorter context)
+
+`a` is the adjusted count, and backoff(context) is the share that the discounts D set free.
+Unigrams interpolate with the uniform distribution, which gives the unknown word its mass.
+"""
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged
+from anubad_smt.jit import kernel
+from anubad_smt.lm.ngrams import Order, count_ngrams
+
+FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
+
+
+def estimate_kneser_ney(text: Ragged, order: int, vocabulary_size: int) -> list[Order]:
+    orders, counts = count_ngrams(text, order, vocabulary_size)
+    for shorter, longer in zip(counts, orders[1:], strict=False):
+        _adjust_counts(shorter, longer)
+    lower = np.array([1 / (vocabulary_size - 1)], np.float32)
+    backoff = np.zeros(1, np.float32)
+    for ngrams in orders:
+        adjusted = counts.pop(0)
+        _interpolate(ngrams, adjusted, discounts(adjusted), lower, backoff)
+        lower, backoff = ngrams.probability, ngrams.backoff
+    for ngrams in orders:
+        np.log(ngrams.probability, out=ngrams.probability)
+    return orders
+
+
+def discounts(counts: Array) -> Array:
+    """D(0) to D(3), from how many n-grams occur 1 to 4 times. Too little text gets fixed ones."""
+    n1, n2, n3, n4 = (int(np.count_nonzero(counts == count)) for count in (1, 2, 3, 4))
+    if n1 and n2 and n3:
+        y = n1 / (n1 + 2 * n2)
+        found = (0.0, 1 - 2 * y * n2 / n1, 2 - 3 * y * n3 / n2, 3 - 4 * y * n4 / n3)
+        if min(found[1:]) > 0:
+            return np.array(found)
+    return np.array(FALLBACK_DISCOUNTS)
+
+
+def _adjust_counts(counts: Array, longer: Order) -> None:
+    """Count the different words seen before each n-gram. One that opens a sentence has none,
+    and keeps its plain count."""
+    predecessors = np.bincount(longer.suffix, minlength=len(counts))
+    np.copyto(counts, predecessors, casting="unsafe", where=predecessors > 0)
+
+
+@kernel
+def _interpolate(
+    ngrams: Order, counts: Array, discount: Array, lower: Array, context_backoff: Array
+) -> None:
+    """Fill in plain probabilities for `ngrams`, and log back-offs for their contexts."""
+    start = 0
+    while start < len(counts):
+        context, stop = ngrams.context[start], start
+        total = freed = 0.0
+        while stop < len(counts) and ngrams.context[stop] == context:
+            total += counts[stop]
+            freed += discount[min(counts[stop], 3)]
+            stop += 1
+        for ngram in range(start, stop):
+            kept = counts[ngram] - discount[min(counts[ngram], 3)]
+            ngrams.probability[ngram] = (kept + freed * lower[ngrams.suffix[ngram]]) / total
+        context_backoff[context] = np.log(np.float32(freed / total))
+        start = stop

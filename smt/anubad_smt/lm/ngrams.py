@@ -1,0 +1,49 @@
+"""A back-off model as a list of n-grams: what estimators produce and ARPA files hold.
+
+p(word | context) = probability(context word)                      if that n-gram is listed
+                  = backoff(context) * p(word | shorter context)   otherwise
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.vocabulary import END, START
+from anubad_smt.grouping import ngram_levels
+
+MAX_ORDER = 6
+
+
+class Order(NamedTuple):
+    """The n-grams of one length, sorted by context. Unigram w is word w, for every word."""
+
+    context: Array  # int32 [n-gram]: all but the last word, as an index into the order below
+    word: Array  # int32 [n-gram]
+    suffix: Array  # int32 [n-gram]: all but the first word, as an index into the order below
+    probability: Array  # float32 [n-gram], natural log
+    backoff: Array  # float32 [n-gram], natural log; 0 where nothing extends the n-gram
+
+
+def count_ngrams(text: Ragged, order: int, vocabulary_size: int) -> tuple[list[Order], list[Array]]:
+    """List the n-grams of `text` between sentence markers, still unscored, and their counts."""
+    orders, counts = [], []
+    shorter_at = None
+    for level in ngram_levels(_with_markers(text), order, vocabulary_size):
+        suffix = level.prefix if shorter_at is None else shorter_at[level.example + 1]
+        scores = [np.zeros(len(level.word), np.float32) for _ in range(2)]
+        orders.append(Order(level.prefix, level.word, suffix, *scores))
+        counts.append(level.count)
+        shorter_at = level.at
+    counts[0][START] = 0  # it is given, never predicted
+    return orders, counts
+
+
+def _with_markers(text: Ragged) -> Ragged:
+    offsets = text.offsets + 2 * np.arange(text.rows + 1)
+    is_word = np.ones(offsets[-1], np.bool_)
+    is_word[offsets[:-1]] = is_word[offsets[1:] - 1] = False
+    values = np.full(offsets[-1], END, np.int32)
+    values[offsets[:-1]] = START
+    values[is_word] = text.values
+    return Ragged(values, offsets)

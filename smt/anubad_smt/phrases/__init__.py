@@ -1,0 +1,1 @@
+"""Phrase extraction and scoring (Koehn 2010, chapter 5)."""
