@@ -15,13 +15,16 @@ PAIR := en-as
 endif
 TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
-.PHONY: help setup train-smt train-ctx-nmt test bench
+.PHONY: help setup train-smt corpus train-ctx-nmt test bench
 
 help: ## List the goals
 	@echo 'make GOAL [LANG=en-as] [CORPUS=folder] [ARGS="more options"]'
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
 
 setup: $(VENV)/.base ## Create the virtual environment
+
+corpus: $(VENV)/.base ## Download public corpora from OPUS into corpora/<pair>/
+	$(ANUBAD) corpus fetch --pair "$(PAIR)" $(ARGS)
 
 train-smt: $(VENV)/.base ## Train, tune and score a phrase-based model
 	$(ANUBAD) train smt $(TRAINING)
@@ -43,7 +46,7 @@ $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)
 
 EXTRAS.torch := [torch]
-EXTRAS.dev := [dev,torch,ja,kenlm]
+EXTRAS.dev := [dev,torch,ja,kenlm,server,cluster]
 $(VENV)/.base $(VENV)/.torch $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e ".$(EXTRAS$(@F))"
 	@touch $@

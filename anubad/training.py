@@ -31,6 +31,9 @@ def train(
     corpus: Location | None = None,
     model: Location | None = None,
     mono: Location | Sequence[Location] = (),
+    lexicon: tuple[Location, Location] | None = None,
+    lm: Location | None = None,
+    rescore: Location | None = None,
     tokenized: bool = False,
     threads: int | None = None,
     preset: str = "default",
@@ -50,15 +53,28 @@ def train(
         ctx_nmt.assist(chosen, threads)
         raise SystemExit
     mono_files = [Path(m) for m in ([mono] if isinstance(mono, str | os.PathLike) else mono)]
-    for path in mono_files:
-        if not path.is_file():
+    word_list = [Path(path) for path in lexicon or ()]
+    lm_file, rescorer = (Path(path) if path else None for path in (lm, rescore))
+    for path in [*mono_files, *word_list, lm_file, rescorer]:
+        if path and not path.is_file():
             raise AnubadError(f"cannot read {path}: no such file")
     base = Model.open(start_from) if start_from else None
     sets = find_sets(Path(corpus) if corpus else default_corpus(languages), languages)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
-        job = Job(languages, prepared, threads, started, mono_files, minutes, base)
+        job = Job(
+            languages,
+            prepared,
+            threads,
+            started,
+            mono_files,
+            minutes,
+            base,
+            word_list,
+            lm_file,
+            rescorer,
+        )
         recipe.train(pipeline, job, chosen)
         unscored = pipeline.model(engine, languages, asdict(chosen))
         score = partial(_score_tests, unscored, threads)

@@ -1,22 +1,33 @@
 """The command line. Each command parses its options, calls one function and prints.
 
+A module here holds the command of the same name, and `options` what they share.
 Commands import what they need when they run, so that `--help` is instant.
 """
 
 import io
+import keyword
+import pkgutil
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from anubad.cli.evaluate import evaluate
-from anubad.cli.experiment import experiment
-from anubad.cli.train import train
-from anubad.cli.translate import translate
 from anubad_corpora.errors import AnubadError
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (module.name for module in pkgutil.iter_modules(__path__))
+        return [name.removesuffix("_") for name in names if name != "options"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        name = cmd_name + "_" * keyword.iskeyword(cmd_name)
+        command: click.Command = getattr(import_module(f"anubad.cli.{name}"), name)
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -30,7 +41,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, translate, evaluate, experiment],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="anubad")

@@ -37,6 +37,11 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
 @train.command()
 @_training_options
 @click.option("--mono", type=options.INPUT, multiple=True, help="More target-language text.")
+@click.option(
+    "--lexicon", type=options.INPUT, nargs=2, metavar="SOURCE TARGET", help="A bilingual word list."
+)
+@click.option("--lm", type=options.INPUT, help="Also use this language model: ARPA or our own.")
+@click.option("--rescore", type=options.INPUT, help="Rescore n-best lists with this KenLM binary.")
 def smt(**arguments: Any) -> None:
     """Train, tune and score a phrase-based model."""
     anubad.train("smt", **arguments)

@@ -28,6 +28,9 @@ class Job:
     mono: Sequence[Path] = ()
     minutes: float | None = None
     start_from: Model | None = None
+    lexicon: Sequence[Path] = ()  # source entries and target entries, or nothing
+    lm: Path | None = None
+    rescore: Path | None = None
 
 
 class Engine(Protocol):

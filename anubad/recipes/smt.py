@@ -5,7 +5,7 @@ prepare -> lm ---------------+
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,13 +18,15 @@ from anubad_corpora.lines import line_batches
 from anubad_corpora.prepare import Prepared
 from anubad_corpora.progress import say
 from anubad_corpora.ragged import concatenate
-from anubad_corpora.vocabulary import split_tokens
 from anubad_smt.align.aligner import save_aligner, train_aligner
 from anubad_smt.align.links import Links
+from anubad_smt.analysis import Analyser
 from anubad_smt.decode.decoder import Decoder
 from anubad_smt.decode.features import Layout, Weights
+from anubad_smt.engine import PhraseEngine
 from anubad_smt.lm.automaton import compile_automaton, load_language_model, save_language_model
 from anubad_smt.lm.estimate import estimate
+from anubad_smt.memory import Memory
 from anubad_smt.phrases.scoring import build_table
 from anubad_smt.phrases.table import load_table
 from anubad_smt.settings import INITIAL_WEIGHTS, PRESETS, Settings
@@ -49,29 +51,20 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     pipeline.run("tune", stages.tune, asdict(settings), [table, lm, job.prepared.only("dev.*")])
 
 
-@dataclass(frozen=True)
-class PhraseEngine:
-    decoder: Decoder
-    threads: int
-
-    def translate(
-        self, documents: Sequence[Sequence[str]], previous: tuple[str, str] | None = None
-    ) -> list[list[str]]:
-        sentences = [split_tokens(sentence) for document in documents for sentence in document]
-        translations = iter(self.decoder.translate(sentences, self.threads))
-        return [[next(translations) for _ in document] for document in documents]
-
-
 def load(model: Model, threads: int) -> PhraseEngine:
     weights = model.stages["tune"].summary["weights"]
-    return PhraseEngine(_decoder(model.stages, Settings(**model.settings), weights), threads)
+    return _engine(model.stages, Settings(**model.settings), weights, threads)
 
 
-def _decoder(stages: Mapping[str, Stage], settings: Settings, weights: Weights) -> Decoder:
+def _engine(
+    stages: Mapping[str, Stage], settings: Settings, weights: Weights, threads: int
+) -> PhraseEngine:
     table = load_table(stages["phrases"].folder / TABLE)
     model, words = load_language_model(stages["lm"].folder / LANGUAGE_MODEL)
     vector = Layout(1, table.entries.dtype["scores"].shape[0]).vector(weights)
-    return Decoder(table, words, (model,), (None,), vector, settings.search)
+    decoder = Decoder(table, words, (model,), (None,), vector, settings.search)
+    aligner = stages["align"].folder / ALIGNER if "align" in stages else None
+    return PhraseEngine(decoder, Analyser(), Memory(aligner), threads)
 
 
 @dataclass(frozen=True)
@@ -112,12 +105,13 @@ class _Stages:
 
     def tune(self, folder: Path) -> dict[str, Any]:
         settings, dev = self.settings, self.prepared.sentences("dev")
-        decoder = _decoder(self.done, settings, INITIAL_WEIGHTS[settings.weights])
+        engine = _engine(self.done, settings, INITIAL_WEIGHTS[settings.weights], self.job.threads)
+        decoder = engine.decoder
         weights, history = decoder.weights, []
         if settings.tuning_rounds and dev.source:
             size = min(len(dev.source), settings.tuning_sentences)
             dev = dev.select(sorted(random.Random(settings.seed).sample(range(len(dev[0])), size)))
-            sources = list(map(split_tokens, dev.source))
+            sources = [analysed.source for analysed in engine.analyse(dev.source)]
             best, rounds = tune(
                 decoder, sources, dev.target, settings.tuning_rounds, self.job.threads
             )

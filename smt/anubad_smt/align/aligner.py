@@ -36,6 +36,7 @@ from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_word
 
 KIND = "aligner"
 _WORTH_SAVING = 1e-3  # expected links
+_NEW_WORD, _NEW_PAIR = 10, 3000  # associations, as multiples of a new word's null emission
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,16 @@ def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: 
     association = np.full(len(grids.slots.pairs.values), FLOOR, np.float32)
     for table in aligner.tables:
         association += _look_up(table, bitext, grids.slots.pairs) / len(aligner.tables)
-    source_null = aligner.source_null[aligner.source_words.encode([bitext[2].words]).values]
-    target_null = aligner.target_null[aligner.target_words.encode([bitext[3].words]).values]
-    parameters = Parameters(association, source_null, target_null, aligner.jumps)
+    source_ids = aligner.source_words.encode([bitext.source_words.words]).values
+    target_ids = aligner.target_words.encode([bitext.target_words.words]).values
+    # A new word may link to anything, and most readily to a new word on the other side.
+    source_is_new = np.repeat(source_ids == UNKNOWN, grids.slots.pairs.lengths)
+    target_is_new = (target_ids == UNKNOWN)[grids.slots.pairs.values]
+    chance = np.sqrt(aligner.source_null[UNKNOWN] * aligner.target_null[UNKNOWN])
+    association += chance * (_NEW_WORD * (source_is_new | target_is_new))
+    association += chance * (_NEW_PAIR * (source_is_new & target_is_new))
+    nulls = aligner.source_null[source_ids], aligner.target_null[target_ids]
+    parameters = Parameters(association, *nulls, aligner.jumps)
     return _draw_links(grids, parameters, settings, threads)
 
 

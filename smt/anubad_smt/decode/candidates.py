@@ -4,7 +4,8 @@ A group is the list of translations of one source phrase. Spans with the same wo
 and one span may have several groups, from different sources.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,12 @@ from anubad_corpora.vocabulary import Vocabulary
 from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
 
 TABLE, COPIED = "table", "copied"
+_Place = tuple[int, int, bool]  # start in the batch, length, and whether it is forced
 
 
 class Suggestion(NamedTuple):
     """A translation from outside the phrase table."""
 
-    sentence: int
     start: int
     stop: int
     target: Sequence[str]
@@ -27,6 +28,13 @@ class Suggestion(NamedTuple):
     origin: str  # shown to users
     is_unknown: bool = False  # pays the unknown-word cost
     is_forced: bool = False  # no candidate that is not forced may touch its span
+
+
+class Source(NamedTuple):
+    """A sentence to decode."""
+
+    words: Sequence[str]
+    suggestions: Sequence[Suggestion] = ()
 
 
 class Candidates(NamedTuple):
@@ -45,18 +53,10 @@ class Candidates(NamedTuple):
         return self.suggestions[index].origin if index >= 0 else TABLE
 
 
-# Given the sentences, and the (sentence, position) of each word with no entry of its own.
-Suggester = Callable[[Sequence[Sequence[str]], list[tuple[int, int]]], list[Suggestion]]
-
-
 def collect_candidates(
-    sentences: Sequence[Sequence[str]],
-    ids: Ragged,
-    table: PhraseTable,
-    target_words: Vocabulary,
-    suggest: Suggester | None = None,
+    sentences: Sequence[Source], ids: Ragged, table: PhraseTable, target_words: Vocabulary
 ) -> Candidates:
-    """The table's translations and those of `suggest`. A word with none of its own is copied."""
+    """The table's translations and the suggested ones. A word with none of its own is copied."""
     found = [np.zeros((0, 3), np.int64)]
     for length, (starts, nodes) in enumerate(table.matches(ids), 1):
         found.append(np.column_stack([starts, np.full_like(starts, length), nodes]))
@@ -65,17 +65,9 @@ def collect_candidates(
     sizes = table.offsets[nodes + 1] - table.offsets[nodes]
     entries = table.entries.take(ranges(table.offsets[nodes], sizes))
 
-    unknown = _words_without_entries(ids, spans)
-    suggestions = suggest(sentences, unknown) if suggest else []
-    served = {(s.sentence, s.start) for s in suggestions if s.stop == s.start + 1}
-    no_scores = [0.0] * entries["scores"].shape[1]
-    suggestions += [
-        Suggestion(sentence, at, at + 1, [sentences[sentence][at]], no_scores, COPIED, True)
-        for sentence, at in unknown
-        if (sentence, at) not in served
-    ]
-    suggestions.sort(key=lambda s: (s.sentence, s.start, s.stop, s.is_forced))
-    spans, extra_sizes = _add_spans(spans, len(nodes), suggestions, ids)
+    placed = _place_suggestions(sentences, ids, spans, entries["scores"].shape[1])
+    suggestions = [suggestion for _, suggestion in placed]
+    spans, extra_sizes = _add_spans(spans, len(nodes), [place for place, _ in placed], ids)
     targets, new_words = _encode_targets(suggestions, target_words)
 
     def joined(own: Array, suggested: object) -> Array:
@@ -95,20 +87,31 @@ def collect_candidates(
     )
 
 
-def _words_without_entries(ids: Ragged, spans: Array) -> list[tuple[int, int]]:
-    is_unknown = np.ones(len(ids.values), np.bool_)
-    is_unknown[spans[spans[:, 1] == 1, 0]] = False
-    positions = np.flatnonzero(is_unknown)
-    sentences = ids.row_of_items()[positions]
-    return list(zip(sentences.tolist(), (positions - ids.offsets[sentences]).tolist(), strict=True))
+def _place_suggestions(
+    sentences: Sequence[Source], ids: Ragged, spans: Array, table_scores: int
+) -> list[tuple[_Place, Suggestion]]:
+    """The sentences' suggestions and the copies, sorted by their place in the batch."""
+    offsets = ids.offsets.tolist()
+    placed = [
+        ((offset + s.start, s.stop - s.start, s.is_forced), s)
+        for offset, sentence in zip(offsets, sentences, strict=False)
+        for s in sentence.suggestions
+    ]
+    is_bare = np.ones(len(ids.values), np.bool_)
+    is_bare[spans[spans[:, 1] == 1, 0]] = False
+    is_bare[[start for (start, length, _), _ in placed if length == 1]] = False
+    bare, no_scores = np.flatnonzero(is_bare), [0.0] * table_scores
+    for position, index in zip(bare.tolist(), ids.row_of_items()[bare].tolist(), strict=True):
+        at = position - offsets[index]
+        copy = Suggestion(at, at + 1, [sentences[index].words[at]], no_scores, COPIED, True)
+        placed.append(((position, 1, False), copy))
+    return sorted(placed, key=itemgetter(0))
 
 
 def _add_spans(
-    spans: Array, first_group: int, suggestions: list[Suggestion], ids: Ragged
+    spans: Array, first_group: int, places: list[_Place], ids: Ragged
 ) -> tuple[Array, Array]:
-    """Make a group of the suggestions for each span, and clear the way for the forced ones."""
-    offsets = ids.offsets.tolist()
-    places = [(offsets[s.sentence] + s.start, s.stop - s.start, s.is_forced) for s in suggestions]
+    """Make a group of the suggestions for each place, and clear the way for the forced ones."""
     added, sizes = np.unique(np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True)
     is_forced = np.concatenate([np.zeros(len(spans), np.bool_), added[:, 2] == 1])
     added[:, 2] = first_group + np.arange(len(added))

@@ -9,7 +9,7 @@ import numpy as np
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.ragged import Array, Ragged, offsets_of
 from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.decode.candidates import Candidates, Suggester, collect_candidates
+from anubad_smt.decode.candidates import Candidates, Source, collect_candidates
 from anubad_smt.decode.features import Layout
 from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
 from anubad_smt.decode.nbest import (
@@ -28,7 +28,7 @@ from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.parallel import in_order, shards
 from anubad_smt.phrases.table import PhraseTable
 
-Sentences = Sequence[Sequence[str]]
+Sentences = Sequence[Source]
 Result = TypeVar("Result")
 
 MAX_BEAM = 10_000
@@ -96,8 +96,6 @@ class Decoder:
     word_maps: tuple[Array | None, ...]
     weights: Array
     settings: SearchSettings = field(default_factory=SearchSettings)
-    suggest: Suggester | None = None
-    fold_case: bool = False  # the table's source words are in lower case
 
     @property
     def layout(self) -> Layout:
@@ -115,7 +113,7 @@ class Decoder:
         distinct: bool = False,
     ) -> Iterator[Result]:
         """Decode run after run of sentences on threads, and yield what `read` makes of each."""
-        offsets = offsets_of([len(sentence) + 1 for sentence in sentences])
+        offsets = offsets_of([len(sentence.words) + 1 for sentence in sentences])
         size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest, offsets[-1] / threads / 4 + 200)
         runs = [sentences[start:stop] for start, stop in shards(offsets, size)]
         threads = max(1, min(threads, len(runs)))
@@ -123,9 +121,8 @@ class Decoder:
 
     def decode(self, sentences: Sentences, nbest: int = 1, distinct: bool = False) -> Decoded:
         """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
-        keys = [[word.lower() for word in s] for s in sentences] if self.fold_case else sentences
-        ids = self.table.source_words.encode(keys)
-        candidates = collect_candidates(sentences, ids, self.table, self.target_words, self.suggest)
+        ids = self.table.source_words.encode([sentence.words for sentence in sentences])
+        candidates = collect_candidates(sentences, ids, self.table, self.target_words)
         longest, settings = int(ids.lengths.max(initial=0)), self.settings
         lattice = prepare_options(
             candidates,

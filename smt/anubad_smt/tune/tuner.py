@@ -38,7 +38,7 @@ def tune(
     decoder: Decoder, sources: Sentences, references: Sequence[str], rounds: int, threads: int = 1
 ) -> tuple[Round, list[Round]]:
     """Return the round that did best on dev, and all rounds. The first has the initial weights."""
-    runs = shards(offsets_of([len(source) for source in sources]), _WORDS_PER_POOL)
+    runs = shards(offsets_of([len(source.words) for source in sources]), _WORDS_PER_POOL)
     spelled = spellings(references)
     totals = reference_totals(spelled)
     vocabulary = spellings(decoder.target_words.words)
