@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     """One translation in the phrase table."""
 
     target: str
-    count: float
+    seen: float
     probabilities: list[float]  # p(source | target), lex(source | target), and the reverse
     reordering: list[float]  # monotone, swap, discontinuous; backward and then forward
 

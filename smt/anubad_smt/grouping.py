@@ -22,7 +22,7 @@ class Level(NamedTuple):
     prefix: Array  # int32 [n-gram]: its first n - 1 words, in the level before
     word: Array  # int32 [n-gram]: its last word
     example: Array  # int32 [n-gram]: a position where it starts
-    count: Array  # int32 [n-gram]
+    counts: Array  # int32 [n-gram]
 
 
 def group_pairs(first: Array, second: Array) -> Ragged:

@@ -83,7 +83,8 @@ def train_aligner(
     views = [make_view(bitext, grids.slots.pairs, n, threads) for n in settings.stem_lengths]
     sizes = len(grids.slots.pairs.values), bitext.source_words.size, bitext.target_words.size
     first_jumps = np.stack([initial_jumps()] * 2)
-    parameters = Parameters(*(np.ones(size, np.float32) for size in sizes), first_jumps[:0])
+    association, source_null, target_null = (np.ones(size, np.float32) for size in sizes)
+    parameters = Parameters(association, source_null, target_null, first_jumps[:0])
     rounds = settings.model1_rounds + settings.hmm_rounds
     with bar(rounds, "Aligning", "round") as progress:
         for done in range(rounds):

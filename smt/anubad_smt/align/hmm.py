@@ -40,7 +40,7 @@ def workspace(longest: int) -> Workspace:
 def initial_jumps() -> Array:
     weights: Array = 1 / (1 + np.abs(np.arange(BUCKETS) - (FAR + 1)))
     weights[[0, -1]] = 0.5
-    return (weights / weights.sum()).astype(np.float32)
+    return np.asarray(weights / weights.sum(), np.float32)
 
 
 @kernel
@@ -128,7 +128,7 @@ def _jump_forward(alpha: Array, n: int, jumps: Array, work: Workspace) -> None:
         work.moved[place + FAR] += rightward
         mirror = np.uint32(n - place)
         leftward += alpha[mirror] * work.left[mirror]
-        work.moved[np.uint32(max(mirror - FAR, 0))] += leftward
+        work.moved[np.uint32(max(n - place - FAR, 0))] += leftward
 
 
 @inline

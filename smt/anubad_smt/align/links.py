@@ -13,7 +13,7 @@ FORWARD, BACKWARD, CHOSEN = 1, 2, 4
 
 
 def pack_links(source: Array, target: Array) -> Array:
-    return (source << 16 | target).astype(np.int32)
+    return np.asarray(source << 16 | target, np.int32)
 
 
 def unpack_links(links: Links) -> tuple[Array, Array]:

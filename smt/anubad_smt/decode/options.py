@@ -186,7 +186,7 @@ def _score_option(
         model, words = models[index], lattice.lm_words[index]
         phrase = lattice.phrase_scores[candidate, index]
         phrase.first = words[start]
-        first, phrase.state_after_first = advance(model, np.int32(EMPTY_CONTEXT), phrase.first)
+        first, phrase.state_after_first = advance(model, EMPTY_CONTEXT, phrase.first)
         phrase.rest, phrase.state = advance_over(
             model, phrase.state_after_first, words, start + 1, stop
         )

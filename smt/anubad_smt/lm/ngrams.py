@@ -33,7 +33,7 @@ def count_ngrams(text: Ragged, order: int, vocabulary_size: int) -> tuple[list[O
         suffix = level.prefix if shorter_at is None else shorter_at[level.example + 1]
         scores = [np.zeros(len(level.word), np.float32) for _ in range(2)]
         orders.append(Order(level.prefix, level.word, suffix, *scores))
-        counts.append(level.count)
+        counts.append(level.counts)
         shorter_at = level.at
     counts[0][START] = 0  # it is given, never predicted
     return orders, counts

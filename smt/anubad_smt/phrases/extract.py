@@ -76,7 +76,7 @@ def _extract(alignment: Alignment, first: int, last: int, longest: int, out: Arr
     for sentence in range(first, last):
         target_end = alignment.target_offsets[sentence + 1]
         for start in range(alignment.target_offsets[sentence], target_end):
-            low, high = alignment.source_offsets[sentence + 1], np.int64(0)
+            low, high = alignment.source_offsets[sentence + 1], 0
             for stop in range(start + 1, min(start + longest, target_end) + 1):
                 if _is_linked(sources_of, stop - 1):
                     low = min(low, sources_of.values[sources_of.offsets[stop - 1]])

@@ -85,7 +85,7 @@ def _links_of(instance: Array, sources_of: Ragged) -> np.uint64:
 def _rank(links: np.uint64, transposed: int) -> np.uint64:
     rank = np.uint64(0)
     for outer in range(8):
-        subset = 0
+        subset = np.int64(0)
         for inner in range(8):
             bit = 8 * inner + outer if transposed else 8 * outer + inner
             subset |= (np.int64(links) >> bit & 1) << inner

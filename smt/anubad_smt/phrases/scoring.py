@@ -47,7 +47,7 @@ class _Side(NamedTuple):
     """One language's half of every distinct pair."""
 
     phrase: Array  # int32 [pair]
-    count: Array  # int32 [phrase]: its instances
+    counts: Array  # int32 [phrase]: its instances
     partners: Array  # int32 [phrase]: its distinct pairs
     lexical: Array  # float64 [position + 1]: see `cumulative_weights`
 
@@ -137,7 +137,7 @@ def _score(counted: _Counted, first_pair: Array, settings: PhraseSettings) -> Ar
 
     entries = np.empty(pairs.rows, entry_type(4, settings.longest))
     counts, scores = entries["counts"], entries["scores"]
-    counts[:, 0], counts[:, 1] = target.count[targets], source.count[sources]
+    counts[:, 0], counts[:, 1] = target.counts[targets], source.counts[sources]
     counts[:, 2] = pairs.lengths
     scores[:, 0] = np.log(joint / counts[:, 0])
     scores[:, 1] = _span_sums(source.lexical, inverse["source_start"], inverse["source_length"])

@@ -51,7 +51,7 @@ def improve_weights(
 
     def value_and_gradient(step: Array) -> tuple[float, Array]:
         value, gradient = expected_objective(pools, reference, start + basis @ step, threads)
-        return value - caution * step @ step, gradient @ basis - 2 * caution * step
+        return value - caution * float(step @ step), gradient @ basis - 2 * caution * step
 
     improved = start + basis @ _climb(value_and_gradient, len(covariance))
     improved *= np.abs(weights[is_free]).sum() / np.abs(improved[is_free]).sum()
