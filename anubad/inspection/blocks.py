@@ -1,0 +1,55 @@
+"""What a view is made of. Every string is plain text: only the renderers know about markup."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Note(NamedTuple):
+    text: str
+
+
+class Number(str):
+    """A formatted number, which a table aligns to the right."""
+
+
+class Phrasing(NamedTuple):
+    """Text in a model's language, which a browser needs to know to choose its letter forms."""
+
+    text: str
+    language: str
+
+
+Cell = str | Phrasing
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]  # none, if each row is a name and its value
+    rows: Sequence[Sequence[Cell]]
+
+
+class Curves(NamedTuple):
+    """Lines that share their axes. Only a page shows them."""
+
+    title: str
+    x_name: str
+    lines: dict[str, list[tuple[float, float]]]
+
+
+class Grid(NamedTuple):
+    """Source words across and target words down. Only a page shows it."""
+
+    source: Sequence[Phrasing]
+    target: Sequence[Phrasing]
+    phrases: dict[tuple[int, int], int]  # (source word, target word) -> the phrase that holds both
+    links: set[tuple[int, int]]
+
+
+Block = Heading | Note | Table | Curves | Grid
+
+
+def number(value: float, form: str = ",") -> Number:
+    return Number(format(value, form))

@@ -1,0 +1,127 @@
+"""What a model was trained on and how it scored, from its manifest alone.
+
+Any stage may be missing, as in an imported model, and any may say more than is expected here.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from anubad.inspection.blocks import Block, Cell, Curves, Heading, Note, Table, number
+from anubad.model import Model
+
+_CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training")
+_CLOCKS = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has
+_METRICS = {"chrf": "chrF++", "bleu": "BLEU"}
+
+
+def describe(model: Model) -> list[Block]:
+    size = sum(file.size for stage in model.stages.values() for file in stage.files.values())
+    facts = [
+        ("Pair", str(model.pair)),
+        ("Engine", model.engine),
+        ("Size", f"{size / 1e6:,.1f} MB"),
+        ("Training time", f"{sum(stage.seconds for stage in model.stages.values()):,.1f} s"),
+    ]
+    summaries = {name: stage.summary for name, stage in model.stages.items()}
+    return [
+        Heading("Model"),
+        Table((), facts),
+        *_scores(summaries.get("evaluate", {})),
+        *_corpus(summaries.get("prepare", {})),
+        *_stages(model),
+    ]
+
+
+def list_settings(model: Model) -> list[Block]:
+    settings = ", ".join(f"{name}={value}" for name, value in model.settings.items())
+    return [Heading("Settings"), Note(settings)] if settings else []
+
+
+def _scores(tests: Mapping[str, Any]) -> Iterator[Block]:
+    yield Heading("Scores")
+    if not tests:
+        yield Note("This model has not been scored on a test set.")
+        return
+    rows = [[name, *(number(test[m], ".2f") for m in _METRICS)] for name, test in tests.items()]
+    yield Table(["Test set", *_METRICS.values()], rows)
+    signatures = {
+        (f"{name} signature", test[f"{metric}_signature"])
+        for metric, name in _METRICS.items()
+        for test in tests.values()
+    }
+    yield Table((), sorted(signatures))
+
+
+def _corpus(summary: Mapping[str, Any]) -> Iterator[Block]:
+    if "pairs" not in summary:
+        return
+    yield Heading("Corpus")
+    seen = summary["in_training"]
+    sets = [
+        (name, number(pairs), number(seen[name]) if name in seen else "")
+        for name, pairs in sorted(summary["pairs"].items(), key=lambda item: item[0] != "train")
+    ]
+    yield Table(["Set", "Pairs", "Source also in train"], sets)
+    yield Note("Training text: {:,} source and {:,} target tokens.".format(*summary["words"]))
+    dropped = summary["dropped"]
+    yield Heading("Cleaning")
+    yield Note(f"{sum(dropped.values()):,} of the {summary['read']:,} pairs read were dropped.")
+    if dropped:
+        yield Table(["Pairs", "Reason"], [(number(n), reason) for reason, n in dropped.items()])
+
+
+def _stages(model: Model) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    curves: list[Curves] = []
+    for name, stage in model.stages.items():
+        shown = {"prepare": _CORPUS_KEYS, "evaluate": stage.summary}.get(name, ("settings",))
+        summary = {key: value for key, value in stage.summary.items() if key not in shown}
+        for key in [key for key, value in summary.items() if _is_curve(value)]:
+            curves += _curves(name, key, summary[key])
+            summary[key] = f"{len(summary[key])} measured"
+        first, *others = list(_facts(summary)) or [""]
+        rows += [[name, number(stage.seconds, ",.1f"), first], *(["", "", f] for f in others)]
+    yield Heading("Stages")
+    yield Table(["Stage", "Seconds", "Result"], rows)
+    yield from curves
+
+
+def _facts(summary: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in summary.items():
+        name = prefix + key.replace("_", " ")
+        if isinstance(value, dict):
+            yield from _facts(value, f"{name}, ")
+        elif value not in (None, []):
+            yield f"{name}: {_spell(value)}"
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, list):
+        return "  ".join(map(_spell, value))
+    if isinstance(value, dict):
+        return f"({'; '.join(_facts(value))})"
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def _is_curve(value: Any) -> bool:
+    points = value if isinstance(value, list) else []
+    return bool(points) and all(
+        isinstance(point, dict) and all(isinstance(v, int | float | None) for v in point.values())
+        for point in points
+    )
+
+
+def _curves(stage: str, key: str, points: list[dict[str, Any]]) -> list[Curves]:
+    """A chart for each measure. Measures of one kind, such as train_loss and dev_loss, share it."""
+    clock = next((name for name in _CLOCKS if name in points[0]), None)
+    charts: dict[str, Curves] = {}
+    for index, point in enumerate(points):
+        for name, value in point.items():
+            if name not in _CLOCKS and value is not None and math.isfinite(value):
+                chart = charts.setdefault(name.split("_")[-1], Curves(stage, clock or key, {}))
+                line = chart.lines.setdefault(_METRICS.get(name, name.replace("_", " ")), [])
+                line.append((point[clock] if clock else index, value))
+    return list(charts.values())

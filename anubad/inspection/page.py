@@ -1,0 +1,116 @@
+"""Blocks as one HTML file that needs no other. It is built as a tree, so text stays text."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+from xml.etree.ElementTree import Element, tostring
+
+from anubad.inspection.blocks import (
+    Block,
+    Cell,
+    Curves,
+    Grid,
+    Heading,
+    Note,
+    Number,
+    Phrasing,
+    Table,
+)
+
+_WIDTH, _HEIGHT = 420, 200
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 408, 10, 164  # the plot's edges
+_COLOURS = 6  # as in page.css
+
+
+def as_page(title: str, blocks: Iterable[Block]) -> bytes:
+    head = _tag(
+        "head",
+        _tag("meta", charset="utf-8"),
+        _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        _tag("title", text=title),
+        _tag("style", text=files(__package__).joinpath("page.css").read_text(encoding="utf-8")),
+    )
+    body = _tag("body", _tag("h1", text=title), *map(_block, blocks))
+    page = tostring(_tag("html", head, body, lang="en"), encoding="unicode", method="html")
+    return f"<!doctype html>\n{page}\n".encode(errors="replace")
+
+
+def _tag(tag: str, *children: Element, text: str = "", **attributes: object) -> Element:
+    element = Element(tag, {name.rstrip("_"): str(value) for name, value in attributes.items()})
+    element.text = text
+    element.extend(children)
+    return element
+
+
+def _block(block: Block) -> Element:
+    match block:
+        case Heading():
+            return _tag("h2", text=block.text)
+        case Note():
+            return _tag("p", text=block.text)
+        case Table():
+            return _tag("div", _table(block), class_="wide")
+        case Grid():
+            return _tag("div", _grid(block), class_="wide")
+        case Curves():
+            return _curves(block)
+
+
+def _table(table: Table) -> Element:
+    rows = [_tag("tr", *(_cell("td", cell) for cell in row)) for row in table.rows]
+    if not table.columns:
+        return _tag("table", *rows, class_="facts")
+    header = _tag("tr", *(_cell("th", name) for name in table.columns))
+    for name, *column in zip(header, *table.rows, strict=True):
+        if any(isinstance(cell, Number) for cell in column):
+            name.set("class", "number")
+    return _tag("table", header, *rows)
+
+
+def _cell(tag: str, cell: Cell) -> Element:
+    if isinstance(cell, Phrasing):
+        return _tag(tag, text=cell.text, lang=cell.language.replace("_", "-"), dir="auto")
+    if isinstance(cell, Number):
+        return _tag(tag, text=cell, class_="number")
+    return _tag(tag, text=cell)
+
+
+def _grid(grid: Grid) -> Element:
+    def square(place: tuple[int, int]) -> Element:
+        if place not in grid.phrases:
+            return _tag("td")
+        colour = f"c{grid.phrases[place] % _COLOURS}"
+        return _tag("td", text="●" * (place in grid.links), class_=colour)
+
+    across = _tag("tr", _tag("th"), *(_tag("th", _cell("span", word)) for word in grid.source))
+    rows = (
+        _tag("tr", _cell("th", word), *(square((x, y)) for x in range(len(grid.source))))
+        for y, word in enumerate(grid.target)
+    )
+    return _tag("table", across, *rows, class_="grid")
+
+
+def _curves(curves: Curves) -> Element:
+    xs, ys = zip(*(point for line in curves.lines.values() for point in line), strict=True)
+
+    def place(value: float, values: tuple[float, ...], start: int, stop: int) -> str:
+        extent = max(values) - min(values)
+        share = (value - min(values)) / extent if extent else 0.5
+        return f"{start + share * (stop - start):.1f}"
+
+    drawn = [_tag("text", text=curves.x_name, x=(_LEFT + _RIGHT) / 2, y=_HEIGHT - 4)]
+    for x in sorted({min(xs), max(xs)}):
+        drawn.append(_tag("text", text=f"{x:.4g}", x=place(x, xs, _LEFT, _RIGHT), y=_BOTTOM + 18))
+    for y in sorted({min(ys), (min(ys) + max(ys)) / 2, max(ys)}):
+        at = place(y, ys, _BOTTOM, _TOP)
+        drawn.append(_tag("line", x1=_LEFT, x2=_RIGHT, y1=at, y2=at))
+        drawn.append(_tag("text", text=f"{y:.4g}", x=_LEFT / 2, y=at, dy=4))
+    caption = _tag("figcaption", text=curves.title)
+    for index, (name, line) in enumerate(curves.lines.items()):
+        colour = f"c{index % _COLOURS}"
+        points = [(place(x, xs, _LEFT, _RIGHT), place(y, ys, _BOTTOM, _TOP)) for x, y in line]
+        drawn.append(_tag("polyline", points=" ".join(map(",".join, points)), class_=colour))
+        for (x_at, y_at), (_, y) in zip(points, line, strict=True):
+            value = _tag("title", text=f"{name} {y:.4g}")
+            drawn.append(_tag("circle", value, cx=x_at, cy=y_at, r=3, class_=colour))
+        caption.append(_tag("span", text=name, class_=colour))
+    return _tag("figure", caption, _tag("svg", *drawn, viewBox=f"0 0 {_WIDTH} {_HEIGHT}"))
