@@ -8,6 +8,7 @@ from anubad_smt.jit import inline, kernel
 
 # A row for each sentence pair. A link is `source position << 16 | target position`; rows rise.
 Links = Ragged
+LAST_POSITION = 0x7FFF
 
 FORWARD, BACKWARD, CHOSEN = 1, 2, 4
 

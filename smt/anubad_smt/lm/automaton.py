@@ -67,6 +67,26 @@ def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
     return LanguageModel(states, slots, best.max(axis=0))
 
 
+def list_ngrams(model: LanguageModel) -> list[Order]:
+    """The inverse of `compile_automaton`."""
+    orders: list[Order] = []
+    start, stop = 0, 1  # the states that are this order's contexts
+    while start < stop:
+        bounds = model.states["first_arc"][start : stop + 1]
+        arcs = model.arcs[bounds[0] : bounds[-1]]
+        contexts = np.repeat(np.arange(stop - start, dtype=np.int32), np.diff(bounds))
+        slots = np.flatnonzero(arcs["word"] != NO_WORD)
+        own = model.states[stop:-1][: len(slots)]  # none at the top order
+        if len(own):
+            slots[arcs["state"][slots] - stop] = slots.copy()
+        suffix = (own["suffix"] if len(own) else arcs["state"][slots]) - start
+        backoff = own["backoff"] if len(own) else np.zeros(len(slots), np.float32)
+        word, probability = arcs["word"][slots], arcs["probability"][slots]
+        orders.append(Order(contexts[slots], word, suffix, probability, backoff.copy()))
+        start, stop = stop, stop + len(own)
+    return orders
+
+
 def score_sentences(model: LanguageModel, sentences: Ragged) -> Array:
     """The natural log probability of each sentence, its end included."""
     scores = np.zeros(sentences.rows)
@@ -78,8 +98,8 @@ def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> 
     save_arrays(path, KIND, model._asdict() | {"words": pack_words(words)})
 
 
-def load_language_model(path: Path) -> tuple[LanguageModel, Vocabulary]:
-    arrays = load_arrays(path, KIND)
+def load_language_model(path: Path, standalone: bool = False) -> tuple[LanguageModel, Vocabulary]:
+    arrays = load_arrays(path, KIND, standalone)
     words = unpack_words(arrays.pop("words"))
     return LanguageModel(**arrays), words
 

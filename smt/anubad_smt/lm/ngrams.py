@@ -16,7 +16,7 @@ MAX_ORDER = 6
 
 
 class Order(NamedTuple):
-    """The n-grams of one length, sorted by context. Unigram w is word w, for every word."""
+    """The n-grams of one length. Unigram w is word w, for every word."""
 
     context: Array  # int32 [n-gram]: all but the last word, as an index into the order below
     word: Array  # int32 [n-gram]
@@ -26,7 +26,10 @@ class Order(NamedTuple):
 
 
 def count_ngrams(text: Ragged, order: int, vocabulary_size: int) -> tuple[list[Order], list[Array]]:
-    """List the n-grams of `text` between sentence markers, still unscored, and their counts."""
+    """List the n-grams of `text` between sentence markers, still unscored, and their counts.
+
+    Each order is sorted by context.
+    """
     orders, counts = [], []
     shorter_at = None
     for level in ngram_levels(_with_markers(text), order, vocabulary_size):
