@@ -16,6 +16,24 @@ def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     return dict(value.split("=", 1) for value in values)
 
 
+def _two_columns(
+    _: click.Context, __: click.Parameter, value: str | None
+) -> tuple[str, ...] | None:
+    if value is not None and value.count(",") != 1:
+        raise click.BadParameter(f"'{value}' is not SOURCE,TARGET")
+    return None if value is None else tuple(value.split(","))
+
+
+pair = click.option("--pair", default="en-as", show_default=True, help="SOURCE-TARGET codes.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8 or UTF-16."
+)
+columns = click.option(
+    "--columns",
+    metavar="SOURCE,TARGET",
+    callback=_two_columns,
+    help="A table's two columns, by heading, number or letter [default: found].",
+)
 threads = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="Threads to use [default: all]."
 )

@@ -1,11 +1,18 @@
-"""Files of lines: UTF-8, perhaps compressed, where only a line feed ends a line."""
+"""Files of text: perhaps compressed, in any Unicode encoding. Only a line feed ends a line.
+
+An older encoding is never guessed, because such a file cannot be told from UTF-8 with a damaged
+byte, and a wrong guess garbles text without a sign.
+"""
 
 import codecs
 import io
+import json
 import os
 import sys
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -16,28 +23,26 @@ from anubad_corpora.errors import AnubadError
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 STANDARD_STREAM = Path("-")
 BATCH_BYTES = 1 << 20
+# Text shrinks 3 to 10 times, and repetitive XML about 50 times.
+MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
 
-def line_batches(path: Path) -> Iterator[list[str]]:
+def line_batches(path: Path, encoding: str | None = None) -> Iterator[list[str]]:
     """Yield lines in batches of whatever has arrived, so a pipe is answered without delay."""
-    lines_before = 0
-    for block in _blocks(path):
-        if lines_before == 0:
-            block = block.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = block.decode()
-        except UnicodeDecodeError as error:
-            line = lines_before + block.count(b"\n", 0, error.start) + 1
-            name = "standard input" if path == STANDARD_STREAM else path
-            raise AnubadError(f"{name}, line {line}: not UTF-8; save it as UTF-8") from error
-        if text:
-            lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-            lines_before += len(lines)
-            yield lines
+    name = "standard input" if path == STANDARD_STREAM else str(path)
+    pending: list[str] = []
+    for text in _decode_blocks(_blocks(path), name, encoding):
+        complete, line_feed, rest = text.rpartition("\n")
+        if line_feed:
+            yield "".join([*pending, complete, "\n"]).replace("\r\n", "\n").split("\n")[:-1]
+            pending.clear()
+        pending.append(rest)
+    if last := "".join(pending):
+        yield [last]
 
 
-def read_lines(path: Path) -> list[str]:
-    return [line for batch in line_batches(path) for line in batch]
+def read_lines(path: Path, encoding: str | None = None) -> list[str]:
+    return list(chain.from_iterable(line_batches(path, encoding)))
 
 
 def read_aligned(*paths: Path) -> list[list[str]]:
@@ -48,12 +53,59 @@ def read_aligned(*paths: Path) -> list[list[str]]:
     return files
 
 
+def aligned_rows(*paths: Path, encoding: str | None = None) -> Iterator[tuple[str, ...]]:
+    """`read_aligned`, a line at a time. Blank lines past the end of another file are ignored."""
+    rows = zip_longest(*(chain.from_iterable(line_batches(path, encoding)) for path in paths))
+    for whole, row in enumerate(rows):
+        if None in row:
+            counts, unmatched = [whole] * len(paths), False
+            for rest in chain([row], rows):
+                counts = [n + (line is not None) for n, line in zip(counts, rest, strict=True)]
+                unmatched = unmatched or any(line and line.strip() for line in rest)
+            for path, count in zip(paths, counts, strict=True) if unmatched else ():
+                check_aligned(str(paths[0]), counts[0], str(path), count)
+            return
+        yield row
+
+
 def check_aligned(name: str, count: int, other_name: str, other_count: int) -> None:
     if count != other_count:
         raise AnubadError(
             f"{name} has {count} lines but {other_name} has {other_count}; "
             "they must correspond line by line"
         )
+
+
+def read_bytes(path: Path) -> bytes:
+    return b"".join(_blocks(path))
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    return "".join(_decode_blocks([data], name, encoding))
+
+
+def encoding_of(data: bytes, encoding: str | None = None) -> str:
+    """The codec for text that starts with `data`: the one named, or else UTF-8, 16 or 32."""
+    if encoding is None:
+        return json.detect_encoding(data)
+    try:
+        "text".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise AnubadError(f"no encoding '{encoding}'; try one such as cp1252") from error
+    return codecs.lookup(encoding).name
+
+
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed):
+        raise AnubadError(f"{name} expands to over {MAX_EXPANSION} times its size")
+
+
+def plain_name(path: Path) -> str:
+    """The name that the file would have once it was unpacked."""
+    if path.suffix.lower() == ".zip":
+        with _reading(path), zipfile.ZipFile(path) as archive:
+            return Path(_only_member(archive).filename).name
+    return path.stem if path.suffix.lower() in COMPRESSED else path.name
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
@@ -89,24 +141,59 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def _decode_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    blocks = iter(blocks)
+    first = next(blocks, b"")
+    codec = encoding_of(first, encoding)
+    decoder, line = codecs.getincrementaldecoder(codec)(), 1
+    for index, block in enumerate(chain([first], blocks, [b""])):
+        state = decoder.getstate()
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                decoder.setstate(state)
+                decoder.errors = "replace"
+                good = len(block) - (len(error.object) - error.start)
+                line += decoder.decode(block[: max(good, 0)]).count("\n")
+            raise AnubadError(
+                f"{name}, line {line}: not {codec.removesuffix('-sig').upper()}; "
+                "save it as UTF-8, or name its encoding with --encoding"
+            ) from error
+        line += text.count("\n")
+        yield text if index else text.removeprefix("\ufeff")
+
+
 def _blocks(path: Path) -> Iterator[bytes]:
-    """Yield the file's bytes, cut only after line feeds."""
-    pending: list[bytes] = []
+    with _reading(path), _open(path) as file:
+        packed, unpacked = path.stat().st_size if path.is_file() else sys.maxsize, 0
+        while block := cast(io.BufferedIOBase, file).read1(BATCH_BYTES):
+            unpacked += len(block)
+            check_expansion("it", packed, unpacked)
+            yield block
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with _open(path) as file:
-            while block := cast(io.BufferedIOBase, file).read1(BATCH_BYTES):
-                complete, line_feed, rest = block.rpartition(b"\n")
-                if line_feed:
-                    yield b"".join([*pending, complete, line_feed])
-                    pending.clear()
-                pending.append(rest)
+        yield
     except Exception as error:  # each decompressor has error types of its own
         reason = getattr(error, "strerror", None) or error
         raise AnubadError(f"cannot read {path}: {reason}") from error
-    yield b"".join(pending)
 
 
 def _open(path: Path) -> AbstractContextManager[BinaryIO]:
     if path == STANDARD_STREAM:
         return nullcontext(sys.stdin.buffer)
-    return xopen(path, "rb", threads=0) if path.suffix in COMPRESSED else path.open("rb")
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:  # an open member keeps the file open
+            return cast(BinaryIO, archive.open(_only_member(archive)))
+    return xopen(path, "rb", threads=0) if path.suffix.lower() in COMPRESSED else path.open("rb")
+
+
+def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    files = [member for member in archive.infolist() if not member.is_dir()]
+    files = [member for member in files if not Path(member.filename).name.startswith(".")]
+    if len(files) != 1:
+        raise AnubadError(f"it holds {len(files)} files, not one; unpack it first")
+    return files[0]

@@ -1,0 +1,86 @@
+"""XLIFF 1.2 and 2. A translation that awaits review is not a pair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+from lxml import etree
+
+from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
+from anubad_corpora.formats.xml import XML_LANG, local_name, segment_text, stream_elements
+from anubad_corpora.languages import Pair, side_named
+from anubad_corpora.lines import read_bytes
+
+_FINISHED = {"translated", "signed-off", "final"}
+_SUGGESTED = {"mt-suggestion", "leveraged-mt", "fuzzy-match", "tm-suggestion"}
+
+
+def read_xliff(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+    """Each <file> is a document."""
+    return orient_by_script(_entries(path, pair, reading.encoding), pair)
+
+
+def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[Entry]:
+    others: set[str] = set()
+    is_backwards, found = cache(partial(_is_backwards, pair)), False
+    file, document = None, 0
+    for unit in stream_elements(
+        read_bytes(path), str(path), encoding, "xliff", "trans-unit", "unit"
+    ):
+        ancestors = list(unit.iterancestors())
+        holder = next((above for above in ancestors if local_name(above) == "file"), None)
+        if holder is not file:
+            file, document = holder, document + 1
+        if _inherited([unit, *ancestors], "translate") == "no":
+            continue
+        stated = (
+            _inherited(ancestors, "source-language", "srcLang"),
+            _inherited(ancestors, "target-language", "trgLang"),
+        )
+        for segment in [unit] if local_name(unit) != "unit" else unit.iterchildren("{*}segment"):
+            source = next(segment.iterchildren("{*}source"), None)
+            target = next(segment.iterchildren("{*}target"), None)
+            if source is None or target is None or not _is_reviewed(segment, target):
+                continue
+            labels = stated[0] or source.get(XML_LANG, ""), stated[1] or target.get(XML_LANG, "")
+            backwards = is_backwards(*labels)
+            if backwards is None:
+                others.update(filter(None, labels))
+            elif text := segment_text(target):
+                found = True
+                entry = Entry(segment_text(source), text, segment.sourceline or 0, str(document))
+                yield entry.swapped() if backwards else entry
+    if others and not found:
+        raise OtherLanguagesError(str(path), others, pair)
+
+
+def _inherited(elements: list[etree._Element], *attributes: str) -> str:
+    for element in elements:
+        for attribute in attributes:
+            if value := element.get(attribute):
+                return value
+    return ""
+
+
+def _is_backwards(pair: Pair, source: str, target: str) -> bool | None:
+    """Whether the file runs from the pair's target to its source; None for other languages."""
+    for first in (0, 1):
+        sides = ((source, first), (target, 1 - first))
+        if all(not label or side_named(label, pair) == side for label, side in sides):
+            return bool(first)
+    return None
+
+
+def _is_reviewed(segment: etree._Element, target: etree._Element) -> bool:
+    """Many tools write no state at all, so only a stated doubt counts against a translation."""
+    if local_name(segment) == "segment":
+        state = segment.get("state", "translated")
+        in_review = "review" in segment.get("subState", "")
+        return state != "initial" and not (state == "translated" and in_review)
+    state = target.get("state", "")
+    if segment.get("approved") == "yes" or state in _FINISHED:
+        return True
+    doubted = segment.get("approved") == "no" or target.get("state-qualifier") in _SUGGESTED
+    return not (doubted or state == "new" or "needs-" in state)

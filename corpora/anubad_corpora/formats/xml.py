@@ -1,0 +1,95 @@
+"""Parsing XML that anyone may have written, and reading a segment's text from it.
+
+No DTD is loaded, no entity is expanded and nothing is fetched. libxml2 itself refuses elements
+nested over 256 deep and a single text over 10 MB.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lxml import etree
+
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.lines import decode, encoding_of
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "encoding": "utf-8"}
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["'](?!(?i:utf))([\w.-]+)""")
+# Elements of TMX and XLIFF that stand for the original file's markup.
+_PAIRED_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
+_LONE_CODES = {"ph", "x", "cp"}
+_GAP = "\0"  # XML cannot hold it
+_GAP_IN_WORD = re.compile(r"(?<=[^\s\0])\0+(?=\w)")
+_SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
+
+
+def parse_xml(data: bytes, name: str, encoding: str | None = None) -> etree._Element:
+    with _parsing(name):
+        return etree.fromstring(_as_utf8(data, name, encoding), etree.XMLParser(**_SAFE))
+
+
+def stream_elements(
+    data: bytes, name: str, encoding: str | None, root: str, *tags: str
+) -> Iterator[etree._Element]:
+    """Yield the elements with these names, in any namespace, and forget each one afterwards."""
+    stream = io.BytesIO(_as_utf8(data, name, encoding))
+    del data
+    with _parsing(name):
+        events = etree.iterparse(stream, tag=[f"{{*}}{tag}" for tag in tags], **_SAFE)
+        for _, element in events:
+            yield element
+            element.clear(keep_tail=True)
+            while (parent := element.getparent()) is not None and parent[0] is not element:
+                del parent[0]
+    if local_name(events.root) != root:
+        raise AnubadError(f"{name} is not {root.upper()}: it starts <{local_name(events.root)}>")
+
+
+def local_name(element: etree._Element | None) -> str:
+    tag = None if element is None else element.tag
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+
+
+def segment_text(segment: etree._Element | None) -> str:
+    """The words of a segment without its inline codes. A lone code still parts two words."""
+    if segment is None:
+        return ""
+    text = _text(segment)
+    if _GAP in text:
+        text = _GAP_IN_WORD.sub(" ", text).replace(_GAP, "")
+    return _SPACES.sub(" ", text).strip()
+
+
+def _text(element: etree._Element) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        kind = local_name(child)
+        if kind in _LONE_CODES:
+            parts.append(_GAP)
+        elif kind and kind not in _PAIRED_CODES:
+            parts.append(_text(child))
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
+    """Editors change a file's Unicode encoding and leave its declaration, so the bytes decide."""
+    if not encoding and (declared := _DECLARED.match(data)):
+        encoding = declared[1].decode()
+    if encoding_of(data, encoding) == "utf-8":
+        return data.lstrip()
+    return decode(data, name, encoding).lstrip().encode()
+
+
+@contextmanager
+def _parsing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (etree.XMLSyntaxError, UnicodeError) as error:
+        line, reason = getattr(error, "lineno", 1) or 1, getattr(error, "msg", error)
+        raise AnubadError(f"{name}, line {line}: not well-formed XML ({reason})") from error
