@@ -1,0 +1,1 @@
+"""Benchmarks: one module for each topic. `python -m bench --help` says how to run them."""

@@ -1,0 +1,88 @@
+"""A run's data, peers and work folder."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+
+from anubad_corpora.lines import line_batches, write_lines
+from bench.harness.timing import Command, Timing, time_command
+
+ANUBAD = (sys.executable, "-m", "anubad")
+
+
+class Missing(Exception):
+    """A benchmark cannot go on without a data set or a program. That is reported, not an error."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    data_folder: Path | None
+    work: Path
+    threads: int = 2
+    lines: int | None = None  # in a trial run, how much of each data file to use
+    notes: list[str] = field(default_factory=list)  # printed under the current table
+
+    def has(self, *programs: str) -> bool:
+        """Whether all are on PATH. Those that are not get named under the table."""
+        absent = [program for program in programs if not shutil.which(program)]
+        self.notes.extend(f"Not measured: {program} is not on PATH." for program in absent)
+        return not absent
+
+    def data(self, name: str) -> Path:
+        """A file or folder under the data folder. A file may have been compressed."""
+        if self.data_folder is None:
+            raise Missing(f"{name} needs a data folder; give --data or set ANUBAD_BENCH_DATA")
+        for path in (self.data_folder / name, self.data_folder / f"{name}.gz"):
+            if path.exists():
+                return path
+        raise Missing(f"the data folder has no {name}")
+
+    def read(self, name: str, most: int | None = None) -> list[str]:
+        """The lines of a data file, or the first few in a trial run."""
+        lines = chain.from_iterable(line_batches(self.data(name)))
+        return list(islice(islice(lines, most), self.lines))
+
+    def corpus(self, name: str, pair: str, pairs: int | None = None) -> Path:
+        """A corpus as plain {train,dev,test} files, cut to the first `pairs` for training."""
+
+        def unpack(folder: Path) -> None:
+            for part, most in (("train", pairs), ("dev", None), ("test", None)):
+                for file in (f"{part}.{language}" for language in pair.split("-")):
+                    write_lines(folder / file, self.read(f"{name}/{file}", most))
+
+        return self.cached(f"{name}-{pairs}" if pairs else name, unpack)
+
+    def cached(self, name: str, fill: Callable[[Path], object]) -> Path:
+        """A folder of untimed preparation, filled once and kept between runs."""
+        if not (self.work / name / ".complete").exists():
+            fill(self.fresh(name))
+            self.keep(name)
+        return self.work / name
+
+    def fresh(self, name: str) -> Path:
+        """An empty folder."""
+        folder = self.work / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        return folder
+
+    def keep(self, name: str) -> None:
+        """Let `cached` use what a timed run left in a fresh folder."""
+        (self.work / name / ".complete").touch()
+
+    def time(
+        self,
+        command: Command,
+        *,
+        stdin: Path | None = None,
+        stdout: Path | None = None,
+        folder: Path | None = None,
+        repeats: int = 1,
+    ) -> Timing:
+        """Run a whole process in `folder`, and return the fastest of `repeats` runs."""
+        self.work.mkdir(parents=True, exist_ok=True)
+        log = self.work / "last-command.log"
+        return min(time_command(command, stdin, stdout, folder, log) for _ in range(repeats))
