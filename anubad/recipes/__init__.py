@@ -14,7 +14,7 @@ from anubad_corpora.languages import Pair
 if TYPE_CHECKING:
     from anubad.pipeline import Pipeline
 
-ENGINES = ("smt", "ctx-nmt")
+ENGINES = ("smt", "ctx-nmt", "moses")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,22 @@
+"""`anubad import`."""
+
+from pathlib import Path
+
+import click
+
+from anubad.cli import options
+
+
+@click.command("import")
+@click.argument("ini", type=options.INPUT)
+@click.option("--model", required=True, type=options.FOLDER, help="The folder to write.")
+@click.option("--pair", default="src-tgt", help="SOURCE-TARGET codes, for the server and files.")
+@options.settings
+@options.threads
+def import_(
+    ini: Path, model: Path, pair: str, settings: dict[str, str], threads: int | None
+) -> None:
+    """Make a model from a moses.ini and its text tables. It takes tokenised text."""
+    from anubad.moses_import import import_moses
+
+    import_moses(ini, model, pair, settings, threads)

@@ -1,0 +1,121 @@
+"""Making a model folder from a Moses model: `anubad import`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from anubad.model import MANIFEST, Model
+from anubad.pipeline import open_pipeline
+from anubad.recipes import count_threads
+from anubad.recipes.moses import SHORTLIST, STAGE, TABLE, WORD_MAPS, lm_path
+from anubad.settings import change
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair, parse_pair
+from anubad_corpora.prepare import Prepared
+from anubad_corpora.progress import say
+from anubad_corpora.ragged import Array
+from anubad_corpora.text import TextProcessor
+from anubad_corpora.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from anubad_smt.decode.decoder import Decoder, SearchSettings
+from anubad_smt.formats.arpa import open_language_model
+from anubad_smt.formats.moses_ini import Config, read_config
+from anubad_smt.formats.moses_reading import ReorderingFile, read_table
+from anubad_smt.formats.shortlist import shortlist
+from anubad_smt.lm.automaton import LanguageModel, save_language_model
+from anubad_smt.parallel import run_all
+from anubad_smt.phrases.table import KIND, PhraseTable, load_table, save_table
+from anubad_smt.storage import is_ours, load_arrays, save_arrays
+
+
+def import_moses(
+    ini: Path,
+    folder: Path,
+    pair: str = "src-tgt",
+    settings: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> Model:
+    """Convert the model that `ini` describes. `settings` change its search settings."""
+    languages, config = parse_pair(pair), read_config(ini)
+    search = SearchSettings(
+        distortion_limit=config.distortion_limit, table_limit=config.table_limit
+    )
+    search = change(search, settings or {})
+    if (folder / MANIFEST).exists() and not any(folder.glob(f"{STAGE}.*")):
+        raise AnubadError(f"{folder} holds a trained model; import into another folder")
+    convert = partial(_convert, config, search, count_threads(threads))
+    described = {"features": config.features, "weights": config.weights, "kept": search.table_limit}
+    with open_pipeline(folder) as pipeline:
+        stage = pipeline.run(STAGE, convert, described, files=list(config.files.values()))
+        pipeline.run("prepare", partial(_take_tokens, languages), {"pair": languages})
+        model = pipeline.model("moses", languages, asdict(search))
+        pipeline.commit(model)
+    say(f"Imported {stage.summary['entries']:,} phrase pairs. The model is in {folder}")
+    return model
+
+
+def _take_tokens(pair: Pair, folder: Path) -> dict[str, Any]:
+    Prepared(folder).write_processors(*(TextProcessor(code, tokenized=True) for code in pair))
+    return {}
+
+
+def _convert(config: Config, search: SearchSettings, threads: int, folder: Path) -> dict[str, Any]:
+    paths = [config.files[feature.name] for feature in config.group("language_model")]
+    readers = [*(partial(open_language_model, path) for path in paths), partial(_table, config)]
+    read: list[Any] = run_all(lambda reader: reader(), readers, threads)
+    table: PhraseTable = read.pop()
+    models: tuple[LanguageModel, ...] = tuple(model for model, _ in read)
+    maps = _map_words(table.target_words, [words for _, words in read])
+    weights = np.zeros(config.layout.size)
+    for feature in config.features:
+        weights[feature.columns(config.layout)] = config.weights[feature.name]
+
+    for index, model in enumerate(models):
+        save_language_model(lm_path(folder, index), model, Vocabulary())  # the map stands in
+    save_arrays(folder / WORD_MAPS, "word maps", {"maps": maps})
+    save_table(folder / TABLE, *table)
+    if search.table_limit:
+        decoder = Decoder(table, table.target_words, models, tuple(maps), weights, search)
+        save_table(folder / SHORTLIST, *shortlist(decoder))
+    return {
+        "entries": len(table.entries),
+        "shortlist": search.table_limit,
+        "weights": config.layout.named(weights),
+        "features": config.features,
+    }
+
+
+def _table(config: Config) -> PhraseTable:
+    path, scores = config.files[config.group("translation")[0].name], config.layout.table_scores
+    reordering = None
+    for name, _, first, size in config.group("reordering"):
+        reordering = ReorderingFile(config.files[name], slice(first, first + size))
+    if is_ours(path):
+        load_arrays(path, KIND, standalone=True)  # refuses a damaged file
+        table = load_table(path)
+        if table.entries.dtype["scores"].shape != (scores,):
+            raise AnubadError(f"{path} does not have num-features={scores}")
+        if reordering and not reordering.path.samefile(path):
+            raise AnubadError(f"{path} holds its own reordering table; give its path for both")
+        return table
+    table, missing = read_table(path, scores, reordering)
+    if reordering and missing == len(table.entries):
+        raise AnubadError(f"{reordering.path} has no phrase pair of {path}")
+    if reordering and missing:
+        say(f"{missing:,} phrase pairs are not in {reordering.path}; their reordering scores are 0")
+    return table
+
+
+def _map_words(target: Vocabulary, vocabularies: list[Vocabulary]) -> Array:
+    """Each language model's id for each target word.
+
+    The models' words join the target's, as a copied source word may be one of them.
+    """
+    for words in vocabularies:
+        target.add(words.words[len(MARKERS) :])
+    maps = np.array([[words.get(w, UNKNOWN) for w in target.words] for words in vocabularies])
+    maps[:, : len(MARKERS)] = range(len(MARKERS))
+    return maps.astype(np.int32)

@@ -1,0 +1,53 @@
+"""Phrase and reordering tables from aligned text: `anubad phrases`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from anubad.recipes import count_threads
+from anubad_corpora.bitext import Bitext
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.lines import STANDARD_STREAM, check_aligned
+from anubad_smt.formats.escapes import escape_if_needed
+from anubad_smt.formats.links import read_links
+from anubad_smt.formats.moses_writing import write_tables
+from anubad_smt.formats.scanning import encode_file
+from anubad_smt.parallel import run_all
+from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.table import load_table
+
+
+def make_tables(
+    inputs: tuple[Path, Path, Path],
+    output: Path,
+    reordering: Path | None,
+    binary: bool,
+    settings: PhraseSettings,
+    threads: int | None = None,
+) -> None:
+    """`inputs` are the source text, the target text and their links."""
+    threads = count_threads(threads)
+    if binary and (reordering or output == STANDARD_STREAM):
+        raise AnubadError("--binary writes both tables to one file: give -o and no --reordering")
+    _check_distinct(inputs, [output, *([reordering] if reordering else [])])
+    (source, source_words), (target, target_words) = run_all(encode_file, inputs[:2], threads)
+    check_aligned(str(inputs[0]), source.rows, str(inputs[1]), target.rows)
+    bitext = Bitext(source, target, source_words, target_words)
+    links = read_links(inputs[2], bitext)
+    if not len(links.values):
+        raise AnubadError(f"{inputs[2]} holds no link, so there is no phrase pair")
+    if binary:
+        build_table(output, bitext, links, settings, threads)
+        return
+    # Windows cannot remove the file while it is mapped.
+    with TemporaryDirectory(prefix="anubad-", ignore_cleanup_errors=True) as scratch:
+        build_table(path := Path(scratch, "table"), bitext, links, settings, threads)
+        sources, targets = (list(map(escape_if_needed, words.words)) for words in bitext[2:])
+        write_tables(load_table(path), (sources, targets), output, reordering, threads)
+
+
+def _check_distinct(inputs: tuple[Path, ...], outputs: list[Path]) -> None:
+    taken = {path.resolve() for path in inputs if path != STANDARD_STREAM}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise AnubadError(f"{path} is given twice; write each table to a file of its own")
+        taken.add(path.resolve())

@@ -1,0 +1,53 @@
+"""A model that Moses trained. It has one stage of its own, which converts Moses's files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anubad.model import Model
+from anubad.recipes import Job
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.vocabulary import Vocabulary
+from anubad_smt.analysis import Analyser
+from anubad_smt.decode.decoder import Decoder, SearchSettings
+from anubad_smt.decode.features import Layout
+from anubad_smt.engine import PhraseEngine
+from anubad_smt.formats.escapes import unescape
+from anubad_smt.lm.automaton import load_language_model
+from anubad_smt.memory import Memory
+from anubad_smt.phrases.table import load_table
+from anubad_smt.storage import load_arrays
+
+if TYPE_CHECKING:
+    from anubad.pipeline import Pipeline
+
+PRESETS = {"default": SearchSettings()}
+
+STAGE = "import"
+TABLE, SHORTLIST, WORD_MAPS = "phrases.bin", "shortlist.bin", "word-maps.bin"
+
+
+def train(pipeline: "Pipeline", job: Job, settings: Any) -> None:
+    raise AnubadError("a Moses model is imported, not trained: see anubad import")
+
+
+def load(model: Model, threads: int) -> PhraseEngine:
+    stage, settings = model.stages[STAGE], SearchSettings(**model.settings)
+    is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
+    table = load_table(stage.folder / (SHORTLIST if is_enough else TABLE))
+    _accept_unescaped(table.source_words)
+    maps = load_arrays(stage.folder / WORD_MAPS, "word maps")["maps"]
+    models = [load_language_model(lm_path(stage.folder, index))[0] for index in range(len(maps))]
+    layout = Layout(len(models), table.entries.dtype["scores"].shape[0])
+    weights = layout.vector(stage.summary["weights"])
+    decoder = Decoder(table, table.target_words, tuple(models), tuple(maps), weights, settings)
+    return PhraseEngine(decoder, Analyser(), Memory(None), threads)
+
+
+def lm_path(folder: Path, index: int) -> Path:
+    return folder / f"lm{index}.bin"
+
+
+def _accept_unescaped(words: Vocabulary) -> None:
+    """Let `l'` find `l&apos;`, so that the input need not come from Moses's own tokeniser."""
+    for word in [word for word in words.words if "&" in word]:
+        words.setdefault(unescape(word), words[word])
