@@ -2,6 +2,8 @@
 
 import re
 
+from anubad_corpora.vocabulary import MARKERS
+
 _ESCAPES = {
     **{"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;"},
     **{"'": "&apos;", '"': "&quot;", "[": "&#91;", "]": "&#93;"},
@@ -20,8 +22,13 @@ def unescape(text: str) -> str:
 
 
 def escape_if_needed(word: str) -> str:
-    """For text that may be escaped already: hide only a separator, or a word like `[X]`."""
-    return escape(word) if "|" in word or word[:1] + word[-1:] == "[]" else word
+    """For text that may be escaped already: hide only a bar, a marker or a word like `[X]`."""
+    is_reserved = "|" in word or word in MARKERS or word[:1] + word[-1:] == "[]"
+    return escape(word) if is_reserved else word
+
+
+def unescape_if_needed(word: str) -> str:
+    return plain if escape_if_needed(plain := unescape(word)) == word else word
 
 
 def hide_separator(text: str) -> str:

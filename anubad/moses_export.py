@@ -1,0 +1,55 @@
+"""Handing a phrase-based model to Moses: `anubad export`.
+
+Moses runs the decoder's part alone, so the steps before and after it are offered as filters.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from anubad.model import Model
+from anubad.recipes import count_threads, recipe_for
+from anubad.translator import Line
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.prepare import Prepared
+from anubad_corpora.progress import say
+from anubad_corpora.vocabulary import split_tokens
+from anubad_smt.engine import PhraseEngine
+from anubad_smt.formats import escapes
+from anubad_smt.formats.moses_model import INI, write_moses_model
+
+
+class Exporter:
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        model = Model.open(folder)
+        engine = recipe_for(model.engine).load(model, count_threads(threads))
+        if not isinstance(engine, PhraseEngine):
+            raise AnubadError(f"Moses runs phrase-based models only; {folder} is {model.engine}")
+        self.engine = engine
+        self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
+        # Text that came to us tokenised may have been escaped already.
+        self.hide = escapes.escape_if_needed if self.source.tokenized else escapes.escape
+        self.show = escapes.unescape_if_needed if self.source.tokenized else escapes.unescape
+
+    def write(self, folder: Path) -> None:
+        lacking = write_moses_model(self.engine.decoder, folder, self.hide, self.engine.threads)
+        say(f"Wrote {folder / INI}. Give Moses its input through anubad export --prepare.")
+        for feature in lacking:
+            what = "a model of word classes" if feature.group == "language_model" else feature.group
+            say(f"Left out, as Moses cannot run it: {feature.name} ({what}). Tune again in Moses.")
+
+    def prepare(self, batches: Iterable[Sequence[Line]]) -> Iterator[list[str]]:
+        """Each line as the words that the model's tables hold, in the order that it expects."""
+        for batch in batches:
+            lines = [self.source.sentences(text) for text, _ in batch]
+            analysed = iter(self.engine.analyse([sentence for line in lines for sentence in line]))
+            yield [
+                " ".join(self.hide(w) for a in islice(analysed, len(line)) for w in a.source.words)
+                for line in lines
+            ]
+
+    def finish(self, batches: Iterable[Sequence[Line]]) -> Iterator[list[str]]:
+        """Each line of Moses's output as ordinary text."""
+        for batch in batches:
+            tokens = (" ".join(map(self.show, split_tokens(text))) for text, _ in batch)
+            yield [self.target.decode([sentence]) for sentence in tokens]
