@@ -13,12 +13,14 @@ export LANG
 else
 PAIR := en-as
 endif
-TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
+# CORPUS is one path, which may hold spaces, or else a list that the shell expands.
+CORPORA = $(if $(shell test -e "$(CORPUS)" && echo one),"$(CORPUS)",$(CORPUS))
+TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus $(CORPORA)) $(ARGS)
 
 .PHONY: help setup train-smt corpus train-ctx-nmt test bench
 
 help: ## List the goals
-	@echo 'make GOAL [LANG=en-as] [CORPUS=folder] [ARGS="more options"]'
+	@echo 'make GOAL [LANG=en-as] [CORPUS="folder or files"] [ARGS="more options"]'
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
 
 setup: $(VENV)/.base ## Create the virtual environment

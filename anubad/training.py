@@ -12,26 +12,28 @@ from anubad.evaluation import score_quickly
 from anubad.model import Model, Stage
 from anubad.pipeline import Pipeline, open_pipeline
 from anubad.recipes import Job, count_threads, ctx_nmt, recipe_for
+from anubad.report import write_report
 from anubad.settings import choose
 from anubad.translator import Translator
-from anubad_corpora.corpus import default_corpus, find_sets
+from anubad_corpora.corpus import Location, Sets, find_sets, list_paths
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair, parse_pair
 from anubad_corpora.lines import write_lines
-from anubad_corpora.prepare import Prepared, prepare
+from anubad_corpora.prepare import Prepared
+from anubad_corpora.preparing import prepare
 from anubad_corpora.progress import say
-
-Location = str | os.PathLike[str]
 
 
 def train(
     engine: str = "smt",
     pair: str = "en-as",
     *,
-    corpus: Location | None = None,
+    corpus: Location | Sequence[Location] | None = None,
+    encoding: str | None = None,
+    columns: tuple[str, str] | None = None,
     model: Location | None = None,
     mono: Location | Sequence[Location] = (),
-    lexicon: tuple[Location, Location] | None = None,
+    lexicon: Location | Sequence[Location] | None = None,
     lm: Location | None = None,
     rescore: Location | None = None,
     tokenized: bool = False,
@@ -52,14 +54,15 @@ def train(
         # Under torchrun, only the first process touches files or has a model to return.
         ctx_nmt.assist(chosen, threads)
         raise SystemExit
-    mono_files = [Path(m) for m in ([mono] if isinstance(mono, str | os.PathLike) else mono)]
-    word_list = [Path(path) for path in lexicon or ()]
+    mono_files, word_list = list_paths(mono), list_paths(lexicon)
+    if len(word_list) > 2:
+        raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")
     lm_file, rescorer = (Path(path) if path else None for path in (lm, rescore))
     for path in [*mono_files, *word_list, lm_file, rescorer]:
         if path and not path.is_file():
             raise AnubadError(f"cannot read {path}: no such file")
     base = Model.open(start_from) if start_from else None
-    sets = find_sets(Path(corpus) if corpus else default_corpus(languages), languages)
+    sets = find_sets(corpus, languages, encoding, columns)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
@@ -81,15 +84,16 @@ def train(
         pipeline.run("evaluate", score, unscored.settings, list(unscored.stages.values()))
         trained = pipeline.model(engine, languages, unscored.settings)
         pipeline.commit(trained)
+        report = write_report(trained)
     say(_summary(trained, pipeline.reused, time.monotonic() - started))
+    say(f"Its report is {report}")
     return trained
 
 
-def prepare_stage(
-    pipeline: Pipeline, sets: dict[str, list[Path]], pair: Pair, tokenized: bool
-) -> Stage:
-    settings = {"pair": pair, "tokenized": tokenized, "sets": {n: len(p) for n, p in sets.items()}}
-    files = [path for paths in sets.values() for path in paths]
+def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -> Stage:
+    parts = {name: [part.describe() for part in found] for name, found in sets.items()}
+    settings = {"pair": pair, "tokenized": tokenized, "sets": parts}
+    files = [path for found in sets.values() for part in found for path in part.files]
     return pipeline.run("prepare", partial(prepare, sets, pair, tokenized), settings, files=files)
 
 

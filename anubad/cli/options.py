@@ -9,6 +9,26 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+class ListOption(click.Option):
+    """An option of a `ListingCommand` that takes each word up to the next option."""
+
+
+class ListingCommand(click.Command):
+    """Reads `--corpus a b`, which is what a shell makes of a wildcard, as the option twice."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = {name for p in self.params if isinstance(p, ListOption) for name in p.opts}
+        spelled: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in lists and spelled[-1] != option:
+                spelled.append(option)
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+
 def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     for value in values:
         if "=" not in value:
@@ -25,6 +45,15 @@ def _two_columns(
 
 
 pair = click.option("--pair", default="en-as", show_default=True, help="SOURCE-TARGET codes.")
+corpus = click.option(
+    "--corpus",
+    cls=ListOption,
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH...",
+    help="A folder, or files: line pairs, TSV, CSV, XLSX, JSON Lines, TMX, XLIFF, PO, MO "
+    "[default: corpora/PAIR, else the starter corpus].",
+)
 encoding = click.option(
     "--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8 or UTF-16."
 )

@@ -14,15 +14,15 @@ def train() -> None:
     """Train a model. A rerun redoes only the stages that are out of date."""
 
 
+train.command_class = options.ListingCommand
+
+
 def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     shared = [
-        click.option("--pair", default="en-as", show_default=True, help="SOURCE-TARGET codes."),
-        click.option(
-            "--corpus",
-            type=options.FOLDER,
-            help="Folder of {train,dev,test}.LANGUAGE files "
-            "[default: corpora/PAIR, else the starter corpus].",
-        ),
+        options.pair,
+        options.corpus,
+        options.columns,
+        options.encoding,
         click.option("--model", type=options.FOLDER, help="[default: models/PAIR/ENGINE]"),
         options.tokenized,
         options.threads,
@@ -38,7 +38,12 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
 @_training_options
 @click.option("--mono", type=options.INPUT, multiple=True, help="More target-language text.")
 @click.option(
-    "--lexicon", type=options.INPUT, nargs=2, metavar="SOURCE TARGET", help="A bilingual word list."
+    "--lexicon",
+    cls=options.ListOption,
+    multiple=True,
+    type=options.INPUT,
+    metavar="FILE [FILE]",
+    help="A bilingual word list: one file of pairs, or a source and a target file.",
 )
 @click.option("--lm", type=options.INPUT, help="Also use this language model: ARPA or our own.")
 @click.option("--rescore", type=options.INPUT, help="Rescore n-best lists with this KenLM binary.")

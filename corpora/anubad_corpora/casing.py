@@ -9,14 +9,13 @@ _FIRST_WORD = regex.compile(r"(?:[^\p{L}\p{N} ]+ )*+(\p{LC}[^ ]*)")
 _PLAIN_WORD = regex.compile(r"\p{Ll}[\p{Ll}\p{M}']*")
 
 
-def learn_lower_case(sentences: Iterable[str]) -> set[str]:
-    """Return the words that are at least as often small as capitalised inside a sentence."""
-    counts: Counter[str] = Counter()
-    for sentence in sentences:
-        first = _FIRST_WORD.match(sentence)
-        # A small first letter is evidence too; a capital there says nothing.
-        skipped = first.end() if first and first[1][0].isupper() else 0
-        counts.update(sentence[skipped:].split())
+def count_inner_words(sentences: Iterable[str], counts: Counter[str]) -> None:
+    """Count each word but a capitalised first one, whose capital says nothing."""
+    counts.update(" ".join(map(_without_first_capital, sentences)).split())
+
+
+def lower_case_words(counts: Counter[str]) -> set[str]:
+    """The words that are at least as often small as capitalised inside a sentence."""
     return {
         word
         for word, count in counts.items()
@@ -47,3 +46,8 @@ def _change_first_word(sentence: str, change: Callable[[str], str]) -> str:
     if not first:
         return sentence
     return sentence[: first.start(1)] + change(first[1]) + sentence[first.end() :]
+
+
+def _without_first_capital(sentence: str) -> str:
+    first = _FIRST_WORD.match(sentence)
+    return sentence[first.end() :] if first and first[1][0].isupper() else sentence

@@ -1,24 +1,57 @@
 """Which training pairs to drop, and why."""
 
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Iterable
 
-from anubad_corpora.corpus import Parallel
+import numpy as np
+
+from anubad_corpora.ragged import Array
 
 MAX_TOKENS = 100
 MAX_RATIO = 9
 
+SOUND, EMPTY, LONG, UNEVEN, HELD_OUT, COMMON = range(6)
+REASONS = {
+    EMPTY: "an empty side",
+    LONG: f"over {MAX_TOKENS} tokens",
+    UNEVEN: f"one side over {MAX_RATIO} times the other",
+    HELD_OUT: "also in dev or test",
+    COMMON: "too common in training to hold out",
+}
+_LINES_NAMED = 5
 
-def find_faults(tokens: Parallel, held_out: Container[tuple[str, str]]) -> dict[int, str]:
-    """Map the index of each pair that should not be trained on to the reason."""
-    faults = {}
-    for line, (source, target) in enumerate(zip(tokens.source, tokens.target, strict=True)):
-        shorter, longer = sorted((source.count(" ") + 1, target.count(" ") + 1))
-        if not source or not target:
-            faults[line] = "an empty side"
-        elif longer > MAX_TOKENS:
-            faults[line] = f"over {MAX_TOKENS} tokens"
-        elif longer > MAX_RATIO * shorter:
-            faults[line] = f"one side over {MAX_RATIO} times the other"
-        elif (source, target) in held_out:
-            faults[line] = "also in dev or test"
-    return faults
+
+def find_faults(measures: Array) -> Array:
+    """Each pair's first fault of length, or SOUND."""
+    shorter, longer = measures["length"].min(axis=1), measures["length"].max(axis=1)
+    tests = [shorter == 0, longer > MAX_TOKENS, longer > MAX_RATIO * shorter]
+    return np.select(tests, [EMPTY, LONG, UNEVEN], SOUND)
+
+
+def shares_a_line(measures: Array, others: Array) -> Array:
+    """Whether each pair has the source or the target of one of the others."""
+    shared = [np.isin(measures["key"][:, side], others["key"][:, side]) for side in (0, 1)]
+    found: Array = (np.transpose(shared) & (measures["length"] > 0)).any(axis=1)
+    return found
+
+
+class Tally:
+    """How many pairs have each fault, and where the first few are."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._first: dict[str, list[tuple[str, int]]] = {}
+
+    def add(self, reason: str, place: str, lines: Iterable[int]) -> None:
+        for line in lines:
+            self.counts[reason] += 1
+            if self.counts[reason] <= _LINES_NAMED:
+                self._first.setdefault(reason, []).append((place, line))
+
+    def where(self, reason: str) -> str:
+        """Such as "a.tsv, line 3, 8; b.po, line 40, ..."."""
+        places: dict[str, list[str]] = {}
+        for place, line in self._first.get(reason, []):
+            places.setdefault(place, []).append(str(line))
+        named = "; ".join(f"{place}, line {', '.join(lines)}" for place, lines in places.items())
+        return named + ", ..." * (self.counts[reason] > _LINES_NAMED)

@@ -1,15 +1,21 @@
-"""Finding and reading a corpus: a folder of `{train,dev,test*}.<language>` files."""
+"""A corpus: sets named train, dev and test*, each made of one or more parts."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from anubad_corpora.errors import AnubadError
+from anubad_corpora.finding import find_parts
 from anubad_corpora.languages import Pair
-from anubad_corpora.lines import COMPRESSED, read_aligned
+from anubad_corpora.pairs import Entry, Reading
+from anubad_corpora.parts import Part
 from anubad_corpora.progress import say
 
 STARTER = Path(__file__).parent / "starter"
+
+Location = str | os.PathLike[str]
+Sets = dict[str, list[Part]]
 
 
 class Parallel(NamedTuple):
@@ -33,51 +39,67 @@ class Parallel(NamedTuple):
         return kept
 
 
+def find_sets(
+    corpus: Location | Sequence[Location] | None,
+    pair: Pair,
+    encoding: str | None = None,
+    columns: tuple[str, str] | None = None,
+) -> Sets:
+    """The sets in a folder, in some files, or else in the default corpus."""
+    paths = list_paths(corpus) or [default_corpus(pair)]
+    # A whole model trained backwards is too costly a guess, so columns are never taken in order.
+    return find_parts(paths, pair, Reading(encoding, columns, in_order=False))
+
+
+def list_paths(given: Location | Sequence[Location] | None) -> list[Path]:
+    return list(map(Path, [given] if isinstance(given, str | os.PathLike) else given or ()))
+
+
+def user_corpus(pair: Pair) -> Path:
+    """`corpora/<pair>`, or the folder of the other direction if only that exists."""
+    folders = [Path("corpora", name) for name in (str(pair), str(pair.reversed()))]
+    return next(filter(Path.is_dir, folders), folders[0])
+
+
 def default_corpus(pair: Pair) -> Path:
-    """`corpora/<pair>` in either direction, else the starter corpus. Says which it took."""
-    names = [str(pair), f"{pair.target}-{pair.source}"]
-    for name in names:
-        if (folder := Path("corpora") / name).is_dir():
-            say(f"Using the corpus in {folder}")
-            return folder
-    for name in names:
-        if (folder := STARTER / name).is_dir():
+    """The user's corpus if there is one, else the starter corpus. Says which it took."""
+    if (folder := user_corpus(pair)).is_dir():
+        say(f"Using the corpus in {folder}")
+        return folder
+    for name in (pair, pair.reversed()):
+        if (folder := STARTER / str(name)).is_dir():
             say(
                 f"No corpora/{pair} here, so using the starter corpus: small, model-written and "
-                "unchecked by a native speaker. Its scores say nothing about real text."
+                "unchecked by a native speaker. Its scores say nothing about real text. "
+                f"For real text, run: make corpus LANG={pair}"
             )
             return folder
     raise AnubadError(
-        f"no corpus for {pair}: put train.{pair.source} and train.{pair.target} in "
-        f"corpora/{pair}/, or name a folder with --corpus"
+        f"no corpus for {pair}: download one with make corpus LANG={pair}, put your files in "
+        f"corpora/{pair}/, or name them with --corpus"
     )
 
 
-def find_sets(folder: Path, pair: Pair) -> dict[str, list[Path]]:
-    """Map each set's name to its source file, its target file and any file of document ids."""
-    if not folder.is_dir():
-        raise AnubadError(f"the corpus folder {folder} does not exist")
-    files: dict[str, list[Path]] = {}
-    for path in sorted(folder.iterdir()):
-        name = path.stem if path.suffix in COMPRESSED else path.name
-        files.setdefault(name.lower().removesuffix(".txt"), []).append(path)
-    sides = [language.lower() for language in pair]
-    present = {name.rpartition(".")[0] for name in files if name.rpartition(".")[2] in sides}
-    names = ["train", *sorted(name for name in present if name == "dev" or name[:4] == "test")]
-    sets = {}
-    for name in names:
-        wanted = [f"{name}.{side}" for side in sides]
-        wanted += [f"{name}.docs"] * (f"{name}.docs" in files)
-        for file in wanted:
-            if file not in files:
-                raise AnubadError(f"{folder} has no {file}")
-            if len(files[file]) > 1:
-                raise AnubadError(f"both {files[file][0]} and {files[file][1]} exist; keep one")
-        sets[name] = [files[file][0] for file in wanted]
-    return sets
+def read_set(parts: Sequence[Part]) -> Parallel:
+    """A whole set as the user wrote it, with each side on one line."""
+    found = Parallel([], [], [])
+    for _, entry, document in numbered_entries(parts):
+        found.source.append(one_line(entry.source))
+        found.target.append(one_line(entry.target))
+        found.documents.append(str(document))
+    return found
 
 
-def read_set(paths: list[Path]) -> Parallel:
-    source, target, *documents = read_aligned(*paths)
-    ids = documents[0] if documents else [str(line) for line in range(len(source))]
-    return Parallel(source, target, ids)
+def numbered_entries(parts: Sequence[Part]) -> Iterator[tuple[Part, Entry, int]]:
+    """Each entry with the number of its document. One that names none is a document by itself."""
+    document = -1
+    for part in parts:
+        previous = None
+        for entry in part.entries():
+            document += entry.document is None or entry.document != previous
+            previous = entry.document
+            yield part, entry, document
+
+
+def one_line(text: str) -> str:
+    return text.replace("\r", " ").replace("\n", " ")

@@ -76,6 +76,9 @@ class Pair(NamedTuple):
     def __str__(self) -> str:
         return f"{self.source}-{self.target}"
 
+    def reversed(self) -> "Pair":
+        return Pair(self.target, self.source)
+
 
 def parse_pair(text: str) -> Pair:
     match = re.fullmatch(f"({_CODE})-({_CODE})", text, re.IGNORECASE)
@@ -118,6 +121,11 @@ def scripts(language: str) -> list[str]:
     """The Unicode scripts that the language is written in; none if we do not know."""
     tagged = _SCRIPT_TAGS.get(_tags(language)[-1])
     return [tagged] if tagged else _SCRIPTS.get(base(language), [])
+
+
+def is_caseless(language: str) -> bool:
+    written = set(scripts(language))
+    return bool(written) and not written & {"Cyrillic", "Greek", "Latin"}
 
 
 def abbreviations(language: str) -> list[str]:

@@ -29,16 +29,13 @@ MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
 def line_batches(path: Path, encoding: str | None = None) -> Iterator[list[str]]:
     """Yield lines in batches of whatever has arrived, so a pipe is answered without delay."""
-    name = "standard input" if path == STANDARD_STREAM else str(path)
-    pending: list[str] = []
-    for text in _decode_blocks(_blocks(path), name, encoding):
-        complete, line_feed, rest = text.rpartition("\n")
-        if line_feed:
-            yield "".join([*pending, complete, "\n"]).replace("\r\n", "\n").split("\n")[:-1]
-            pending.clear()
-        pending.append(rest)
-    if last := "".join(pending):
-        yield [last]
+    for text in _whole_lines(path, encoding):
+        yield text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def utf8_blocks(path: Path) -> Iterator[bytes]:
+    """The file as UTF-8 with no byte order mark, cut only after line feeds."""
+    return map(str.encode, _whole_lines(path, None))
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
@@ -139,6 +136,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    name = "standard input" if path == STANDARD_STREAM else str(path)
+    pending: list[str] = []
+    for text in _decode_blocks(_blocks(path), name, encoding):
+        complete, line_feed, rest = text.rpartition("\n")
+        if line_feed:
+            yield "".join([*pending, complete, line_feed])
+            pending.clear()
+        pending.append(rest)
+    if last := "".join(pending):
+        yield last
 
 
 def _decode_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:

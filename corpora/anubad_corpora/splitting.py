@@ -2,34 +2,42 @@
 
 import random
 
-from anubad_corpora.corpus import Parallel
+import numpy as np
+
+from anubad_corpora.ragged import Array
 
 _SHARES = {"dev": (0.06, 2000), "test": (0.03, 1000)}  # of the corpus, and at most
 _SMALLEST_CORPUS = 300  # below this, every pair is worth more as training data
+# Holding a line out takes its copies out of training, which must not cost a model "Cancel".
+_MOST_COPIES = 3
 
 
-def split_off(corpus: Parallel, lines: list[int], names: list[str]) -> dict[str, list[int]]:
-    """Share `lines` between "train" and the named sets, whole documents at a time."""
-    if len(lines) < _SMALLEST_CORPUS or not names:
-        return {"train": lines}
-    documents: dict[str, list[int]] = {}
-    for line in lines:
-        documents.setdefault(corpus.documents[line], []).append(line)
-    remaining = list(documents.values())
+def split_off(documents: Array, names: list[str]) -> dict[str, Array]:
+    """Choose pairs for the named sets, whole documents at a time. `documents` never falls."""
+    if len(documents) < _SMALLEST_CORPUS or not names:
+        return {}
+    starts = np.flatnonzero(np.diff(documents, prepend=-1)).tolist()
+    remaining = list(map(range, starts, [*starts[1:], len(documents)]))
     # The same split for every engine and seed, so that their scores compare.
     random.Random(0).shuffle(remaining)
     sets = {}
     for name in names:
         share, most = _SHARES[name]
-        sets[name], remaining = _take(remaining, min(most, int(share * len(lines))))
-    train = sorted(line for document in remaining for line in document)
-    # A held-out copy of a training sentence would flatter the scores.
-    seen = {corpus.source[line] for line in train}
-    fresh = {name: [i for i in sets[name] if corpus.source[i] not in seen] for name in names}
-    return {"train": train} | {name: kept for name, kept in fresh.items() if kept}
+        taken, remaining = _take(remaining, min(most, int(share * len(documents))))
+        sets[name] = np.sort(taken)
+    return sets
 
 
-def _take(documents: list[list[int]], wanted: int) -> tuple[list[int], list[list[int]]]:
+def is_common(keys: Array) -> Array:
+    """Whether each pair's source or target occurs too often to be held out."""
+    common = np.zeros(len(keys), bool)
+    for side in keys.T:
+        _, inverse, counts = np.unique(side, return_inverse=True, return_counts=True)
+        common |= counts[inverse] > _MOST_COPIES
+    return common
+
+
+def _take(documents: list[range], wanted: int) -> tuple[list[int], list[range]]:
     taken: list[int] = []
     left = []
     for document in documents:
@@ -37,6 +45,8 @@ def _take(documents: list[list[int]], wanted: int) -> tuple[list[int], list[list
             taken += document
         else:
             left.append(document)
-    if not taken:  # every document is too large to spare, so take the end of one
-        taken, left[0] = left[0][-wanted:], left[0][:-wanted]
-    return sorted(taken), left
+    if 2 * len(taken) < wanted:  # the other documents are too large to spare, so take one's end
+        missing = wanted - len(taken)
+        taken += left[0][-missing:]
+        left[0] = left[0][:-missing]
+    return taken, left

@@ -1,6 +1,7 @@
 """One language's way from raw text to tokens and back. It is saved with the model."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 
 import regex
 
-from anubad_corpora import casing
+from anubad_corpora import casing, languages
 from anubad_corpora.normalise import normalise, normalise_line
 from anubad_corpora.sentences import boundary_pattern, split_sentences
 from anubad_corpora.tokenise import Tokeniser
@@ -27,6 +28,7 @@ class TextProcessor:
         self.language = language
         self.tokenized = tokenized
         self._lower_case = set(lower_case)
+        self._word_counts: Counter[str] = Counter()
         # Tokenising looks no further than the nearest spaces, so each chunk is worked out once.
         self._chunk = lru_cache(_REMEMBERED_CHUNKS)(self._tokenise_chunk)
 
@@ -35,14 +37,28 @@ class TextProcessor:
 
     def sentences(self, line: str) -> list[str]:
         """The line's sentences, tokenised and truecased; none for a blank line."""
-        return [self._truecase(sentence) for sentence in self._split(line)]
+        return [self.truecase(sentence) for sentence in self.split(line)]
 
-    def learn(self, lines: Iterable[str]) -> list[str]:
-        """Learn casing from the lines, and return them encoded."""
-        split = [self._split(line) for line in lines]
-        if not self.tokenized:
-            self._lower_case = casing.learn_lower_case(s for line in split for s in line)
-        return [" ".join(map(self._truecase, line)) for line in split]
+    def split(self, line: str) -> list[str]:
+        """The line's sentences, tokenised, with their capitals as they were."""
+        if self.tokenized:
+            tokens = " ".join(split_tokens(line))
+            return [tokens] if tokens else []
+        chunks = map(self._chunk, normalise_line(line, self.language).split())
+        tokens = " ".join(filter(None, chunks))
+        return split_sentences(tokens, self._boundary) if tokens else []
+
+    def truecase(self, sentence: str) -> str:
+        return casing.truecase(sentence, self._lower_case) if self._lower_case else sentence
+
+    def observe(self, sentences: Iterable[str]) -> None:
+        """Gather evidence about casing from sentences that `split` gave."""
+        if not (self.tokenized or languages.is_caseless(self.language)):
+            casing.count_inner_words(sentences, self._word_counts)
+
+    def learn_casing(self) -> None:
+        """Settle each word's case from what has been observed."""
+        self._lower_case = casing.lower_case_words(self._word_counts)
 
     def decode(self, sentences: Iterable[str], source: str = "") -> str:
         """Join sentences into a line. It starts with a small letter only if `source` does."""
@@ -74,16 +90,5 @@ class TextProcessor:
     def _boundary(self) -> regex.Pattern[str]:
         return boundary_pattern(self.language)
 
-    def _split(self, line: str) -> list[str]:
-        if self.tokenized:
-            tokens = " ".join(split_tokens(line))
-            return [tokens] if tokens else []
-        chunks = map(self._chunk, normalise_line(line, self.language).split())
-        tokens = " ".join(filter(None, chunks))
-        return split_sentences(tokens, self._boundary) if tokens else []
-
     def _tokenise_chunk(self, chunk: str) -> str:
         return " ".join(self._tokeniser.tokenise(normalise(chunk, self.language)))
-
-    def _truecase(self, sentence: str) -> str:
-        return casing.truecase(sentence, self._lower_case) if self._lower_case else sentence

@@ -1,0 +1,44 @@
+"""One source of a corpus: a file of pairs, or two files of lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from anubad_corpora.formats.entries import OtherLanguagesError, orient_by_script
+from anubad_corpora.languages import Pair
+from anubad_corpora.pairs import Entry, Reading, line_entries, stream_pairs
+from anubad_corpora.progress import say
+
+
+class Part(NamedTuple):
+    name: str  # its first file, without the folders above the corpus: this goes into the model
+    sides: tuple[Path, ...]  # one file, or the source's and the target's
+    pair: Pair
+    reading: Reading
+    documents: Path | None = None
+    origins: Path | None = None
+    in_folder: bool = False  # found by us, and not named by the user
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.sides, *filter(None, [self.documents, self.origins])]
+
+    def entries(self) -> Iterator[Entry]:
+        if len(self.sides) == 2:
+            source, target = self.sides
+            lines = line_entries(
+                source, target, self.reading.encoding, self.documents, self.origins
+            )
+            yield from orient_by_script(lines, self.pair)
+            return
+        try:
+            yield from stream_pairs(self.sides, self.pair, self.reading)
+        except OtherLanguagesError as error:
+            if not self.in_folder:
+                raise
+            say(f"Skipped: {error}")
+
+    def describe(self) -> list[object]:
+        """Everything but the files' contents that decides what `entries` yields."""
+        names = [path.name for path in self.files]
+        return [self.name, names, self.reading.encoding, self.reading.columns]
