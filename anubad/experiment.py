@@ -24,6 +24,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import parse_pair
 from anubad_corpora.lines import read_lines, write_lines
 from anubad_corpora.prepare import Prepared
+from anubad_corpora.progress import say
 from anubad_nmt.settings import Settings
 
 BASELINE = "sentence"
@@ -91,8 +92,12 @@ class _Experiment:
         self.test = prepared.raw("test")
         self._source, self._target = prepared.processors()
         self._stages = NeuralStages(pipeline, job, settings, timed_apart=True)
-        if not self._stages.has_documents or len(set(self.test.documents)) == len(self.test.source):
-            raise AnubadError("the experiment needs documents: add train.docs and test.docs")
+        if not self._stages.has_documents:
+            raise AnubadError("the experiment needs documents: add train.docs")
+        self._ids = self.test.documents
+        if len(set(self._ids)) == len(self._ids):
+            say("The test set marks no documents (test.docs), so it is read as one, as a file is")
+            self._ids = self._ids[:1] * len(self._ids)
 
     def run(self, names: Sequence[str], seed: int) -> list[Run]:
         common = replace(self._stages.settings, seed=seed)
@@ -123,7 +128,7 @@ class _Experiment:
         engine = Engine.load(network.folder, self._stages.data.folder, settings)
         lines = [self._source.sentences(line) for line in self.test.source]
         documents: list[list[str]] = []
-        ids = self.test.documents
+        ids = self._ids
         for number, sentences in enumerate(lines):
             if number == 0 or ids[number] != ids[number - 1]:
                 documents.append([])

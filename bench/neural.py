@@ -126,7 +126,9 @@ def train_anubad(work: Path, precision: str) -> float:
     from anubad_nmt.settings import Settings
 
     source, target = read_ids(work / "source"), read_ids(work / "target")
-    corpus = Corpus(source, target, [EMPTY] * len(source), np.zeros(len(source), bool))
+    corpus = Corpus(
+        source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
+    )
     settings = Settings(
         batch_tokens=BATCH_TOKENS,
         dropout=DROPOUT,

@@ -13,6 +13,7 @@ from anubad.recipes import Job
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.prepare import Prepared
 from anubad_nmt import plan, stages, team
+from anubad_nmt.context import prediction_rate
 from anubad_nmt.hardware import choose_device
 from anubad_nmt.schedule import Span
 from anubad_nmt.settings import Settings
@@ -20,7 +21,8 @@ from anubad_nmt.subwords import Subwords
 
 _CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "warm_start")
 _NOT_LEARNING = ("context_share", "prediction_beam", "beam", "length_penalty")
-_PREDICTION_SHARE = 0.3  # the most that predicting may take of the context model's time
+# The most that predicting may take of the context model's time, if training reads only predictions.
+_PREDICTION_SHARE = 0.5
 _FINE_TUNING = Span(start=0.9, end=1, epochs=10)
 
 # Time that --minutes keeps back for scoring the test sets. Beam search costs about as much for one
@@ -74,12 +76,10 @@ class NeuralStages:
         """Train over the rest of the schedule. With context=none this is the fair baseline."""
         share, sentence_epochs = settings.context_share, sentence.summary["epochs"]
         seconds = self._seconds - sentence.summary["training_seconds"]
-        # The first epoch of controlled sampling reads only references.
-        one_epoch = self._job.minutes and sentence_epochs * share / (1 - share) <= 1
-        data = self.data
-        if settings.needs_predictions and not (one_epoch and settings.context == "sampled"):
-            data = self._predictions(settings, sentence, seconds)
-            seconds -= data.seconds
+        data = self._with_predictions(
+            settings, sentence, seconds, epochs=sentence_epochs * share / (1 - share)
+        )
+        seconds -= 0 if data is self.data else data.seconds
         span = Span(1 - share, 1, share * settings.epochs, self._allow(seconds))
         span = replace(span, reserved_tokens=self._reserved_tokens)
         if not settings.warm_start:
@@ -88,9 +88,7 @@ class NeuralStages:
 
     def fine_tuned(self, settings: Settings, base: Stage) -> Stage:
         """Go on training `base` at the low rates of the schedule's end."""
-        data = self.data
-        if settings.needs_predictions and self.has_documents:
-            data = self._predictions(settings, base, self._seconds)
+        data = self._with_predictions(settings, base, self._seconds, _FINE_TUNING.epochs)
         span = replace(
             _FINE_TUNING, seconds=self._allow(self._seconds), reserved_tokens=self._reserved_tokens
         )
@@ -116,13 +114,23 @@ class NeuralStages:
         needs = [job.prepared.only("train.*", "dev.*"), *inherited]
         return self._pipeline.run("subwords", build, chosen | {"max": settings.max_length}, needs)
 
-    def _predictions(self, settings: Settings, network: Stage, seconds: float) -> Stage:
-        allowed = self._allow(_PREDICTION_SHARE * seconds)
+    def _with_predictions(
+        self, settings: Settings, network: Stage, seconds: float, epochs: float
+    ) -> Stage:
+        """The corpus for about so many epochs. Under --minutes, predictions get time in proportion
+        to how often they will be read, which in the first epoch of sampling is never."""
+        read = 1.0
+        if self._job.minutes and settings.context == "sampled":
+            read = prediction_rate(epochs, settings.k)
+        if not (settings.needs_predictions and self.has_documents and read):
+            return self.data
+        allowed = self._allow(_PREDICTION_SHARE * read * seconds)
         build = partial(stages.predict, self.data.folder, network.folder, settings, allowed)
         chosen = {
             "beam": settings.prediction_beam,
             "length_penalty": settings.length_penalty,
             "minutes": self._job.minutes,
+            "read": read,
         }
         return self._pipeline.run("predictions", build, chosen, [self.data, network])
 

@@ -35,7 +35,7 @@ class Checkpoints:
         self._model, self._folder, self._kept = model, folder, settings.average
         # Translation never has the reference, so validation uses predictions where it can.
         use_reference = np.full(len(dev), not settings.needs_predictions)
-        examples = dev.examples(model.config, use_reference)
+        examples = dev.examples(model.config, use_reference, {})
         examples = examples[:: math.ceil(len(examples) / settings.dev_sentences)]
         batches = sorted_batches(examples, _BATCH_TOKENS)
         self._batches = [[examples[number] for number in batch] for batch in batches]

@@ -42,6 +42,12 @@ def reference_rate(epoch: int, k: float) -> float:
     return k / (k + math.exp(min((epoch - 2) / k, _LARGEST_EXPONENT)))
 
 
+def prediction_rate(epochs: float, k: float) -> float:
+    """The share of contexts that are predictions, over the first so many epochs."""
+    later = range(1, math.ceil(epochs))
+    return sum(min(1, epochs - done) * (1 - reference_rate(done + 1, k)) / epochs for done in later)
+
+
 def compose(
     config: Config, source: Ids, context: Ids, target: Ids = EMPTY, previous_target: Ids = EMPTY
 ) -> Example:

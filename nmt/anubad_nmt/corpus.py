@@ -14,8 +14,9 @@ from anubad_nmt.config import Config
 from anubad_nmt.context import Example, compose, reference_rate
 from anubad_nmt.settings import Settings
 from anubad_nmt.subwords import EMPTY, Ids
+from anubad_nmt.twins import with_slots
 
-_TEXTS = ("source", "target", "predicted")
+_TEXTS = ("source", "target", "predicted", "twins")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Corpus:
     source: list[Ids]
     target: list[Ids]
     predicted: list[Ids]  # the sentence model's translation; empty where none was made
+    twins: list[Ids]  # words that a slot may replace, from `find_twins`
     follows: NDArray[np.bool_]  # (sentences,) whether the line before is the previous sentence
 
     def __len__(self) -> int:
@@ -34,14 +36,26 @@ class Corpus:
 
     def select(self, lines: Sequence[int]) -> "Corpus":
         """These lines, in order. One whose previous sentence is left out loses its context."""
-        source, target, predicted = ([getattr(self, name)[i] for i in lines] for name in _TEXTS)
+        texts = {name: [getattr(self, name)[i] for i in lines] for name in _TEXTS}
         adjacent = np.diff(lines, prepend=-2) == 1
-        return Corpus(source, target, predicted, self.follows[list(lines)] & adjacent)
+        return Corpus(**texts, follows=self.follows[list(lines)] & adjacent)
 
-    def examples(self, config: Config, use_reference: NDArray[np.bool_]) -> list[Example]:
+    def draw_slots(self, share: float, random: np.random.Generator) -> dict[int, list[Ids]]:
+        """That share of the pairs, by line, with slots; but half at most of those with twins."""
+        lines = np.flatnonzero([len(twins) for twins in self.twins])
+        count = min(round(share * len(self)), len(lines) // 2)
+        return {
+            line: with_slots(self.source[line], self.target[line], self.twins[line], random)
+            for line in random.permutation(lines)[:count].tolist()
+        }
+
+    def examples(
+        self, config: Config, use_reference: NDArray[np.bool_], slotted: Mapping[int, list[Ids]]
+    ) -> list[Example]:
         """Every sentence with its context, which is the reference where there is no prediction."""
         examples = []
-        for line, (source, target) in enumerate(zip(self.source, self.target, strict=True)):
+        for line, pair in enumerate(zip(self.source, self.target, strict=True)):
+            source, target = slotted.get(line, pair)
             context = previous_target = EMPTY
             if self.follows[line]:
                 context = previous_target = self.target[line - 1]
@@ -66,8 +80,7 @@ class Corpus:
             values, offsets = tensors[name].numpy(), tensors[f"{name}_offsets"].tolist()
             return [values[start:end] for start, end in pairwise(offsets)]
 
-        source, target, predicted = map(sentences, _TEXTS)
-        return cls(source, target, predicted, tensors["follows"].numpy())
+        return cls(**{name: sentences(name) for name in _TEXTS}, follows=tensors["follows"].numpy())
 
 
 def epoch_batches(
@@ -77,7 +90,7 @@ def epoch_batches(
     random = np.random.default_rng([*seed, epoch])
     rates = {"sampled": reference_rate(epoch, settings.k), "predicted": 0.0}
     use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
-    examples = corpus.examples(config, use_reference)
+    examples = corpus.examples(config, use_reference, corpus.draw_slots(settings.slots, random))
     # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
     # and batches of mixed lengths are better samples of the corpus.
     band = np.maximum(2, -(-_lengths(examples) // 8))

@@ -1,159 +1,194 @@
 """A trained network behind an interface of token strings. It keeps nothing between calls."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from anubad_corpora.progress import say
+from anubad_corpora.terms import Term
 from anubad_nmt.context import Example, after_break, compose
 from anubad_nmt.corpus import sorted_batches
 from anubad_nmt.documents import in_waves
 from anubad_nmt.hardware import choose_device, choose_precision
-from anubad_nmt.loss import log_probabilities
+from anubad_nmt.links import Link, link_words, read_attention
 from anubad_nmt.model import Transformer
-from anubad_nmt.pieces import carry_through, split_long
+from anubad_nmt.pieces import split_long
+from anubad_nmt.scoring import score_tokens
 from anubad_nmt.search import Search
 from anubad_nmt.settings import Settings
+from anubad_nmt.slots import Words, Written, encode_words, read_words, spell
 from anubad_nmt.store import load_network
-from anubad_nmt.subwords import Subwords
-
-_SCORE_TOKENS = 2000
+from anubad_nmt.subwords import END, Subwords
 
 Previous = tuple[str, str]  # the sentence before: its source and its translation
 NO_PREVIOUS: Previous = ("", "")
+Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not overlap
 
 
 class Translation(NamedTuple):
     text: str
     context: str  # what the network was given with the sentence; empty if nothing
     cut: bool  # the length limit ended it
+    links: list[Link]  # empty unless they were asked for
+
+
+class _Piece(NamedTuple):
+    """A translated sentence, or part of a long one."""
+
+    words: Words
+    context: str
+    example: Example  # its target is what the network wrote
+    output: list[Written]
+    cut: bool
 
 
 class Engine:
     def __init__(self, model: Transformer, subwords: Subwords, settings: Settings) -> None:
-        """`score` runs in float32. The search uses bfloat16 on a CPU that has it, where a row of a
-        product does not depend on the other rows, so batching cannot change a translation.
+        """bfloat16 is used on a CPU that has it, where a row of a product does not depend on the
+        other rows, so batching cannot change a translation.
 
         A setting can rule out the GPU or bfloat16 but not demand it: models move between machines.
         """
         device = choose_device("cpu" if settings.device == "cpu" else "auto")
         exact = settings.precision == "float32" or device.type == "cuda"
-        self._model, self._config, self._subwords = model.to(device), model.config, subwords
-        searched = model.frozen(choose_precision("float32" if exact else "auto", device))
-        self._search = Search(searched, settings.beam, settings.length_penalty)
+        precision = choose_precision("float32" if exact else "auto", device)
+        self._model = model.to(device).frozen(precision)
+        self._config, self._subwords = model.config, subwords
+        self._search = Search(self._model, settings.beam, settings.length_penalty)
 
     @classmethod
     def load(cls, network: Path, subwords: Path, settings: Settings) -> "Engine":
         return cls(load_network(network), Subwords.load(subwords), settings)
 
     def translate(
-        self, documents: Sequence[Sequence[str]], previous: Previous | None = None
+        self,
+        documents: Sequence[Sequence[str]],
+        previous: Previous | None = None,
+        terms: Terms = None,
     ) -> list[list[str]]:
-        """Translate documents; `previous` comes just before the first one's first sentence."""
-        translated = self.translate_with_details(documents, previous)
-        if cut := sum(sentence.cut for document in translated for sentence in document):
-            say(f"Warning: {cut} translation(s) reached the length limit and may be incomplete.")
+        """`previous` comes just before the first document's first sentence, and `terms` counts
+        sentences through all the documents."""
+        translated = self.translate_with_details(documents, previous, terms)
         return [[sentence.text for sentence in document] for document in translated]
 
     def translate_with_details(
-        self, documents: Sequence[Sequence[str]], previous: Previous | None = None
+        self,
+        documents: Sequence[Sequence[str]],
+        previous: Previous | None = None,
+        terms: Terms = None,
+        links: bool = False,
     ) -> list[list[Translation]]:
-        sources = [sentence for document in documents for sentence in document]
+        sources = list(chain.from_iterable(documents))
+        split = list(map(self._split, sources, terms or [()] * len(sources)))
         follows = [place > 0 for document in documents for place in range(len(document))]
         previous_source, previous_output = previous or NO_PREVIOUS
-        translations: dict[int, Translation] = {}
+        found: dict[int, list[_Piece]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
-            wave = self._translate([sources[number] for number in numbers], contexts)
-            translations.update(zip(numbers, wave, strict=True))
-            return [translation.text for translation in wave]
+            wave = self._translate([split[number] for number in numbers], contexts)
+            found.update(zip(numbers, wave, strict=True))
+            return list(map(_text, wave))
 
         if self._config.side == "target":
             in_waves(follows, translate, previous_output)
         else:
             before = [sources[i - 1] if follows[i] else "" for i in range(1, len(sources))]
             translate(list(range(len(sources))), [previous_source, *before][: len(sources)])
-        in_order = (translations[number] for number in range(len(sources)))
+        in_order = iter(self._finish([found[number] for number in range(len(sources))], links))
         return [list(islice(in_order, len(document))) for document in documents]
 
     def translate_in_contexts(
         self, sources: Sequence[str], contexts: Sequence[Previous | None]
     ) -> list[Translation]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
-        return self._translate(sources, [self._side(context) for context in contexts])
+        split = [self._split(source) for source in sources]
+        return self._finish(self._translate(split, list(map(self._side, contexts))), links=False)
 
     def score(
         self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
     ) -> list[float]:
-        """log P(target | source, context) for each triple, the end of the sentence included."""
-        examples, lengths = [], []
-        for source, previous, target in zip(sources, contexts, targets, strict=True):
-            texts = source, self._side(previous), target, (previous or NO_PREVIOUS)[1]
-            encoded = self._subwords.encode(texts)
-            examples.append(compose(self._config, *encoded))
-            lengths.append(len(encoded[2]) + 1)
-        scores = [0.0] * len(examples)
-        for numbers in sorted_batches(examples, _SCORE_TOKENS):
-            batch = [examples[number] for number in numbers]
-            tokens = log_probabilities(self._model, batch).cpu()
-            parts = tokens.split_with_sizes([len(example.target) for example in batch])
-            for number, part in zip(numbers, parts, strict=True):
-                # A 2-to-2 target begins with the previous sentence, which is not scored.
-                scores[number] = float(part[-lengths[number] :].sum())
-        return scores
+        """log P(target | source, context) for each triple, the end of the sentence included.
+
+        Triples with the same source and context share their work, so pass them in one call.
+        """
+        texts = [
+            (source, self._side(previous), target, (previous or NO_PREVIOUS)[1])
+            for source, previous, target in zip(sources, contexts, targets, strict=True)
+        ]
+        distinct = list(set(chain.from_iterable(texts)))
+        ids = dict(zip(distinct, self._subwords.encode(distinct), strict=True))
+        examples = [compose(self._config, *(ids[text] for text in four)) for four in texts]
+        scores = zip(score_tokens(self._model, examples), targets, strict=True)
+        # A 2-to-2 target begins with the previous sentence, which is not scored.
+        return [float(tokens[-len(ids[target]) - 1 :].sum()) for tokens, target in scores]
 
     def _side(self, previous: Previous | None) -> str:
         source, target = previous or NO_PREVIOUS
         return {"none": "", "source": source, "target": target}[self._config.side]
 
-    def _translate(self, sources: Sequence[str], contexts: Sequence[str]) -> list[Translation]:
-        """A sentence longer than any in training goes in pieces, each with its context."""
-        contexts = [self._usable(context) for context in contexts]
-        split = [self._pieces(source) for source in sources]
-        pairs = [
-            (piece, context)
-            for pieces, context in zip(split, contexts, strict=True)
-            for piece in pieces
+    def _split(self, sentence: str, terms: Sequence[Term] = ()) -> list[Words]:
+        words = read_words(sentence, terms, self._subwords)
+        return split_long(words, self._subwords, self._config.longest_source)
+
+    def _translate(self, split: list[list[Words]], contexts: list[str]) -> list[list[_Piece]]:
+        """Every piece of a sentence has the sentence's context."""
+        wanted = [
+            [(piece, context) for piece in pieces]
+            for pieces, context in zip(split, map(self._usable, contexts), strict=True)
         ]
-        found = self._search_all(pairs)
-        translations = []
-        for pieces, context in zip(split, contexts, strict=True):
-            parts = [found[piece, context] for piece in pieces]
-            text = " ".join(part.text for part in parts if part.text)
-            translations.append(Translation(text, parts[0].context, any(p.cut for p in parts)))
-        return translations
+        found = self._search_all(list(chain.from_iterable(wanted)))
+        return [[found[pair] for pair in sentence] for sentence in wanted]
 
     def _usable(self, context: str) -> str:
         if self._config.side == "none":
             return ""
-        # 2-to-2 translates its context too, so that cannot be shortened a subword at a time.
-        return self._pieces(context)[-1] if self._config.translates_context else context
+        if self._config.translates_context and (pieces := self._split(context)):
+            # 2-to-2 translates its context too, so that cannot be shortened a subword at a time.
+            return " ".join(word.text for word in pieces[-1])
+        return context
 
-    def _pieces(self, sentence: str) -> list[str]:
-        longest = self._config.longest_source
-        if len(self._subwords.encode([sentence])[0]) <= longest:
-            return [sentence]
-        return split_long(sentence, self._subwords, longest)
-
-    def _search_all(self, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], Translation]:
+    def _search_all(self, pairs: list[tuple[Words, str]]) -> dict[tuple[Words, str], _Piece]:
         """The translation of each distinct (source, context)."""
         pairs = list(dict.fromkeys(pairs))
-        examples: list[Example] = [
-            compose(self._config, *self._subwords.encode(pair)) for pair in pairs
-        ]
+        examples = [self._compose(*pair) for pair in pairs]
         found, without_break = {}, []
         for numbers in sorted_batches(examples, self._search.batch_tokens):
             hypotheses = self._search([examples[number] for number in numbers])
             for number, (ids, _, cut) in zip(numbers, hypotheses, strict=True):
-                source, context = pairs[number]
-                if self._config.translates_context and context:
-                    ids = after_break(ids)
-                    if len(ids) == 0:
-                        without_break.append((source, context))
-                text = carry_through(source, self._subwords.decode(ids), self._subwords)
-                found[source, context] = Translation(text, context, cut)
+                words, context = pairs[number]
+                example = examples[number]._replace(target=np.append(ids, np.int32(END)))
+                if self._config.translates_context and context and not len(ids := after_break(ids)):
+                    without_break.append((words, context))
+                output = spell(ids, words, self._subwords)
+                found[words, context] = _Piece(words, context, example, output, cut)
         if without_break:
-            alone = self._search_all([(source, "") for source, _ in without_break])
+            alone = self._search_all([(words, "") for words, _ in without_break])
             found |= {pair: alone[pair[0], ""] for pair in without_break}
         return found
+
+    def _compose(self, words: Words, context: str) -> Example:
+        source = np.concatenate(encode_words(words, self._subwords), dtype=np.int32)
+        return compose(self._config, source, *self._subwords.encode([context]))
+
+    def _finish(self, sentences: list[list[_Piece]], links: bool) -> list[Translation]:
+        examples = [piece.example for pieces in sentences for piece in pieces] if links else []
+        attention, translations = iter(read_attention(self._model, examples)), []
+        for pieces in sentences:
+            linked: list[Link] = []
+            written = 0
+            for piece in pieces if links else ():
+                pairs = link_words(piece.words, piece.output, next(attention), self._subwords)
+                linked += [(source, written + target) for source, target in pairs]
+                written += len(piece.output)
+            context, cut = pieces[0].context if pieces else "", any(p.cut for p in pieces)
+            translations.append(Translation(_text(pieces), context, cut, linked))
+        if count := sum(translation.cut for translation in translations):
+            say(f"Warning: {count} translation(s) reached the length limit and may be incomplete.")
+        return translations
+
+
+def _text(pieces: Sequence[_Piece]) -> str:
+    return " ".join(token.text for piece in pieces for token in piece.output)

@@ -59,12 +59,16 @@ class Attention(nn.Module):
     def memory(self, states: Tensor, layout: Layout) -> Memory:
         return Memory(*self.keys_and_values(states, layout), layout.mask)
 
-    def forward(self, states: Tensor, heads: Heads, memory: Memory) -> Tensor:
+    def weights(self, states: Tensor, heads: Heads, memory: Memory) -> Tensor:
+        """float32 (sentences, heads, queries, length)"""
         queries = heads.split(self.query(states))
         # Written out, because on short sentences torch's fused attention is slower on a CPU.
         scores = (queries @ memory.keys.mT).float()
-        weights = torch.add(memory.mask, scores, alpha=queries.shape[-1] ** -0.5).softmax(-1)
-        attended: Tensor = self.output(heads.merge(weights.to(states.dtype) @ memory.values))
+        return torch.add(memory.mask, scores, alpha=queries.shape[-1] ** -0.5).softmax(-1)
+
+    def forward(self, states: Tensor, heads: Heads, memory: Memory) -> Tensor:
+        weights = self.weights(states, heads, memory).to(states.dtype)
+        attended: Tensor = self.output(heads.merge(weights @ memory.values))
         return attended
 
 
@@ -144,11 +148,13 @@ class DecoderLayer(nn.Module):
             self.context_attention = Attention(config.width)
             self.gate = Gate(config.width)
 
-    def forward(self, states: Tensor, heads: Heads, history: History, encoded: Encoded) -> Tensor:
+    def look_back(self, states: Tensor, heads: Heads, history: History) -> Tensor:
         normed = self.self_norm(states)
         memory = history(*self.self_attention.keys_and_values(normed, heads))
-        states = self.dropout.add(states, self.self_attention(normed, heads, memory))
+        return self.dropout.add(states, self.self_attention(normed, heads, memory))
 
+    def forward(self, states: Tensor, heads: Heads, history: History, encoded: Encoded) -> Tensor:
+        states = self.look_back(states, heads, history)
         normed = self.source_norm(states)
         attended = self.source_attention(normed, heads, encoded.source)
         if encoded.context is not None:

@@ -73,6 +73,10 @@ class Layout:
         self._from_rows = torch.from_numpy(from_rows).to(device)
         self._from_grid = torch.from_numpy(from_grid).to(device)
 
+    def future(self) -> Tensor:
+        """(length, length): the mask that hides each token's successors from it."""
+        return torch.full((self.length, self.length), HIDDEN, device=self.mask.device).triu(1)
+
     def split(self, states: Tensor) -> Tensor:
         pieces = states.view(len(self._from_grid), -1)
         return _gather(pieces, self._from_rows, self._from_grid).view(self._grid_shape)

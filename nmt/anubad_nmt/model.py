@@ -7,6 +7,7 @@ joint vocabulary can never be a right answer.
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -18,12 +19,12 @@ from anubad_nmt.context import Example
 from anubad_nmt.dropout import Dropout
 from anubad_nmt.hardware import keep_freed_memory
 from anubad_nmt.layers import DecoderLayer, Encoded, Encoder, History, Memory
-from anubad_nmt.layout import HIDDEN, Heads, Layout
+from anubad_nmt.layout import Heads, Layout
 from anubad_nmt.subwords import START, UNKNOWN, Ids
 
 
 class Transformer(nn.Module):
-    outputs: Tensor  # int64 (outputs,) sorted subword ids, beginning with the four symbols
+    outputs: Tensor  # int64 (outputs,) sorted subword ids, beginning with the symbols
     frequencies: Tensor  # float32 (width / 2,) of the position encoding
 
     def __init__(self, config: Config, outputs: Tensor) -> None:
@@ -54,16 +55,15 @@ class Transformer(nn.Module):
 
     def forward(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """The state that predicts each target token, then filler rows; and the output layer."""
-        shifted = [np.concatenate([_START, example.target[:-1]]) for example in examples]
-        target = Layout(shifted, self.config.heads, self.device)
-        future = torch.full((target.length, target.length), HIDDEN, device=self.device).triu(1)
-
-        def history(keys: Tensor, values: Tensor) -> Memory:
-            return Memory(keys, values, future)
-
+        target = self.shifted_targets(examples)
         states = self.embed(target.tokens, target.positions)
-        histories = [history] * len(self.decoder)
+        histories = [partial(Memory, mask=target.future())] * len(self.decoder)
         return self.decode(states, target, histories, self.encode(examples)), self.output_layer()
+
+    def shifted_targets(self, examples: Sequence[Example]) -> Layout:
+        """What the decoder reads: START, then each target token but the last."""
+        shifted = [np.concatenate([_START, example.target[:-1]]) for example in examples]
+        return Layout(shifted, self.config.heads, self.device)
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         angles = positions[:, None] * self.frequencies

@@ -19,6 +19,7 @@ from anubad_nmt.hardware import linear
 from anubad_nmt.layout import round_up
 from anubad_nmt.loops import LoopGuard
 from anubad_nmt.model import Transformer
+from anubad_nmt.slots import SlotGuard
 from anubad_nmt.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 
 _GROUPS = 128  # into which the outputs are dealt; whole vectors, in either precision
@@ -78,7 +79,8 @@ class Search:
         log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
         if not self._model.config.translates_context:
             log_probabilities[:, :, BREAK] = -math.inf
-        beams.loops.forbid(log_probabilities)
+        for guard in beams.guards:
+            guard.forbid(log_probabilities)
         return log_probabilities
 
 
@@ -93,7 +95,8 @@ class _Beams:
         self._beam, self._last_row = beam, len(model.outputs) - 1
         self.limits = torch.tensor(limits, device=device)
         self.cache = Cache(model, model.encode(examples), count)
-        self.loops = LoopGuard([example.source for example in examples], device)
+        sources = [example.source for example in examples]
+        self.guards = LoopGuard(sources, device), SlotGuard(sources, device)
         self.rows = torch.full((count, 1, 1), START, device=device)  # of the output layer
         self.scores = torch.zeros((count, 1), device=device)
 
@@ -104,7 +107,8 @@ class _Beams:
         rows.clamp_(max=self._last_row)  # a dead hypothesis may have picked the padding
         self.rows = torch.cat([inherit(self.rows, parents), rows[:, :, None]], 2)
         self.cache.follow(parents)
-        self.loops.follow(parents, rows)
+        for guard in self.guards:
+            guard.follow(parents, rows)
 
     def take_finished(self) -> list[tuple[int, list[int], float]]:
         """(sentence, rows, score) of the hypotheses that have just ended, which then die."""
@@ -130,7 +134,8 @@ class _Beams:
                 self.scores[kept],
             )
             self.cache.keep(kept)
-            self.loops.keep(kept)
+            for guard in self.guards:
+                guard.keep(kept)
         return len(kept) > 0
 
 

@@ -13,7 +13,7 @@ _CHOICES = {
     "device": ("auto", "cpu", "cuda"),
     "precision": ("auto", "float32", "bfloat16"),
 }
-_FRACTIONS = ("context_share", "dropout", "label_smoothing", "weight_decay")
+_FRACTIONS = ("context_share", "dropout", "label_smoothing", "weight_decay", "slots")
 _POSITIVE = (
     *("context_length", "context_share", "learning_rate", "patience"),
     *("average", "dev_sentences", "beam", "prediction_beam"),
@@ -56,6 +56,7 @@ class Settings:
     dropout: float = 0.25
     dropout_ramp: int = 20
     label_smoothing: float = 0.1
+    slots: float = 0.06
     seed: int = 1
 
     # Validation
@@ -132,6 +133,7 @@ PRESETS = {
         warmup_steps=0,
         dropout=0.1,
         dropout_ramp=0,
+        slots=0.0,
         checkpoint_steps=4000,
         dev_sentences=2000,
         patience=32,

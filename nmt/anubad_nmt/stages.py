@@ -23,6 +23,7 @@ from anubad_nmt.settings import Settings
 from anubad_nmt.store import Bundle, load_network, sections
 from anubad_nmt.subwords import EMPTY, SYMBOLS, Subwords
 from anubad_nmt.trainer import Trainer
+from anubad_nmt.twins import find_twins
 
 _CORPUS = "corpus.safetensors"
 _SHORTEST_PIECE = 16  # subwords; however short the training sentences, input is cut no finer
@@ -39,6 +40,7 @@ def encode(
         say(f"Skipped {skipped:,} pairs longer than max_length={max_length} subwords")
     if not len(kept_dev):
         say("There is no dev set, so validation uses the training data")
+    kept = replace(kept, twins=find_twins(kept.source, kept.target, subwords))
     subwords.save(folder)
     _write(folder, len(subwords), kept, kept_dev if len(kept_dev) else kept)
     return {
@@ -90,7 +92,7 @@ def _encode(text: Parallel, subwords: Subwords, max_length: int) -> Corpus:
     ids = text.documents
     follows = np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool)
     short = [i for i in range(len(ids)) if max(len(source[i]), len(target[i])) <= max_length]
-    return Corpus(source, target, [EMPTY] * len(ids), follows).select(short)
+    return Corpus(source, target, [EMPTY] * len(ids), [EMPTY] * len(ids), follows).select(short)
 
 
 def _new_network(

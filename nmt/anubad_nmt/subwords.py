@@ -5,6 +5,7 @@ Encoding loses nothing: a character that training never saw is spelled as its by
 
 import io
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,14 @@ from anubad_corpora.errors import AnubadError
 
 Ids = NDArray[np.int32]  # (subwords,) one sentence, with no start or end symbol
 
-UNKNOWN, START, END, BREAK = range(4)
-SYMBOLS = 4
+UNKNOWN, START, END, BREAK, FIRST_SLOT = range(5)
+SLOTS = 8  # symbols that stand for text which the network must not translate; see `slots`
+SYMBOLS = FIRST_SLOT + SLOTS
 EMPTY: Ids = np.zeros(0, np.int32)
 
 _FILE = "subwords.model"
 _BYTES = 256
+_SPACE = "▁"  # how sentencepiece spells one
 _SAMPLE = 200_000  # sentences; more only takes longer
 
 
@@ -67,12 +70,24 @@ class Subwords:
     def encode(self, sentences: Sequence[str]) -> list[Ids]:
         return [np.array(self._processor.encode(sentence), np.int32) for sentence in sentences]
 
+    def encode_words(self, words: Sequence[str]) -> list[list[int]]:
+        """No subword crosses a space, so these join up to the encoding of the sentence."""
+        return list(map(self._processor.encode, words))
+
+    def word_starts(self, ids: Ids) -> NDArray[np.intp]:
+        return np.flatnonzero(self._starts_word[ids])
+
     def decode(self, ids: Ids) -> str:
-        """The tokens that `ids` spell, with one space between them."""
+        """The tokens that `ids` spell, with one space between them. A symbol spells nothing."""
         return " ".join(self._processor.decode(ids.tolist()).split())
 
     def has_unseen_character(self, text: str) -> bool:
         return any(map(self._processor.is_byte, self._processor.encode(text)))
+
+    @cached_property
+    def _starts_word(self) -> NDArray[np.bool_]:
+        pieces = self._processor.id_to_piece(list(range(len(self))))
+        return np.array([piece.startswith(_SPACE) for piece in pieces])
 
 
 def _train(sentences: Sequence[str], merges: int) -> bytes:
@@ -87,7 +102,7 @@ def _train(sentences: Sequence[str], merges: int) -> bytes:
         unk_id=UNKNOWN,
         bos_id=START,
         eos_id=END,
-        control_symbols=["<break>"],
+        control_symbols=["<break>", *(f"<slot{number}>" for number in range(SLOTS))],
         # A number is easier to copy digit by digit.
         split_digits=True,
         # These four make decoding the exact inverse of encoding.

@@ -23,7 +23,7 @@ def ids(*numbers):
 def numbered_corpus(follows):
     """Line i has source 1000 + i, target 3000 + i and prediction 5000 + i."""
     texts = ([ids(base + line) for line in range(len(follows))] for base in (1000, 3000, 5000))
-    return Corpus(*texts, np.array(follows))
+    return Corpus(*texts, [ids()] * len(follows), np.array(follows))
 
 
 def test_the_sampling_schedule_is_equation_3():
@@ -53,7 +53,7 @@ def test_each_architecture_arranges_its_input(architecture, source, context, tar
 def test_context_never_crosses_a_document_or_a_dropped_line():
     corpus = numbered_corpus([False, True, True, True, False]).select([0, 2, 3, 4])
     for side, only_context in (("target", 3002), ("source", 1002)):
-        examples = corpus.examples(replace(CONFIG, side=side), np.ones(4, bool))
+        examples = corpus.examples(replace(CONFIG, side=side), np.ones(4, bool), {})
         assert [list(one.context[:-1]) for one in examples] == [[], [], [only_context], []]
 
 

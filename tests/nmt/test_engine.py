@@ -11,6 +11,7 @@ from anubad_nmt.engine import Engine
 from anubad_nmt.hardware import use_threads
 from anubad_nmt.pieces import split_long
 from anubad_nmt.settings import Settings
+from anubad_nmt.slots import read_words
 from anubad_nmt.subwords import Subwords
 from tests.nmt import toy
 
@@ -72,9 +73,14 @@ def test_reserved_symbols_and_empty_lines_come_back(translator):
 
 def test_long_sentences_split_at_punctuation_and_keep_every_character():
     subwords = Subwords.learn(["aa bb cc , dd"] * 5, merges=50)
-    assert split_long("aa bb cc , dd aa bb", subwords, 5) == ["aa bb cc ,", "dd aa bb"]
-    text = "aa " + "xyz" * 50 + " bb"
-    pieces = split_long(text, subwords, 8)
+
+    def split(text, longest):
+        pieces = split_long(read_words(text, [], subwords), subwords, longest)
+        return [" ".join(word.text for word in piece) for piece in pieces]
+
+    assert split("aa bb cc , dd aa bb", 5) == ["aa bb cc ,", "dd aa bb"]
+    text = "aa " + "abc" * 50 + " bb"
+    pieces = split(text, 8)
     assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
     assert max(map(len, subwords.encode(pieces))) <= 8
 

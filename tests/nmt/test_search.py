@@ -33,7 +33,7 @@ def test_cached_search_scores_as_a_full_pass_does_alone_or_in_a_batch(system, be
 @pytest.mark.parametrize("seed", range(3))
 def test_a_wide_beam_equals_exhaustive_search(seed):
     model = toy.random_network(vocabulary=SYMBOLS + 3, seed=seed)
-    example = compose(model.config, np.array([4, 5, 6], np.int32), EMPTY)
+    example = compose(model.config, SYMBOLS + np.arange(3, dtype=np.int32), EMPTY)
     allowed = [ids for ids in product(range(SYMBOLS, SYMBOLS + 3), repeat=3) if len(set(ids)) > 1]
     (best,) = Search(model, beam=27)([example], fixed_length=3)
     assert tuple(best.ids) == max(allowed, key=lambda ids: full_score(model, example, ids))
@@ -65,11 +65,11 @@ def test_most_copies_equals_its_definition():
 
 def test_a_model_that_loops_is_stopped_unless_the_source_repeats_too():
     model = toy.random_network()
-    with torch.no_grad():  # it always wants token 9, and never the end
+    with torch.no_grad():  # it always wants token 29, and never the end
         model.decoder_norm.weight.zero_()
-        model.decoder_norm.bias.copy_(9 * model.embedding[9] - model.embedding[END])
+        model.decoder_norm.bias.copy_(9 * model.embedding[29] - model.embedding[END])
     sources = [5], [5, 6, 7, 8, 10, 11, 12, 13], [5, 5, 5, 5]
-    examples = [compose(model.config, np.array(ids, np.int32), EMPTY) for ids in sources]
+    examples = [compose(model.config, 20 + np.array(ids, np.int32), EMPTY) for ids in sources]
     short, long, repeating = Search(model, beam=3)(examples)
     assert (len(short.ids), short.cut) == (8, True)
     assert len(long.ids) == 22

@@ -1,0 +1,58 @@
+"""Word links, read off the decoder's attention to the source.
+
+A step's attention says more about the token that the step reads than about the one that it
+writes, and does so best in a middle layer (Chen et al., 2020).
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from anubad_nmt.context import Example
+from anubad_nmt.corpus import sorted_batches
+from anubad_nmt.layers import Memory
+from anubad_nmt.model import Transformer
+from anubad_nmt.slots import Words, Written, encode_words
+from anubad_nmt.subwords import Subwords
+
+Link = tuple[int, int]  # a source token and a target token
+Attention = NDArray[np.float32]  # (target subwords, source subwords), neither with END
+
+_BATCH_TOKENS = 2000
+
+
+@torch.inference_mode()
+def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Attention]:
+    *below, chosen = list(model.decoder_layers())[: (len(model.decoder) + 1) // 2]
+    found = {}
+    for numbers in sorted_batches(examples, _BATCH_TOKENS):
+        batch = [examples[number] for number in numbers]
+        target, encoded = model.shifted_targets(batch), model.encode(batch)
+        history = partial(Memory, mask=target.future())
+        states = model.embed(target.tokens, target.positions)
+        for layer, memories in zip(below, encoded, strict=False):
+            states = layer(states, target, history, memories)
+        normed = chosen.source_norm(chosen.look_back(states, target, history))
+        weights = chosen.source_attention.weights(normed, target, encoded[len(below)].source)
+        for number, one, grid in zip(numbers, batch, weights.mean(1).cpu().numpy(), strict=False):
+            found[number] = grid[1 : len(one.target), : len(one.source) - 1]
+    return [found[number] for number in range(len(examples))]
+
+
+def link_words(
+    words: Words, output: Sequence[Written], attention: Attention, subwords: Subwords
+) -> Iterator[Link]:
+    """A forced token links to all of its term, and any other to the word most attended to."""
+    lengths = [len(ids) for ids in encode_words(words, subwords)]
+    free = [number for number, word in enumerate(words) if word.forced is None]
+    # Context that is concatenated comes first, on either side.
+    by_word = np.add.reduceat(attention[:, -sum(lengths) :], np.cumsum([0, *lengths[:-1]]), axis=1)
+    for place, token in enumerate(output):
+        if token.term:
+            yield from ((source, place) for source in token.term.tokens)
+        elif free:
+            best = by_word[np.array(token.from_end)][:, free].sum(0).argmax()
+            yield words[free[best]].tokens[0], place
