@@ -1,16 +1,15 @@
 """A trained network behind an interface of token strings. It keeps nothing between calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Never
 
 import numpy as np
 
 from anubad_corpora.progress import say
 from anubad_corpora.terms import Term
 from anubad_nmt.context import Example, after_break, compose
-from anubad_nmt.corpus import sorted_batches
 from anubad_nmt.documents import in_waves
 from anubad_nmt.hardware import choose_device, choose_precision
 from anubad_nmt.links import Link, link_words, read_attention
@@ -21,7 +20,7 @@ from anubad_nmt.search import Search
 from anubad_nmt.settings import Settings
 from anubad_nmt.slots import Words, Written, encode_words, read_words, spell
 from anubad_nmt.store import load_network
-from anubad_nmt.subwords import END, Subwords
+from anubad_nmt.subwords import END, Ids, Subwords
 
 Previous = tuple[str, str]  # the sentence before: its source and its translation
 NO_PREVIOUS: Previous = ("", "")
@@ -30,9 +29,10 @@ Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not over
 
 class Translation(NamedTuple):
     text: str
-    context: str  # what the network was given with the sentence; empty if nothing
-    cut: bool  # the length limit ended it
-    links: list[Link]  # empty unless they were asked for
+    context: str = ""  # what the network was given with the sentence
+    cut: bool = False  # the length limit ended it
+    links: Sequence[Link] = ()
+    others: Sequence[str] = ()  # different translations, best first
 
 
 class _Piece(NamedTuple):
@@ -79,25 +79,32 @@ class Engine:
         documents: Sequence[Sequence[str]],
         previous: Previous | None = None,
         terms: Terms = None,
+        *,
+        given: Mapping[int, str] | None = None,
         links: bool = False,
+        nbest: int = 1,
     ) -> list[list[Translation]]:
+        """`given` holds, by sentence number, translations that are settled and serve only as
+        context. `links` and `nbest` each cost another pass, and never change the text."""
         sources = list(chain.from_iterable(documents))
         split = list(map(self._split, sources, terms or [()] * len(sources)))
+        given = given or {}
         follows = [place > 0 for document in documents for place in range(len(document))]
         previous_source, previous_output = previous or NO_PREVIOUS
         found: dict[int, list[_Piece]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
-            wave = self._translate([split[number] for number in numbers], contexts)
+            wave = self._translate([[] if n in given else split[n] for n in numbers], contexts)
             found.update(zip(numbers, wave, strict=True))
-            return list(map(_text, wave))
+            return [given[n] if n in given else _text(found[n]) for n in numbers]
 
         if self._config.side == "target":
             in_waves(follows, translate, previous_output)
         else:
             before = [sources[i - 1] if follows[i] else "" for i in range(1, len(sources))]
             translate(list(range(len(sources))), [previous_source, *before][: len(sources)])
-        in_order = iter(self._finish([found[number] for number in range(len(sources))], links))
+        translations = self._finish([found[n] for n in range(len(sources))], links, nbest)
+        in_order = (Translation(given[n]) if n in given else t for n, t in enumerate(translations))
         return [list(islice(in_order, len(document))) for document in documents]
 
     def translate_in_contexts(
@@ -105,7 +112,7 @@ class Engine:
     ) -> list[Translation]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
         split = [self._split(source) for source in sources]
-        return self._finish(self._translate(split, list(map(self._side, contexts))), links=False)
+        return self._finish(self._translate(split, list(map(self._side, contexts))))
 
     def score(
         self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
@@ -155,15 +162,11 @@ class Engine:
         pairs = list(dict.fromkeys(pairs))
         examples = [self._compose(*pair) for pair in pairs]
         found, without_break = {}, []
-        for numbers in sorted_batches(examples, self._search.batch_tokens):
-            hypotheses = self._search([examples[number] for number in numbers])
-            for number, (ids, _, cut) in zip(numbers, hypotheses, strict=True):
-                words, context = pairs[number]
-                example = examples[number]._replace(target=np.append(ids, np.int32(END)))
-                if self._config.translates_context and context and not len(ids := after_break(ids)):
-                    without_break.append((words, context))
-                output = spell(ids, words, self._subwords)
-                found[words, context] = _Piece(words, context, example, output, cut)
+        for pair, example, best in zip(pairs, examples, self._search(examples), strict=True):
+            written = example._replace(target=np.append(best.ids, np.int32(END)))
+            found[pair] = _Piece(*pair, written, self._spell(best.ids, *pair), best.cut)
+            if self._config.translates_context and pair[1] and not found[pair].output:
+                without_break.append(pair)
         if without_break:
             alone = self._search_all([(words, "") for words, _ in without_break])
             found |= {pair: alone[pair[0], ""] for pair in without_break}
@@ -173,21 +176,51 @@ class Engine:
         source = np.concatenate(encode_words(words, self._subwords), dtype=np.int32)
         return compose(self._config, source, *self._subwords.encode([context]))
 
-    def _finish(self, sentences: list[list[_Piece]], links: bool) -> list[Translation]:
-        examples = [piece.example for pieces in sentences for piece in pieces] if links else []
-        attention, translations = iter(read_attention(self._model, examples)), []
-        for pieces in sentences:
-            linked: list[Link] = []
-            written = 0
-            for piece in pieces if links else ():
-                pairs = link_words(piece.words, piece.output, next(attention), self._subwords)
-                linked += [(source, written + target) for source, target in pairs]
-                written += len(piece.output)
-            context, cut = pieces[0].context if pieces else "", any(p.cut for p in pieces)
-            translations.append(Translation(_text(pieces), context, cut, linked))
-        if count := sum(translation.cut for translation in translations):
-            say(f"Warning: {count} translation(s) reached the length limit and may be incomplete.")
+    def _spell(self, ids: Ids, words: Words, context: str) -> list[Written]:
+        if self._config.translates_context and context:
+            ids = after_break(ids)
+        return spell(ids, words, self._subwords) if len(ids) else []
+
+    def _finish(
+        self, sentences: list[list[_Piece]], links: bool = False, nbest: int = 1
+    ) -> list[Translation]:
+        nothing: list[Sequence[Never]] = [()] * len(sentences)
+        translations = list(
+            map(
+                Translation,
+                map(_text, sentences),
+                (pieces[0].context if pieces else "" for pieces in sentences),
+                (any(piece.cut for piece in pieces) for pieces in sentences),
+                self._links(sentences) if links else nothing,
+                self._others(sentences, nbest) if nbest > 1 else nothing,
+            )
+        )
+        if cut := sum(translation.cut for translation in translations):
+            say(f"Warning: {cut} translation(s) reached the length limit and may be incomplete.")
         return translations
+
+    def _links(self, sentences: list[list[_Piece]]) -> Iterator[list[Link]]:
+        examples = [piece.example for pieces in sentences for piece in pieces]
+        attention = iter(read_attention(self._model, examples))
+        for pieces in sentences:
+            links, written = [], 0
+            for piece in pieces:
+                pairs = link_words(piece.words, piece.output, next(attention), self._subwords)
+                links += [(source, written + target) for source, target in pairs]
+                written += len(piece.output)
+            yield links
+
+    def _others(self, sentences: list[list[_Piece]], nbest: int) -> Iterator[list[str]]:
+        """Of a sentence in pieces, only the last is varied."""
+        last = [pieces[-1].example for pieces in sentences if pieces]
+        found = iter(self._search.ranked(last, nbest))
+        for pieces in sentences:
+            texts = [_text(pieces)]
+            for ids, _, cut in next(found) if pieces else ():
+                output = self._spell(ids, pieces[-1].words, pieces[-1].context)
+                if output and not cut:
+                    texts.append(_text([*pieces[:-1], pieces[-1]._replace(output=output)]))
+            yield list(dict.fromkeys(texts))[1:nbest]
 
 
 def _text(pieces: Sequence[_Piece]) -> str:

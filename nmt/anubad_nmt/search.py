@@ -15,6 +15,7 @@ from torch import Tensor
 
 from anubad_nmt.cache import Cache, inherit
 from anubad_nmt.context import Example
+from anubad_nmt.corpus import sorted_batches
 from anubad_nmt.hardware import linear
 from anubad_nmt.layout import round_up
 from anubad_nmt.loops import LoopGuard
@@ -47,14 +48,29 @@ class Search:
         source_length = len(example.source) - 1 + example.first_position
         return math.ceil(2 * self._model.config.length_ratio * source_length) + _SPARE_TOKENS
 
-    @torch.inference_mode()
     def __call__(
         self, examples: Sequence[Example], fixed_length: int | None = None
     ) -> list[Hypothesis]:
         """The best translation of each example. `fixed_length` is for measuring speed."""
+        return [found[0] for found in self.ranked(examples, 1, fixed_length)]
+
+    def ranked(
+        self, examples: Sequence[Example], count: int, fixed_length: int | None = None
+    ) -> list[list[Hypothesis]]:
+        """The best so many translations of each example. An empty one fills any place left."""
+        found: dict[int, list[Hypothesis]] = {}
+        for numbers in sorted_batches(examples, self.batch_tokens):
+            batch = [examples[number] for number in numbers]
+            found.update(zip(numbers, self._search(batch, count, fixed_length), strict=True))
+        return [found[number] for number in range(len(examples))]
+
+    @torch.inference_mode()
+    def _search(
+        self, examples: Sequence[Example], count: int, fixed_length: int | None
+    ) -> list[list[Hypothesis]]:
         limits = [fixed_length or self.limit(example) for example in examples]
         beams = _Beams(self._model, examples, self._beam, limits)
-        best = [Hypothesis(EMPTY, -math.inf, True)] * len(examples)
+        best = [[Hypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
         for written in range(max(limits) + 1):
             log_probabilities = self._predict(beams)
             if written < (fixed_length or 1):
@@ -63,10 +79,11 @@ class Search:
 
             normalizer = (written + 1) ** self._length_penalty
             for sentence, rows, score in beams.take_finished():
-                if score / normalizer > best[sentence].score:
+                if score / normalizer > best[sentence][-1].score:
                     cut = written == limits[sentence]
-                    best[sentence] = Hypothesis(self._outputs[rows], score / normalizer, cut)
-            if not beams.drop_below([best[i].score * normalizer for i in beams.sentences]):
+                    best[sentence][-1] = Hypothesis(self._outputs[rows], score / normalizer, cut)
+                    best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
+            if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
                 break
         return best
 

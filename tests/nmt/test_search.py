@@ -9,6 +9,7 @@ from anubad_nmt.context import compose
 from anubad_nmt.documents import in_waves
 from anubad_nmt.loops import PERIODS, most_copies
 from anubad_nmt.loss import log_probabilities
+from anubad_nmt.scoring import score_tokens
 from anubad_nmt.search import Search, best_continuations
 from anubad_nmt.subwords import EMPTY, END, SYMBOLS
 from tests.nmt import toy
@@ -105,3 +106,17 @@ def test_one_long_document_goes_in_large_batches():
     in_waves([False] + [True] * 1999, translate)
     assert len(batches) < 20
     assert sum(batches) < 2300
+
+
+@pytest.mark.parametrize("system", toy.SYSTEMS)
+def test_prefix_trees_score_as_separate_passes_do(system):
+    model, draw = toy.random_network(**system), np.random.default_rng(0)
+    examples = [
+        example._replace(
+            target=np.array([*draw.integers(20, 23, draw.integers(12)), END], np.int32)
+        )
+        for example in toy.random_examples(model.config, 3)
+        for _ in range(70)
+    ]
+    scores = np.concatenate(score_tokens(model, examples))
+    assert scores == pytest.approx(log_probabilities(model, examples).numpy(), abs=1e-4)

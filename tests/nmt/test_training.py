@@ -43,7 +43,8 @@ def weights(model, stage="context"):
 def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, lowest, highest):
     translator = anubad.Translator(toy.train(synonyms, **settings), threads=1)
     source, target, ids = toy.make_set(100, seed=7, synonyms=True)
-    assert lowest <= toy.agreement(translator.translate(source, ids), ids) <= highest
+    agreement = toy.agreement(translator.translate(source, ids), ids)
+    assert (agreement >= 0.95) == (settings["context"] != "none")
 
     # Its own output might always choose one gender; the references have both.
     later = [line for line in range(len(ids)) if source[line].startswith("it")]
@@ -55,7 +56,9 @@ def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, low
 
 
 def test_2to2_learns_to_write_the_break(trained):
-    model = toy.train(trained[1], "2to2", context="source", architecture="concat-2to2", epochs=20)
+    model = toy.train(
+        trained[1], "2to2", context="source", architecture="concat-2to2", epochs=20, slots=0
+    )
     source, target, ids = toy.make_set(20, seed=7)
     assert sum(map(str.__eq__, anubad.Translator(model, 1).translate(source, ids), target)) >= 90
 

@@ -1,0 +1,77 @@
+import random
+
+import numpy as np
+import pytest
+
+from anubad.recipes import ctx_nmt
+from anubad_corpora.terms import Term
+from anubad_nmt.engine import Engine
+from anubad_nmt.settings import Settings
+from anubad_nmt.subwords import FIRST_SLOT, SYMBOLS, Subwords
+from anubad_nmt.twins import find_twins, with_slots
+from tests.nmt import toy
+
+SOURCE, TARGET, _ = toy.make_set(40, seed=7)
+OPENINGS = [[source] for source in SOURCE[::5]]
+
+
+@pytest.fixture(scope="module")
+def engine(trained):
+    return ctx_nmt.load(trained[0], threads=1)
+
+
+def test_twins_are_translations_and_take_the_same_slot():
+    subwords = Subwords.learn(SOURCE + TARGET, merges=20)
+    source, target = subwords.encode(SOURCE), subwords.encode(TARGET)
+    draw, replaced = np.random.default_rng(0), 0
+    for line, twins in enumerate(find_twins(source, target, subwords)):
+        for a, b, c, d in twins.reshape(-1, 4):
+            word, twin = subwords.decode(source[line][a:b]), subwords.decode(target[line][c:d])
+            assert twin in (word[::-1], f"{word}o", f"{word}a", "nu")
+        pair = with_slots(source[line], target[line], twins, draw)
+        slots = [sorted(ids[(ids >= FIRST_SLOT) & (ids < SYMBOLS)]) for ids in pair]
+        assert slots[0] == slots[1] == sorted(set(slots[0]))
+        replaced += len(slots[0])
+    assert replaced > len(SOURCE)
+
+
+def test_a_term_takes_the_place_of_its_words_translation(engine):
+    outputs = engine.translate(OPENINGS, terms=[[Term(3, 4, "এই দৰে")]] * len(OPENINGS))
+    expected = [[" ".join([*t.split()[:2], "এই দৰে", t.split()[3]])] for t in TARGET[::5]]
+    assert sum(map(list.__eq__, outputs, expected)) >= 0.8 * len(expected)
+
+
+@pytest.mark.parametrize("system", toy.SYSTEMS)
+def test_even_an_untrained_network_writes_each_term_once_and_links_it(system):
+    subwords = Subwords.learn(SOURCE, merges=50)
+    network = toy.random_network(len(subwords), longest_source=12, **system)
+    engine, draw = Engine(network, subwords, Settings(beam=2)), random.Random(0)
+    sources = [" ".join(SOURCE[:lines]) for lines in (1, 2, 6)]
+    terms = [
+        [
+            Term(start, start + draw.randint(1, 2), f"«{start}»")
+            for start in range(0, len(source.split()), 2)
+        ]
+        for source in sources
+    ]
+    (outputs,) = engine.translate_with_details([sources], terms=terms, links=True, nbest=3)
+    for output, wanted in zip(outputs, terms, strict=True):
+        for start, stop, target in wanted:
+            assert all(text.split().count(target) == 1 for text in (output.text, *output.others))
+            place = output.text.split().index(target)
+            assert [i for i, j in output.links if j == place] == list(range(start, stop))
+
+
+def test_links_and_other_translations_leave_the_text_alone(engine):
+    detailed = engine.translate_with_details(OPENINGS, links=True, nbest=3)
+    assert [[one.text] for (one,) in detailed] == engine.translate(OPENINGS)
+    for (one,) in detailed:
+        assert [target for _, target in one.links] == list(range(len(one.text.split())))
+        assert 2 <= len({one.text, *one.others}) == 1 + len(one.others) <= 3
+
+
+def test_a_given_translation_is_the_next_sentences_context(engine):
+    for noun, pronoun in (("cato", "il"), ("doga", "ela")):
+        given = f"nu sees won {noun}"
+        ((first, second),) = engine.translate_with_details([SOURCE[:2]], given={0: given})
+        assert (first.text, second.context, second.text.split()[0]) == (given, given, pronoun)
