@@ -10,7 +10,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.ragged import Array, Ragged, offsets_of
 from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.candidates import Candidates, Source, collect_candidates
-from anubad_smt.decode.features import Layout
+from anubad_smt.decode.features import MAX_LANGUAGE_MODELS, Layout
 from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
 from anubad_smt.decode.nbest import (
     STEP,
@@ -97,6 +97,12 @@ class Decoder:
     weights: Array
     settings: SearchSettings = field(default_factory=SearchSettings)
 
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.models) <= MAX_LANGUAGE_MODELS:
+            raise AnubadError(
+                f"a model takes 1 to {MAX_LANGUAGE_MODELS} language models, not {len(self.models)}"
+            )
+
     @property
     def layout(self) -> Layout:
         return Layout(len(self.models), self.table.entries.dtype["scores"].shape[0])
@@ -124,10 +130,11 @@ class Decoder:
         ids = self.table.source_words.encode([sentence.words for sentence in sentences])
         candidates = collect_candidates(sentences, ids, self.table, self.target_words)
         longest, settings = int(ids.lengths.max(initial=0)), self.settings
+        models = (self.models * MAX_LANGUAGE_MODELS)[:MAX_LANGUAGE_MODELS]
         lattice = prepare_options(
             candidates,
             len(ids.values),
-            self.models,
+            models,
             self._as_models_see(candidates.target.values),
             self.weights,
             settings.table_limit,
@@ -135,9 +142,7 @@ class Decoder:
         )
         costs = future_cost_table(longest, settings.distortion_limit)
         stacks = make_stacks(longest, settings.beam, keep_alternatives=nbest > 1)
-        search = Search(
-            lattice, self.models, self.weights, costs, stacks, settings.distortion_limit
-        )
+        search = Search(lattice, models, self.weights, costs, stacks, settings.distortion_limit)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
         most = ids.rows * nbest
         out = Derivations(

@@ -161,7 +161,7 @@ def add_features(
     search: Search, candidates: Scored, derivations: Derivations, by_step: bool, out: Array
 ) -> None:
     """Add each step's features to its derivation's row of `out`, or to a row of its own."""
-    models, table = search.models, LANGUAGE_MODEL + len(search.models)
+    models, table = search.models, LANGUAGE_MODEL + len(search.lattice.lm_words)
     for derivation in range(len(derivations.scores)):
         first, last = derivations.first_step[derivation], derivations.first_step[derivation + 1]
         previous, previous_start, previous_stop = NONE, NONE, 0
@@ -178,7 +178,7 @@ def add_features(
             for column in range(candidates.scores.shape[1]):
                 features[table + column] += candidates.scores[step.candidate, column]
             previous, previous_start, previous_stop = step.candidate, step.start, step.stop
-        for model in range(len(models)):
+        for model in range(len(search.lattice.lm_words)):
             state, words = start_state(models[model]), search.lattice.lm_words[model]
             for index in range(first, last):
                 offsets = candidates.target.offsets[derivations.steps[index].candidate :]

@@ -20,7 +20,7 @@ from anubad_smt.decode.features import (
     WORD_PENALTY,
 )
 from anubad_smt.jit import Record, inline, kernel
-from anubad_smt.lm.automaton import EMPTY_CONTEXT, LanguageModel, advance, advance_over
+from anubad_smt.lm.automaton import EMPTY_CONTEXT, NO_WORD, LanguageModel, advance, advance_over
 
 OPTION = np.dtype(
     [
@@ -36,6 +36,7 @@ OPTION = np.dtype(
 )
 # A phrase as one language model sees it. If its first word leads to `state_after_first` in
 # context too, the context has no further effect, and `rest` and `state` hold as they are.
+# An empty phrase has NO_WORD first.
 PHRASE_SCORE = np.dtype(
     [("first", "i4"), ("state_after_first", "i4"), ("rest", "f4"), ("state", "i4")]
 )
@@ -87,7 +88,7 @@ def prepare_options(
         np.empty(len(starts), SPAN),
         first_span.astype(np.int32).reshape(longest, -1),
         np.empty(len(candidates.scores), OPTION),
-        np.empty((len(candidates.scores), len(models)), PHRASE_SCORE),
+        np.empty((len(candidates.scores), len(lm_words)), PHRASE_SCORE),
         candidates.target.offsets,
         lm_words,
     )
@@ -177,15 +178,16 @@ def _score_option(
     start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
     score = weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * (stop - start)
     score += weights[UNKNOWN_WORD] * UNKNOWN_COST * candidates.is_unknown[candidate]
+    table = LANGUAGE_MODEL + len(lattice.lm_words)
     for column in range(candidates.scores.shape[1]):
-        score += (
-            weights[LANGUAGE_MODEL + len(models) + column] * candidates.scores[candidate, column]
-        )
+        score += weights[table + column] * candidates.scores[candidate, column]
     free = upper = 0.0
-    for index in range(len(models)):
+    for index in range(len(lattice.lm_words)):
         model, words = models[index], lattice.lm_words[index]
         phrase = lattice.phrase_scores[candidate, index]
-        phrase.first = words[start]
+        phrase.first = words[start] if stop > start else NO_WORD
+        if stop == start:
+            continue
         first, phrase.state_after_first = advance(model, EMPTY_CONTEXT, phrase.first)
         phrase.rest, phrase.state = advance_over(
             model, phrase.state_after_first, words, start + 1, stop

@@ -16,14 +16,21 @@ from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
 from anubad_smt.decode.options import Lattice
 from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
 from anubad_smt.jit import Record, inline, kernel
-from anubad_smt.lm.automaton import LanguageModel, advance, advance_over, end_score, start_state
+from anubad_smt.lm.automaton import (
+    NO_WORD,
+    LanguageModel,
+    advance,
+    advance_over,
+    end_score,
+    start_state,
+)
 
 _MIXER = 0x2545F4914F6CDD1D
 
 
 class Search(NamedTuple):
     lattice: Lattice
-    models: tuple[LanguageModel, ...]
+    models: tuple[LanguageModel, ...]  # padded, so that one compilation serves any number
     weights: Array
     costs: FutureCosts
     stacks: Stacks
@@ -34,7 +41,7 @@ class Search(NamedTuple):
 def search_sentence(search: Search, offset: int, words: int) -> None:
     """Fill the stacks for the sentence of `words` words at position `offset` of the batch."""
     stacks = search.stacks
-    _seed(search)
+    _seed(search, words)
     for stack in range(1, words + 1):
         open_stack(stacks, stack)
         for place in range(len(stacks.ranks)):
@@ -45,12 +52,15 @@ def search_sentence(search: Search, offset: int, words: int) -> None:
 
 
 @inline
-def _seed(search: Search) -> None:
+def _seed(search: Search, words: int) -> None:
     stacks, empty = search.stacks, search.stacks.hypotheses[0]
     empty.score, empty.gap, empty.window, empty.start, empty.stop = 0, 0, 0, NONE, 0
     empty.option = empty.previous = empty.alternative = NONE
-    for index in range(len(search.models)):
+    for index in range(len(search.lattice.lm_words)):
         empty.states[index] = start_state(search.models[index])
+        if not words:
+            ending = end_score(search.models[index], empty.states[index])
+            empty.score += search.weights[LANGUAGE_MODEL + index] * ending
     stacks.members[0, 0], stacks.sizes[0] = 0, 1
     stacks.pool[0], stacks.pool[1] = stacks.members.size, len(stacks.hypotheses) - 1
 
@@ -109,7 +119,7 @@ def _try_options(
         if gain + option.lm_bound <= needed:
             continue
         key = _mix(place_key, option.forward_key)
-        for model in range(len(search.models)):
+        for model in range(len(search.lattice.lm_words)):
             fluency, state = _score_phrase(search, model, old.states[model], option.candidate)
             if is_complete:
                 fluency += end_score(search.models[model], state)
@@ -124,6 +134,8 @@ def _try_options(
 def _score_phrase(search: Search, model: int, state: int, candidate: int) -> tuple[float, int]:
     lattice = search.lattice
     phrase = lattice.phrase_scores[np.uint32(candidate), model]
+    if phrase.first == NO_WORD:
+        return 0.0, state
     score, state = advance(search.models[model], state, phrase.first)
     if state == phrase.state_after_first:
         return score + phrase.rest, phrase.state
