@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from anubad.capacity import check_memory
 from anubad.model import MANIFEST, Model
 from anubad.pipeline import open_pipeline
 from anubad.recipes import count_threads
@@ -46,6 +47,7 @@ def import_moses(
     search = change(search, settings or {})
     if (folder / MANIFEST).exists() and not any(folder.glob(f"{STAGE}.*")):
         raise AnubadError(f"{folder} holds a trained model; import into another folder")
+    check_memory("import", [path for path in config.files.values() if not is_ours(path)])
     convert = partial(_convert, config, search, count_threads(threads))
     described = {"features": config.features, "weights": config.weights, "kept": search.table_limit}
     with open_pipeline(folder) as pipeline:

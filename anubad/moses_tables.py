@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from anubad.capacity import check_memory
 from anubad.recipes import count_threads
 from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
@@ -29,6 +30,7 @@ def make_tables(
     if binary and (reordering or output == STANDARD_STREAM):
         raise AnubadError("--binary writes both tables to one file: give -o and no --reordering")
     _check_distinct(inputs, [output, *([reordering] if reordering else [])])
+    check_memory("phrases", inputs[:2])
     (source, source_words), (target, target_words) = run_all(encode_file, inputs[:2], threads)
     check_aligned(str(inputs[0]), source.rows, str(inputs[1]), target.rows)
     bitext = Bitext(source, target, source_words, target_words)

@@ -1,0 +1,88 @@
+"""Refusing, at the start, work that cannot fit in memory.
+
+Peak memory is close to a straight line in the number of words read. `python -m bench capacity`
+measures the peaks that these lines are fitted to.
+"""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import psutil
+from xopen import xopen
+
+from anubad_corpora.errors import AnubadError
+
+GB = 1e9
+SETTING = "ANUBAD_MEMORY_GB"
+
+_BASE = 0.2 * GB
+# Bytes for each word of input, both languages counted.
+_COSTS = {"smt": 150, "ctx-nmt": 40, "align": 60, "lm": 120, "phrases": 150, "import": 12}
+_SAMPLE_BYTES = 1 << 23
+_CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def check_memory(work: str, files: Iterable[Path], mono: Iterable[Path] = ()) -> None:
+    """`work` is an engine to train or a command. `mono` is text for the language model alone."""
+    words, mono_words = (sum(map(estimate_words, paths)) for paths in (files, mono))
+    needed = estimate_memory(work, words)
+    if mono_words:  # the stages run one after another, so the dearest sets the peak
+        needed = max(needed, estimate_memory("lm", words / 2 + mono_words))
+    if needed > (limit := memory_limit()):
+        raise AnubadError(
+            f"this needs about {needed / GB:,.1f} GB of memory for {words + mono_words:,} words, "
+            f"and there is {limit / GB:,.1f} GB; use less text or a larger machine, "
+            f"or set {SETTING}={math.ceil(needed / GB)} to try anyway"
+        )
+
+
+def estimate_memory(work: str, words: float) -> float:
+    return _BASE + _COSTS[work] * words
+
+
+def estimate_words(path: Path) -> int:
+    """Count the words at the start of a file, compressed or not, and scale that to its size."""
+    if not path.is_file():  # a look at a pipe would consume it
+        return 0
+    # Whatever is wrong with the file, its reader will say so better.
+    with suppress(Exception), path.open("rb") as stored, xopen(stored, "rb", threads=0) as file:
+        is_space = np.frombuffer(file.read(_SAMPLE_BYTES), np.uint8) <= ord(" ")
+        words = int(np.count_nonzero(is_space[1:] > is_space[:-1]))
+        return round(words * path.stat().st_size / stored.tell())
+    return 0
+
+
+def memory_limit() -> float:
+    """The most that this process could have, in bytes, if others made way."""
+    if stated := os.environ.get(SETTING):
+        with suppress(ValueError):
+            if float(stated) > 0:
+                return float(stated) * GB
+        raise AnubadError(f"{SETTING} must be a number of gigabytes, not '{stated}'")
+    limits = [psutil.virtual_memory().total, *_container_limits()]
+    if hasattr(psutil, "RLIMIT_AS"):
+        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return min(limit for limit in limits if limit > 0)
+
+
+def _container_limits() -> Iterator[int]:
+    """Linux sets them on a control group or on any above it, in one of two layouts."""
+    for line in _read(_MEMBERSHIP):
+        _, controllers, name = line.split(":", 2)
+        group = PurePosixPath(name.lstrip("/"))
+        file = "memory.limit_in_bytes" if controllers else "memory.max"
+        for folder in (group, *group.parents):
+            yield from map(
+                int, filter(str.isdecimal, _read(_CGROUPS / controllers / folder / file))
+            )
+
+
+def _read(path: Path) -> Sequence[str]:
+    try:
+        return path.read_text(encoding="utf-8").splitlines()
+    except OSError:
+        return ()
