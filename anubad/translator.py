@@ -1,27 +1,76 @@
-"""Raw text in, raw text out, over either engine."""
+"""Raw text in, raw text out, over either engine or a chain of them."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import groupby, islice, repeat
-from operator import itemgetter
-from typing import overload
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, repeat
+from typing import Any, overload
 
+from anubad.corrections import Correction, Corrections
+from anubad.glossary import GlossarySource, read_glossary
+from anubad.leg import Batches, Leg, Line
 from anubad.model import Model
-from anubad.recipes import count_threads, recipe_for
+from anubad.pivot import Pivot, check_chain, mark_terms
+from anubad.recipes import count_threads
+from anubad.search import with_search
+from anubad.tracing import Trace
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair
 from anubad_corpora.lines import check_aligned
-from anubad_corpora.prepare import Prepared
 
-Line = tuple[str, Hashable]  # text, and the id of its document
+__all__ = ["Line", "Translator", "corrections_of", "open_models"]
+
+ModelSource = Model | str | os.PathLike[str]
+MAX_ALTERNATIVES = 10_000
+
 _LINES_AT_ONCE = 8192
 
 
 class Translator:
-    """A loaded model. It keeps no text between calls, and threads may share it."""
+    """Loaded models. It keeps no text between calls, and threads may share it.
 
-    def __init__(self, model: Model | str | os.PathLike[str], threads: int | None = None) -> None:
-        self.model = model if isinstance(model, Model) else Model.open(model)
-        self.source, self.target = Prepared(self.model.stages["prepare"].folder).processors()
-        self.engine = recipe_for(self.model.engine).load(self.model, count_threads(threads))
+    Several models translate one after another. `settings` changes the search of each that has
+    such a setting. With `corrections` false, translations ignore what was learned.
+    """
+
+    def __init__(
+        self,
+        model: ModelSource | Sequence[ModelSource],
+        threads: int | None = None,
+        *,
+        glossary: GlossarySource | None = None,
+        native_digits: bool = False,
+        settings: Mapping[str, Any] | None = None,
+        corrections: bool = True,
+    ) -> None:
+        self.models = _with_settings(open_models(model), settings or {})
+        self.pair = Pair(self.models[0].pair.source, self.models[-1].pair.target)
+        self._corrections = corrections_of(self.models)
+        terms, count = read_glossary(glossary or {}, self.pair), len(self.models)
+        glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
+        self.legs = [
+            Leg(
+                own,
+                count_threads(threads),
+                glossaries[at],
+                native_digits and at == count - 1,
+                corrections_of([own]) if corrections else None,
+            )
+            for at, own in enumerate(self.models)
+        ]
+        self.model, self.source, self.target = (
+            self.models[0],
+            self.legs[0].source,
+            self.legs[-1].target,
+        )
+        self._route: Leg | Pivot = self.legs[0]
+        self._uses_corrections = corrections
+        if count > 1:
+            self._route = Pivot(self.legs, marked, self._corrections if corrections else None)
+
+    @property
+    def engine(self) -> Any:
+        """The first model's engine, with what it has learned so far."""
+        return self.legs[0].engine
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
@@ -38,41 +87,79 @@ class Translator:
 
         The lines are one document, unless `documents` gives an id for each.
         """
-        if isinstance(text, str):
-            return "\n".join(self.translate(text.split("\n"), documents))
-        texts = list(text)
-        if documents is not None:
-            check_aligned("the text", len(texts), "the list of documents", len(documents))
-        lines = zip(texts, repeat(0) if documents is None else documents, strict=False)
-        batches = iter(lambda: list(islice(lines, _LINES_AT_ONCE)), [])
-        return [line for batch in self.stream(batches) for line in batch]
+        if not isinstance(text, str):
+            return list(chain.from_iterable(self.stream(_batches(text, documents))))
+        lines = text.split("\n")
+        if len(lines) > 1 and documents is None and self._is_corrected_whole(lines):
+            lines = [text]
+        return "\n".join(self.translate(lines, documents))
 
-    def stream(self, batches: Iterable[Sequence[Line]]) -> Iterator[list[str]]:
+    def stream(self, batches: Batches) -> Iterator[list[str]]:
         """Translate batch after batch, carrying a document's context across them."""
-        previous: tuple[str, str] | None = None
-        open_document: Hashable = None
-        for batch in batches:
-            lines = [(self.source.sentences(text), document) for text, document in batch]
-            ids, documents = _gather_documents(lines)
-            translated = []
-            if documents:
-                continues = ids[0] == open_document
-                translated = self.engine.translate(documents, previous if continues else None)
-                open_document, previous = ids[-1], (documents[-1][-1], translated[-1][-1])
-            sentences = (sentence for document in translated for sentence in document)
-            yield [
-                self.target.decode(islice(sentences, len(line)), text)
-                for (line, _), (text, _) in zip(lines, batch, strict=True)
-            ]
+        return self._route.translate(batches)
+
+    def trace(
+        self,
+        lines: Iterable[str],
+        documents: Sequence[Hashable] | None = None,
+        alternatives: int = 0,
+    ) -> list[Trace]:
+        """Translate as `translate` does, and say which part of each line became what."""
+        if not 0 <= alternatives <= MAX_ALTERNATIVES:
+            raise AnubadError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
+        batches = _batches(lines.split("\n") if isinstance(lines, str) else lines, documents)
+        return list(chain.from_iterable(self._route.trace(batches, alternatives)))
+
+    def learn(self, pairs: Iterable[tuple[str, str]]) -> int:
+        """Save (source, translation) pairs as corrections, and return how many were new."""
+        added = self._corrections.add(pairs)
+        _ = self.engine  # align them now, so that the next translation does not wait
+        return added
+
+    def corrections(self) -> list[Correction]:
+        """Every correction on file, oldest first."""
+        return self._corrections.read()
+
+    def undo(self, source: str | None = None) -> list[Correction]:
+        """Remove the latest correction, or the latest of `source`, and return what was removed."""
+        return self._corrections.undo(source)
+
+    def _is_corrected_whole(self, lines: list[str]) -> bool:
+        """Whether the lines were learned as one, because their translation has other breaks."""
+        if not self._uses_corrections or sum(bool(line.strip()) for line in lines) < 2:
+            return False
+        return self._corrections.key(" ".join(lines)) in self._corrections.in_force()
 
 
-def _gather_documents(
-    lines: Iterable[tuple[list[str], Hashable]],
-) -> tuple[list[Hashable], list[list[str]]]:
-    """Join the sentences of neighbouring lines that share a document id."""
-    ids, documents = [], []
-    for document, members in groupby(lines, key=itemgetter(1)):
-        if sentences := [sentence for line, _ in members for sentence in line]:
-            ids.append(document)
-            documents.append(sentences)
-    return ids, documents
+def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:
+    sources = [model] if isinstance(model, Model | str | os.PathLike) else model
+    models = [source if isinstance(source, Model) else Model.open(source) for source in sources]
+    if not models:
+        raise AnubadError("give at least one model")
+    check_chain(models)
+    return models
+
+
+def corrections_of(models: Sequence[Model]) -> Corrections:
+    """A chain's corrections are kept with its first model, under the name of its last language."""
+    first, last = models[0], models[-1]
+    name = "corrections.tsv" if len(models) == 1 else f"corrections.{last.pair.target}.tsv"
+    return Corrections(first.folder / name, first.pair.source)
+
+
+def _with_settings(models: list[Model], changes: Mapping[str, Any]) -> list[Model]:
+    """Each change goes to the models that have the setting, or else to all, which refuse it."""
+
+    def concerns(key: str, model: Model) -> bool:
+        name = key.replace("-", "_")
+        return name in model.settings or not any(name in other.settings for other in models)
+
+    return [with_search(m, {k: v for k, v in changes.items() if concerns(k, m)}) for m in models]
+
+
+def _batches(texts: Iterable[str], documents: Sequence[Hashable] | None) -> Iterator[list[Line]]:
+    texts = list(texts)
+    if documents is not None:
+        check_aligned("the text", len(texts), "the list of documents", len(documents))
+    lines = zip(texts, repeat(0) if documents is None else documents, strict=False)
+    return iter(lambda: list(islice(lines, _LINES_AT_ONCE)), [])

@@ -1,0 +1,78 @@
+"""`anubad learn`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from anubad.cli import options
+
+if TYPE_CHECKING:
+    from anubad_corpora.languages import Pair
+
+
+@click.command()
+@click.argument("texts", nargs=-1, metavar="[SOURCE TARGET | FILE [FILE]]")
+@click.option(
+    "--model",
+    "models",
+    required=True,
+    multiple=True,
+    type=options.FOLDER,
+    help="A trained model's folder; repeat it to correct a pivot.",
+)
+@click.option("--list", "listing", is_flag=True, help="Print the corrections, oldest first.")
+@click.option("--undo", is_flag=True, help="Remove the last correction, or the last of SOURCE.")
+@options.columns
+@options.encoding
+def learn(
+    texts: tuple[str, ...],
+    models: tuple[Path, ...],
+    listing: bool,
+    undo: bool,
+    columns: tuple[str, str] | None,
+    encoding: str | None,
+) -> None:
+    """Teach a model that SOURCE translates as TARGET.
+
+    A FILE holds pairs: a table, a translation memory, or a reviewed PO or XLIFF catalog.
+    Two files hold the two sides, line by line.
+    """
+    from anubad.translator import Translator, corrections_of, open_models
+    from anubad_corpora.languages import Pair
+    from anubad_corpora.lines import STANDARD_STREAM, write_lines
+    from anubad_corpora.progress import say
+
+    if listing + undo > 1 or len(texts) not in ([0] if listing else [0, 1] if undo else [1, 2]):
+        raise click.UsageError(
+            "give SOURCE and TARGET (each in quotes), a file of pairs, --list or --undo [SOURCE]"
+        )
+    opened = open_models(models)
+    corrections = corrections_of(opened)
+    if listing:
+        write_lines(STANDARD_STREAM, map("\t".join, corrections.read()))
+    elif undo:
+        for source, target in corrections.undo(*texts):
+            say(f"Removed: {source} -> {target}")
+    else:
+        pair = Pair(opened[0].pair.source, opened[-1].pair.target)
+        added = corrections.add(_pairs(texts, pair, columns, encoding))
+        if added and len(opened) == 1 and opened[0].engine != "ctx-nmt":
+            _ = Translator(opened).engine  # align them now, so that translating does not wait
+        say(f"Learned {added:,} new correction{'s' * (added != 1)}, saved in {corrections.path}")
+
+
+def _pairs(
+    texts: tuple[str, ...], pair: "Pair", columns: tuple[str, str] | None, encoding: str | None
+) -> list[tuple[str, str]]:
+    are_files = list(map(os.path.isfile, texts))
+    if len(texts) == 2 and not any(are_files):
+        return [(texts[0], texts[1])]
+    if not all(are_files):
+        missing = texts[are_files.index(False)]
+        raise click.UsageError(f"'{missing}' is not a file; give two texts, or only files")
+    from anubad_corpora.pairs import Reading, read_pairs
+
+    entries = read_pairs(list(map(Path, texts)), pair, Reading(encoding, columns))
+    return [(entry.source, entry.target) for entry in entries]

@@ -1,0 +1,82 @@
+"""Teaching the phrase-based engine the user's corrections.
+
+Tokenising and aligning thousands of them would slow every start, so each result is kept in a
+hidden file in the model folder. That file is only a cache: any part of it may be lost.
+"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import xxhash
+
+from anubad.corrections import Correction
+from anubad.leg.masking import mask
+from anubad.model import Model
+from anubad.offsets import Edit, Rewrite
+from anubad.protection import scan
+from anubad_corpora.accelerators import strip_accelerators
+from anubad_corpora.text import TextProcessor
+from anubad_smt.engine import PhraseEngine
+from anubad_smt.memory import Lesson
+
+
+class Teacher:
+    def __init__(self, model: Model, source: TextProcessor, target: TextProcessor) -> None:
+        self._source, self._target = source, target
+        stages = " ".join(stage.folder.name for stage in model.stages.values())
+        self._cache = model.folder / f".lessons.{xxhash.xxh3_64_hexdigest(stages.encode())}"
+        self._lessons: dict[str, Lesson] = {}  # by the digest of a correction
+        self._bytes_read = 0
+
+    def teach(self, engine: Any, corrections: Sequence[Correction]) -> Any:
+        """The untaught `engine`, knowing these corrections and no others."""
+        if hasattr(engine, "phrase_engine"):
+            return replace(engine, phrase_engine=self.teach(engine.phrase_engine, corrections))
+        if engine.memory.aligner is None:
+            return engine
+        self._read_cache()
+        digests = [xxhash.xxh3_64_hexdigest("\t".join(own).encode()) for own in corrections]
+        new = {
+            d: own for d, own in zip(digests, corrections, strict=True) if d not in self._lessons
+        }
+        if new:
+            self._study(engine, new)
+        lessons = [self._lessons[digest] for digest in digests]
+        return replace(engine, memory=replace(engine.memory, lessons=lessons))
+
+    def _study(self, engine: PhraseEngine, new: dict[str, Correction]) -> None:
+        lessons = engine.learning(list(map(self._encode, new.values()))).memory.lessons
+        studied = dict(zip(new, lessons, strict=True))
+        self._lessons |= studied
+        with suppress(OSError):  # a model on a read-only disk still translates
+            for stale in set(self._cache.parent.glob(".lessons.*")) - {self._cache}:
+                stale.unlink()
+            with self._cache.open("ab") as file:
+                # The first line feed closes whatever line a killed writer left open.
+                file.write(f"\n{json.dumps(studied, ensure_ascii=False)}\n".encode())
+
+    def _read_cache(self) -> None:
+        with suppress(OSError), self._cache.open("rb") as file:
+            file.seek(self._bytes_read)
+            for line in file:
+                self._bytes_read += len(line)
+                with suppress(ValueError, TypeError, AttributeError):
+                    self._lessons |= {d: Lesson(*own) for d, own in json.loads(line).items()}
+
+    def _encode(self, correction: Correction) -> tuple[str, str]:
+        """The pair as the engine would see it, with the same stand-ins on both sides."""
+        masked, target = mask(correction.source, self._source), correction.target
+        waiting: dict[str, list[str]] = {}
+        for stand_in, held in reversed(masked.held.items()):
+            waiting.setdefault(held.text, []).append(stand_in)
+        edits = [
+            Edit(start, stop, own.pop())
+            for start, stop, _ in (scan(target) if waiting else ())
+            if (own := waiting.get(target[start:stop]))
+        ]
+        target = Rewrite(target, edits).text
+        target = strip_accelerators(target) if masked.accelerator else target
+        return self._source.encode(masked.rewrite.text), self._target.encode(target)

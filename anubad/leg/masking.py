@@ -1,0 +1,101 @@
+"""Taking protected text out of a line before translation, and putting it back afterwards."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from anubad.digits import spell_digits
+from anubad.offsets import Edit, Rewrite
+from anubad.protection import RESERVED, scan, stand_ins
+from anubad_corpora.accelerators import BRACKETED, find_accelerator, mark_accelerator
+from anubad_corpora.text import TextProcessor
+
+_MARKS = re.compile("[_&~]")
+_SENTINEL = re.compile(f"{RESERVED}([\ue000-\ue009]+){RESERVED}")
+_HIDE = {ord("0") + digit: 0xE000 + digit for digit in range(10)}
+_SHOW = {hidden: digit for digit, hidden in _HIDE.items()}
+
+
+class Held(NamedTuple):
+    text: str
+    kind: str  # as in `protection`
+
+
+class Masked(NamedTuple):
+    """A line as the engine may see it."""
+
+    rewrite: Rewrite
+    held: dict[str, Held]  # by stand-in
+    accelerator: str  # its mark and letter, if the line had one
+
+
+def mask(line: str, processor: TextProcessor) -> Masked:
+    if processor.tokenized:
+        return Masked(Rewrite(line), {}, "")
+    edits, held, key = [], {}, ""
+    if found := scan(line):
+        for (start, stop, kind), stand_in in zip(found, stand_ins(line, found), strict=True):
+            # After these, a stand-in would be read as part of something longer.
+            space = " " * (start > 0 and line[start - 1] in "$%")
+            edits.append(Edit(start, stop, space + stand_in))
+            held[stand_in] = Held(line[start:stop], kind)
+    if _MARKS.search(line):
+        blanked = Rewrite(line, [Edit(a, b, " " * (b - a)) for a, b, _ in found]).text
+        if accelerator := find_accelerator(blanked, _word_test(processor)):
+            start, stop, key = accelerator
+            edits.append(Edit(start + (line[start] != blanked[start]), stop, ""))
+    return Masked(Rewrite(line, edits), held, key)
+
+
+def _word_test(processor: TextProcessor) -> Callable[[str], bool]:
+    """The truecaser lowers exactly the words that it has seen in small letters."""
+    return lambda word: processor.encode(word.capitalize()).islower()
+
+
+def sentinel(number: int) -> str:
+    """A token for verbatim text. It has no case and no digits, so no later step changes it."""
+    return RESERVED + str(number).translate(_HIDE) + RESERVED
+
+
+def find_strays(text: str) -> list[Edit]:
+    """Deletions of the placeholders, links and accelerators that a model made up."""
+    spans = [
+        (start, stop)
+        for start, stop, kind in scan(text)
+        if kind != "number" and RESERVED not in text[start:stop] and not _is_price(text[start:stop])
+    ]
+    spans += [match.span() for match in BRACKETED.finditer(text)] if "(" in text else []
+    edits, done = [], 0
+    for start, stop in sorted(spans):
+        if text[start - 1 : start] == " " and start > done:
+            start -= 1
+        elif start == done and text[stop : stop + 1] == " ":
+            stop += 1
+        edits.append(Edit(max(start, done), done := max(stop, done), ""))
+    return edits
+
+
+def _is_price(text: str) -> bool:
+    return text[0] == "$" and text[1:].isdigit()
+
+
+def unmask(
+    text: str, verbatim: Sequence[Held], accelerator: str, digits: str | None
+) -> list[Rewrite]:
+    """The steps from detokenised output to the translation. `digits` is None for tokenised text."""
+    steps = []
+    if digits is not None:
+        if strays := find_strays(text):
+            steps.append(Rewrite(text, strays))
+            text = steps[-1].text
+        text = spell_digits(text, digits)  # this moves nothing, so it needs no step
+    edits = []
+    for match in _SENTINEL.finditer(text) if verbatim else ():
+        own, kind = verbatim[int(match[1].translate(_SHOW))]
+        edits.append(
+            Edit(*match.span(), spell_digits(own, digits) if kind == "number" and digits else own)
+        )
+    if accelerator and text:
+        at, mark = mark_accelerator(text, accelerator)
+        edits.append(Edit(at, at, mark))
+    return [*steps, Rewrite(text, edits)]

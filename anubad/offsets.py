@@ -1,0 +1,80 @@
+"""Keeping track of character positions while text is tokenised and rewritten."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import regex
+
+from anubad_corpora.normalise import GLUE, normalise
+
+Span = tuple[int, int]  # start and stop
+
+_UNCOUNTED = str.maketrans("", "", f"{GLUE}\u200c\u200d")
+
+
+class Edit(NamedTuple):
+    start: int
+    stop: int
+    text: str
+
+
+class Rewrite:
+    """Text after some edits, which must not overlap. A span that enters an edit takes all of it."""
+
+    def __init__(self, original: str, edits: Iterable[Edit] = ()) -> None:
+        self._old: list[Span] = []
+        self._new: list[Span] = []
+        parts, done, growth = [], 0, 0
+        for start, stop, text in sorted(edits):
+            parts += [original[done:start], text]
+            self._old.append((start, stop))
+            self._new.append((start + growth, start + growth + len(text)))
+            done, growth = stop, growth + len(text) - (stop - start)
+        self.text = "".join([*parts, original[done:]])
+
+    def forward(self, span: Span) -> Span:
+        return _carry(span, self._old, self._new)
+
+    def backward(self, span: Span) -> Span:
+        return _carry(span, self._new, self._old)
+
+
+def _carry(span: Span, here: list[Span], there: list[Span]) -> Span:
+    start, stop = span
+    if edit := bisect_right(here, start, key=lambda edited: edited[0]):
+        past = start - here[edit - 1][1]
+        start = there[edit - 1][1] + past if past >= 0 else there[edit - 1][0]
+    if edit := bisect_left(here, stop, key=lambda edited: edited[0]):
+        stop = there[edit - 1][1] + max(stop - here[edit - 1][1], 0)
+    return start, max(start, stop)
+
+
+def locate(tokens: Sequence[str], text: str, language: str | None = None) -> list[Span]:
+    """Where each token stands in `text`. Give `language` if the tokens were normalised.
+
+    Tokenising only moves spaces and changes case, so it is enough to count the other characters.
+    """
+    places = _counted(text, language)
+    spans, done = [], 0
+    for token in tokens:
+        size = len("".join(token.translate(_UNCOUNTED).split()))
+        own = places[done : done + size]
+        end = places[done - 1][1] if 0 < done <= len(places) else len(text) * (done > 0)
+        spans.append((own[0][0], own[-1][1]) if own else (end, end))
+        done += size
+    return spans
+
+
+def _counted(text: str, language: str | None) -> list[Span]:
+    """For each character that reaches a token, the raw characters that it came from."""
+    if language is None or (text.isascii() and text.isprintable()):
+        kept = (
+            at for at, own in enumerate(text) if not own.isspace() and ord(own) not in _UNCOUNTED
+        )
+        return [(at, at + 1) for at in kept]
+    places: list[Span] = []
+    for cluster in regex.finditer(r"\S[\p{M}\u1160-\u11ff\u200c\u200d]*", text):
+        size = len("".join(normalise(cluster[0], language).translate(_UNCOUNTED).split()))
+        places += [cluster.span()] * size
+    return places

@@ -1,0 +1,100 @@
+"""Which part of a source line became which part of its translation.
+
+Spans count characters of the line as it was given and of the translation as it is returned.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from anubad.offsets import Rewrite, Span
+
+if TYPE_CHECKING:
+    from anubad_smt.derivation import Derivation
+
+__all__ = ["Link", "Piece", "Sentence", "Span", "Trace", "compose", "merge", "rewrite_target"]
+
+Link = tuple[Span, Span]  # a source word and a target word
+
+
+class Piece(NamedTuple):
+    source: list[Span]  # may be scattered, or empty
+    target: Span
+    origin: str  # table, copied, transliterated, learned, forced, correction or network
+    alternatives: list[str]
+
+
+class Sentence(NamedTuple):
+    source: Span
+    target: Span
+    tokens: str  # what the engine was given
+    context: str  # what a neural model saw of the sentence before
+    derivations: list["Derivation"]  # a phrase-based model's scores, best first
+
+
+class Trace(NamedTuple):
+    source: str
+    text: str
+    pieces: list[Piece]  # in the order of `text`
+    links: list[Link]
+    sentences: list[Sentence]
+    alternatives: list[str]  # other translations of the whole line, best first
+    via: list["Trace"]  # when pivoting, each model's own trace
+
+
+def merge(spans: Iterable[Span], text: str) -> list[Span]:
+    """Join the spans that only white space keeps apart."""
+    merged: list[Span] = []
+    for start, stop in sorted(spans):
+        if merged and not text[merged[-1][1] : start].strip():
+            merged[-1] = merged[-1][0], max(stop, merged[-1][1])
+        elif start < stop:
+            merged.append((start, stop))
+    return merged
+
+
+def rewrite_target(trace: Trace, rewrite: Rewrite) -> Trace:
+    """The trace after edits to its translation. What they delete loses its pieces and links."""
+    pieces = [piece._replace(target=rewrite.forward(piece.target)) for piece in trace.pieces]
+    links = [(source, rewrite.forward(target)) for source, target in trace.links]
+    return trace._replace(
+        text=rewrite.text,
+        pieces=[piece for piece in pieces if piece.target[0] < piece.target[1]],
+        links=[link for link in links if link[1][0] < link[1][1]],
+        sentences=[own._replace(target=rewrite.forward(own.target)) for own in trace.sentences],
+    )
+
+
+def compose(first: Trace, second: Trace) -> Trace:
+    """From the source of `first`, through its translation, to the translation of that."""
+    words = sorted((middle, source) for source, middle in first.links)
+    pieces = [(piece.target, source) for piece in first.pieces for source in piece.source]
+    sentences = [(sentence.target, sentence.source) for sentence in first.sentences]
+
+    def piece_source(middle: list[Span]) -> list[Span]:
+        found = _sources(middle, words) or _sources(middle, pieces)
+        return merge(found, first.source)
+
+    def sentence_source(middle: Span) -> Span:
+        found = _sources([middle], sentences) or [(0, len(first.source))]
+        return found[0][0], found[-1][1]
+
+    return second._replace(
+        source=first.source,
+        pieces=[own._replace(source=piece_source(own.source)) for own in second.pieces],
+        links=sorted({(s, t) for middle, t in second.links for s in _sources([middle], words)}),
+        sentences=[own._replace(source=sentence_source(own.source)) for own in second.sentences],
+        via=[*(first.via or [first]), second],
+    )
+
+
+def _sources(middle: list[Span], links: Sequence[tuple[Span, Span]]) -> list[Span]:
+    """The far ends of the sorted links whose near ends touch any of the spans."""
+    found = []
+    for start, stop in middle:
+        at = bisect_right(links, start, key=lambda link: link[0][1])
+        while at < len(links) and links[at][0][0] < stop:
+            found.append(links[at])
+            at += 1
+    return list(map(itemgetter(1), found))

@@ -1,0 +1,66 @@
+"""Menu accelerators: the mark before a label's keyboard letter, as in `_File` or `E&xit`.
+
+GTK marks it with `_`, Qt and Windows with `&`, LibreOffice with `~`. A label in a script that
+lacks the letter shows it in brackets instead: `ফাইল (_F)`.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+LONGEST_LABEL = 200  # characters
+BRACKETED = re.compile(r" ?\(([_&~][A-Za-z0-9])\)")
+
+_MARK = re.compile(r"_|[&~](?=[^\W\d_])")
+_HEAD = re.compile(r"(?<![\w/\\.=@])[^\W_]*$")
+_TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w)")
+
+
+class Accelerator(NamedTuple):
+    start: int  # the characters to remove
+    stop: int
+    key: str  # the mark and its letter
+
+
+def find_accelerator(
+    label: str, is_word: Callable[[str], bool] = str.isspace
+) -> Accelerator | None:
+    """A label has one at most, so `_emphasis_` and `a_long_name` have none.
+
+    Only `is_word` can tell `rec_urs` from `user_id`; by default both are left alone.
+    """
+    if len(label) > LONGEST_LABEL:
+        return None
+    if bracketed := BRACKETED.search(label):
+        return Accelerator(*bracketed.span(), bracketed[1])
+    marks = [mark.start() for mark in _MARK.finditer(label)]
+    if len(marks) != 1:
+        return None
+    at = marks[0]
+    head, tail = _HEAD.search(label, 0, at), _TAIL.match(label, at + 1)
+    if head and tail and (not head[0] or _is_split_word(head[0], label[at], tail[0], is_word)):
+        return Accelerator(at, at + 1, label[at : at + 2])
+    return None
+
+
+def strip_accelerators(label: str) -> str:
+    found = find_accelerator(label)
+    return label[: found.start] + label[found.stop :] if found else label
+
+
+def mark_accelerator(label: str, key: str) -> tuple[int, str]:
+    """Where to insert what, so that a translated label answers to the same key."""
+    mark, letter = key
+    for pattern in (rf"\b{letter}", letter):
+        if place := re.search(pattern, label, re.IGNORECASE):
+            return place.start(), mark
+    return len(label.rstrip(" .:…")), f" ({key})"
+
+
+def _is_split_word(head: str, mark: str, tail: str, is_word: Callable[[str], bool]) -> bool:
+    if head.istitle() and tail.islower():
+        return True
+    if mark != "_" and not tail.islower():  # AT&T
+        return False
+    is_compound = all(len(half) > 2 and is_word(half) for half in (head, tail))  # user_name
+    return is_word(head + tail) and not is_compound
