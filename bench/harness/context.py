@@ -17,7 +17,7 @@ class Missing(Exception):
     """A benchmark cannot go on without a data set or a program. That is reported, not an error."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bench:
     data_folder: Path | None
     work: Path

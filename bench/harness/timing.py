@@ -39,6 +39,9 @@ class Timing(NamedTuple):
         seconds, cpu_seconds, megabytes = zip(*steps, strict=True)
         return Timing(sum(seconds), sum(cpu_seconds), max(megabytes))
 
+    def gain_over(self, other: "Timing") -> str:
+        return f"{other.seconds / self.seconds:.2f}x"
+
     def columns(self) -> dict[str, float]:
         return {
             "Seconds": self.seconds,

@@ -1,0 +1,1 @@
+"""Drivers for the toolkits that Anubad is measured against."""
