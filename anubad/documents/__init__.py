@@ -1,0 +1,100 @@
+"""Translating a file into the same format, with everything but its text intact.
+
+A format's module cuts the file into segments of text and tags (`tags`), has them translated in
+one batch (`segments`, `placing`), and writes them back. Each is imported only when it is needed.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anubad.documents.job import Job, Options
+from anubad.documents.segments import translate_segments
+from anubad.text_files import check_not_input
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.lines import STANDARD_STREAM, plain_name, read_bytes, replacing
+
+if TYPE_CHECKING:
+    from anubad.translator import Translator
+
+__all__ = ["FORMATS", "Options", "translate_file", "translate_html"]
+
+MAX_BYTES = 128 << 20  # a file is held in memory, many times over
+_MODULES = {
+    ".txt": "plain",
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    ".srt": "subtitles",
+    **dict.fromkeys([".po", ".pot"], "po"),
+    **dict.fromkeys([".xlf", ".xliff"], "xliff"),
+    **dict.fromkeys([".csv", ".tsv"], "delimited"),
+    ".xlsx": "workbooks",
+}
+FORMATS = tuple(_MODULES)
+# Read as lines, these would come out broken.
+_FOREIGN = {
+    *(".doc", ".docx", ".epub", ".ods", ".odt", ".pdf", ".pptx", ".rtf", ".xls", ".xlsm"),
+    *(".ass", ".ftl", ".json", ".jsonl", ".mo", ".properties", ".rst", ".strings", ".tex"),
+    *(".tmx", ".toml", ".ts", ".vtt", ".xml", ".yaml", ".yml"),
+}
+
+
+def translate_file(
+    translator: "Translator", source: Path, output: Path, *, options: Options | None = None
+) -> int:
+    """Write all of `output` or none of it. Returns the number of segments translated."""
+    options = options or Options()
+    suffix = suffix_of(source, options)
+    name = "standard input" if source == STANDARD_STREAM else str(source)
+    if suffix not in _MODULES:
+        raise AnubadError(f"cannot translate {name}: the formats are {', '.join(FORMATS)}")
+    check_not_input([source], output)
+    check_same_format(suffix, output)
+    too_large = source.is_file() and source.stat().st_size > MAX_BYTES
+    if too_large or len(data := read_bytes(source)) > MAX_BYTES:
+        raise AnubadError(f"{name} is over {MAX_BYTES >> 20} MB; split it")
+    job = Job(translator, name, suffix, options)
+    with replacing(output) as file:  # opened first, so that a bad path costs no translating
+        file.write(import_module(f"anubad.documents.{_MODULES[suffix]}").translate(data, job))
+    return job.translated
+
+
+def translate_html(translator: "Translator", fragments: Sequence[str]) -> list[str]:
+    """Translate pages or parts of pages in one batch. Each is a document of its own."""
+    from anubad.documents.html import read_html
+
+    templates = [read_html(fragment, translator.pair) for fragment in fragments]
+    slots = [(slot, n) for n, template in enumerate(templates) for slot in template.slots()]
+    segments = [slot.segment for slot, _ in slots]
+    translated = translate_segments(translator, segments, [n for _, n in slots])
+    for (slot, _), segment in zip(slots, translated, strict=True):
+        slot.segment = segment
+    return list(map(str, templates))
+
+
+def suffix_of(path: Path, options: Options) -> str:
+    if options.format:
+        return "." + options.format.lower().lstrip(".")
+    return Path(plain_name(path)).suffix.lower()
+
+
+def is_lines(path: Path, options: Options) -> bool:
+    """Whether to read the file as plain lines, as we do a corpus's `test.en` and a pipe."""
+    suffix = suffix_of(path, options)
+    if suffix in _FOREIGN:
+        raise AnubadError(
+            f"cannot translate {path}: the formats are {', '.join(FORMATS)}; "
+            "to translate its lines as plain text, add --format txt"
+        )
+    return _MODULES.get(suffix, "plain") == "plain"
+
+
+def check_same_format(suffix: str, output: Path) -> None:
+    """Text that is safe in one format may be a formula or markup in another."""
+    wanted = _MODULES.get(output.suffix.lower(), "plain")
+    if wanted not in ("plain", _MODULES[suffix]):
+        raise AnubadError(
+            f"{output} would hold {suffix}, since a file keeps its format; "
+            "give it another name, or name the input's format with --format"
+        )

@@ -1,0 +1,85 @@
+"""What a format is given: one file's name, the user's options, and a way to translate."""
+
+import codecs
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from anubad.documents.segments import translate_segments
+from anubad.documents.tags import Segment, has_words
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair, names_language
+from anubad_corpora.lines import decode
+
+if TYPE_CHECKING:
+    from anubad.translator import Translator
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class Options(NamedTuple):
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()  # of a table, by heading, number or letter
+    into: str | None = None  # the column for the translations, if they are not to replace the text
+    format: str | None = None  # an extension, to use in place of the file's own
+
+
+@dataclass
+class Job:
+    translator: "Translator"
+    name: str
+    suffix: str
+    options: Options
+    translated: int = 0  # segments so far
+
+    @property
+    def pair(self) -> Pair:
+        return self.translator.pair
+
+    @property
+    def target_tag(self) -> str:
+        """The target language as HTML and XML spell it."""
+        return self.pair.target.replace("_", "-")
+
+    def translate(self, segments: list[Segment]) -> list[Segment]:
+        self.translated += sum(map(has_words, segments))
+        return translate_segments(self.translator, segments)
+
+    def correction(self, text: str) -> str | None:
+        """What the user has taught the model for this text, markup and all, or for each line."""
+        lines = ["".join(line.split()) for line in text.split("\n") if line.strip()]
+        if not lines or not ("".join(lines) in self._corrected or self._corrected >= set(lines)):
+            return None
+        before, core, after = text.partition(text.strip())
+        return before + self.translator.translate(core) + after
+
+    def decode(self, data: bytes, declared: str | None = None) -> str:
+        text = decode(data, self.name, self.options.encoding or declared)
+        if "\0" in text:
+            raise AnubadError(f"{self.name} is not text: it holds a zero byte")
+        return text
+
+    def check_languages(self, source: str, target: str) -> None:
+        """Refuse to put our translations among another language's, or to misread the source."""
+        for label, language, way in zip((source, target), self.pair, ("from", "into"), strict=True):
+            if label and not names_language(label, language):
+                raise AnubadError(
+                    f"{self.name} is translated {way} '{label}', but the model is {self.pair}; "
+                    "use another model, or correct the language that the file states"
+                )
+
+    @cached_property
+    def _corrected(self) -> set[str]:
+        return {"".join(source.split()) for source, _ in self.translator.corrections()}
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """Keep a byte order mark and its encoding. Anything else becomes UTF-8, which holds all."""
+    for mark, codec in _MARKS.items():
+        if original.startswith(mark):
+            return mark + text.encode(codec)
+    return text.encode()

@@ -1,0 +1,80 @@
+"""Markdown: CommonMark with tables. The parser says where the text is, and the rest is copied."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from markdown_it.token import Token
+
+from anubad.documents.html import read_html
+from anubad.documents.job import Job, encode_like
+from anubad.documents.markdown_inline import Context, parser, read_inline
+from anubad.documents.template import Slot, Template
+
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*\r?\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
+    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)"
+)
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
+
+
+class _Indented(Template):
+    """Text inside a list or a quotation, where each new line repeats what the blocks demand."""
+
+    def __init__(self, part: Slot | Template, line_break: str, in_table: bool = False) -> None:
+        super().__init__([part])
+        self._line_break, self._in_table = line_break, in_table
+
+    def __str__(self) -> str:
+        text = super().__str__().replace("\n", self._line_break)
+        return text.replace("|", "\\|") if self._in_table else text
+
+
+def translate(data: bytes, job: Job) -> bytes:
+    text = job.decode(data)
+    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
+    template = Template([front, *_parts(text[len(front) :], {"pair": job.pair})])
+    return encode_like(data, str(template.translate(job.translate)))
+
+
+def _parts(text: str, context: Context) -> Iterator[str | Template]:
+    lines = _LINE.findall(text)
+    starts = [0, *accumulate(map(len, lines))]
+    tokens = [Token("", "", 0), *parser().parse(text, context)]
+    written = searched = 0
+    for before, token in pairwise(tokens):
+        if token.type not in ("inline", "html_block") or not (token.map and token.content.strip()):
+            continue
+        content, first = token.content.strip(" \t\n"), token.map[0]
+        in_table = before.type in ("th_open", "td_open")
+        if in_table:
+            cell = content.replace("|", "\\|")
+            start = text.index(cell, max(searched, starts[first]))
+            end, line_break = start + len(cell), ""
+        else:
+            start, end, line_break = _locate(content.split("\n"), lines, starts, first)
+        searched = end
+        if any(map(str.isalpha, content)):
+            part: Slot | Template
+            if token.type == "html_block":
+                part = read_html(content, context["pair"])
+            else:
+                part = read_inline(content, context, "#" * (before.type == "heading_open"))
+            yield from [text[written:start], _Indented(part, line_break, in_table)]
+            written = end
+    yield text[written:]
+
+
+def _locate(
+    content: list[str], lines: list[str], starts: list[int], first: int
+) -> tuple[int, int, str]:
+    """Where a block's content starts and ends, and what parts one of its lines from the next."""
+    last = first + len(content) - 1
+    head, tail = content[0], content[-1].lstrip(" \t")
+    start = starts[first] + lines[first].rindex(head)
+    end = starts[last] + lines[last].rindex(tail) + len(tail)
+    if first == last:
+        return start, end, ""
+    line_end = lines[first][len(lines[first].rstrip("\r\n")) :]
+    indent = lines[last][: max(end - starts[last] - len(content[-1]), 0)]
+    return start, end, line_end + indent

@@ -1,0 +1,93 @@
+"""A segment: a run of text with inline markup, in terms that every format shares."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+MAX_DEPTH = 64  # pairs nested deeper than this stay where they are
+
+
+class Role(Enum):
+    OPEN = auto()  # with the CLOSE of the same name, it follows the words between them
+    CLOSE = auto()
+    WORD = auto()  # stands in the sentence as a word does: code, a placeholder
+    PICTURE = auto()  # a word inside a sentence, but an ornament at either end of one
+    POINT = auto()  # takes no room, and follows the word before it: a comment, a footnote mark
+    BREAK = auto()  # never moves, and no sentence crosses it
+
+
+_LONE = (Role.WORD, Role.PICTURE, Role.POINT)
+
+
+@dataclass(eq=False, slots=True)
+class Tag:
+    role: Role
+    markup: Any  # whatever the format needs to write the tag again
+    name: str = ""  # pairs OPEN with CLOSE; for a WORD, what the translator is to see
+    ordered: bool = False  # such tags may move, but never past one another
+
+    def __str__(self) -> str:
+        return str(self.markup)
+
+
+Segment = list[str | Tag]
+
+
+def has_words(segment: Segment) -> bool:
+    return any(isinstance(piece, str) and any(map(str.isalpha, piece)) for piece in segment)
+
+
+def passages(segment: Segment) -> Iterator[slice]:
+    """The stretches to translate. In each, tags nest properly; what lies between them stays.
+
+    A piece of text must have its outer spaces as separate pieces: see `loosen`.
+    """
+    partners = _partners(segment)
+    start = 0
+    for index, piece in enumerate([*segment, Tag(Role.BREAK, "")]):
+        if isinstance(piece, str) or piece.role in _LONE or index in partners:
+            continue
+        if has_words(segment[start:index]):
+            yield _trimmed(segment, start, index, partners)
+        start = index + 1
+
+
+def loosen(segment: Segment) -> Segment:
+    """The same segment, with the spaces at each end of a text as pieces of their own."""
+    pieces: Segment = []
+    for piece in segment:
+        if isinstance(piece, str):
+            pieces += filter(None, piece.partition(piece.strip() or " "))
+        else:
+            pieces.append(piece)
+    return pieces
+
+
+def _partners(segment: Segment) -> dict[int, int]:
+    """Pair the tags, both ways. A pair that crosses another, or a break, is no pair."""
+    partners = {}
+    opened: list[tuple[int, str]] = []
+    for index, piece in enumerate(segment):
+        if isinstance(piece, str) or piece.role in _LONE:
+            continue
+        if piece.role is Role.OPEN and len(opened) < MAX_DEPTH:
+            opened.append((index, piece.name))
+        elif piece.role is Role.CLOSE and opened and opened[-1][1] == piece.name:
+            partners[index] = opening = opened.pop()[0]
+            partners[opening] = index
+        else:
+            opened.clear()
+    return partners
+
+
+def _trimmed(segment: Segment, start: int, stop: int, partners: dict[int, int]) -> slice:
+    """Leave out the spaces at the ends, and the tags there that need not move."""
+    content = [
+        index
+        for index, piece in enumerate(segment[start:stop], start)
+        if (not piece.isspace() if isinstance(piece, str) else piece.role is Role.WORD)
+    ]
+    first, last = content[0], content[-1]
+    moving = [index for index in range(start, stop) if first < partners.get(index, first) < last]
+    return slice(min([first, *moving]), max([last, *moving]) + 1)
