@@ -14,9 +14,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-from anubad.model import Model
-from anubad.translator import Line, Translator
+from anubad.glossary import read_glossary
+from anubad.model import Model, digest_file
+from anubad.translator import Line, ModelSource, Translator, corrections_of, open_models
 from anubad_corpora.errors import AnubadError, require
+from anubad_corpora.languages import Pair
 from anubad_corpora.progress import say
 
 TASK_CHARACTERS = 100_000
@@ -33,23 +35,28 @@ _RUNS_KEPT = 2
 class _Run:
     """What a worker needs. Each run loads the model afresh, so it sees the latest corrections."""
 
-    model: Model
+    models: list[Model]
     threads: int
     options: dict[str, Any]
+    corrections: list[str]  # digests, by which a worker knows that its copy is the same
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 def cluster_stream(
     address: str,
-    model: Model,
+    model: ModelSource | Sequence[ModelSource],
     threads: int | None,
     batches: Iterable[Sequence[Line]],
     **options: Any,
 ) -> Iterator[list[str]]:
     """Like `Translator(model, threads, **options).stream`. `threads` is for each task."""
     distributed = require("distributed", "cluster")
-    run = _Run(_by_absolute_path(model), threads or 1, options)
-    tasks = cut_into_tasks(chain.from_iterable(batches), _uses_context(model))
+    models = list(map(_by_absolute_path, open_models(model)))
+    if glossary := options.get("glossary"):  # the workers need not have its file
+        pair = Pair(models[0].pair.source, models[-1].pair.target)
+        options["glossary"] = read_glossary(glossary, pair)
+    run = _Run(models, threads or 1, options, _digest_corrections(models))
+    tasks = cut_into_tasks(chain.from_iterable(batches), any(map(_uses_context, models)))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -99,6 +106,11 @@ def _uses_context(model: Model) -> bool:
     return not {"context", "fine-tuned"}.isdisjoint(model.stages)
 
 
+def _digest_corrections(models: list[Model]) -> list[str]:
+    paths = [corrections_of(own).path for own in (models, *([model] for model in models))]
+    return [digest_file(path) if path.exists() else "" for path in paths]
+
+
 def _by_absolute_path(model: Model) -> Model:
     folder = model.folder.absolute()
     stages = {name: replace(s, folder=folder / s.folder.name) for name, s in model.stages.items()}
@@ -112,11 +124,12 @@ def _translate(run: _Run, text: _Text) -> list[str]:
 def _translator(run: _Run) -> Translator:
     with _loading:
         if run.name not in _loaded:
-            if any(stage.damage() for stage in run.model.stages.values()):
-                raise AnubadError(
-                    f"a worker lacks the model {run.model.folder}; every worker needs it there"
-                )
-            _loaded[run.name] = Translator(run.model, run.threads, **run.options)
+            for model in run.models:
+                if any(stage.damage() for stage in model.stages.values()):
+                    raise AnubadError(f"a worker lacks the model {model.folder}; copy it there")
+            if _digest_corrections(run.models) != run.corrections:
+                raise AnubadError("a worker's model has other corrections; copy it again")
+            _loaded[run.name] = Translator(run.models, run.threads, **run.options)
             if len(_loaded) > _RUNS_KEPT:
                 del _loaded[next(iter(_loaded))]
         return _loaded[run.name]
