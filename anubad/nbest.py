@@ -1,59 +1,149 @@
-"""Model scores and n-best lists: `translate --scores` and `translate --nbest`."""
+"""Model scores and n-best lists: `translate --scores` and `translate --nbest`.
 
-from collections.abc import Iterable, Iterator, Sequence
+A line's score is the sum of its sentences'. An empty line or a correction adds nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from anubad.translator import Line, Translator
+from anubad.leg import Batches, Leg, Line
+from anubad.leg.plan import Plan
+from anubad.translator import Translator
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.ragged import Array, Ragged, ranges
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.engine import PhraseEngine
+from anubad_smt.formats.escapes import hide_separator
 from anubad_smt.formats.moses_features import Feature, name_features, print_scores, print_words
 from anubad_smt.formats.printing import paste, spell
 from anubad_smt.formats.spelling import spellings
 
-Batches = Iterable[Sequence[Line]]
+
+class _Listing(NamedTuple):
+    """One sentence's derivations, best first."""
+
+    texts: list[str]
+    features: Array  # float64 [derivation, feature]
+    scores: Array
 
 
 def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str]]:
     """For each line, the model score of its translation, a tab and the translation."""
-    engine = _phrase_engine(translator)
 
-    def read(decoded: Decoded) -> list[str]:
-        pairs = zip(decoded.derivations.scores.tolist(), decoded.texts(), strict=True)
-        return [f"{score:.4f}\t{text}" for score, text in pairs]
+    def read(decoded: Decoded) -> list[tuple[float, str]]:
+        return list(zip(decoded.derivations.scores.tolist(), decoded.texts(), strict=True))
 
+    leg = _phrase_based(translator)
     for batch in batches:
-        yield from engine.decode([translator.source.encode(text) for text, _ in batch], read)
+        if sentences := _bare_sentences(leg, _plan(leg, batch)):
+            scored = chain.from_iterable(leg.engine.decode(sentences, read))
+        else:
+            scored = chain.from_iterable(_trace_scores(leg, batch))
+        yield [f"{score:.4f}\t{text}" for score, text in scored]
 
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:
     """For each line, up to `size` of `line number ||| translation ||| features ||| score`."""
-    engine = _phrase_engine(translator)
-    layout, stage = engine.decoder.layout, translator.model.stages.get("import")
+    leg, number = _phrase_based(translator), 0
+    layout, stage = leg.engine.decoder.layout, leg.model.stages.get("import")
     names = [Feature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
 
-    def read(decoded: Decoded) -> tuple[Array, Ragged, Ragged]:
-        values = decoded.features()
-        values[np.diff(decoded.derivations.first_step) == 0] = 0  # an empty line is not scored
-        scores = print_scores(values, decoded.derivations.scores, names, layout)
-        return np.diff(decoded.derivations.first), print_words(decoded), scores
+    def read(decoded: Decoded) -> tuple[Array, Ragged]:
+        features, counts = decoded.features(), np.diff(decoded.derivations.first)
+        features[np.diff(decoded.derivations.first_step) == 0] = 0
+        scores = print_scores(features, decoded.derivations.scores, names, layout)
+        return counts, paste([print_words(decoded), scores])
 
-    number = 0
-    for batch in batches:
-        sentences = [translator.source.encode(text) for text, _ in batch]
-        for counts, words, scores in engine.decode(sentences, read, nbest=size):
-            lines = np.repeat(np.arange(len(counts)), counts)
-            numbers = spell(
-                Ragged(lines.astype(np.int32), np.arange(len(lines) + 1)),
-                spellings([str(number + line) for line in range(len(counts))]),
+    def finished(plans: list[Plan]) -> Iterator[tuple[Array, Ragged]]:
+        for texts, features, scores in _line_listings(leg, plans, size):
+            words = spell(_one_to_a_row(np.arange(len(texts))), spellings(texts))
+            yield (
+                np.array([len(texts)]),
+                paste([words, print_scores(features, scores, names, layout)]),
             )
+
+    for batch in batches:
+        sentences = _bare_sentences(leg, plans := _plan(leg, batch))
+        runs = leg.engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
+        for counts, rows in runs:
+            numbers = spellings([f"{number + line} ||| " for line in range(len(counts))])
+            owners = _one_to_a_row(np.repeat(np.arange(len(counts)), counts))
             number += len(counts)
-            yield [str(paste([numbers, b" ||| ", words, scores, b"\n"]).values[:-1].data, "utf-8")]
+            yield [str(paste([spell(owners, numbers), rows, b"\n"]).values[:-1].data, "utf-8")]
 
 
-def _phrase_engine(translator: Translator) -> PhraseEngine:
-    if not isinstance(translator.engine, PhraseEngine):
+def _phrase_based(translator: Translator) -> Leg:
+    if len(translator.legs) > 1 or not isinstance(translator.engine, PhraseEngine):
         raise AnubadError("--scores and --nbest need one phrase-based model")
-    return translator.engine
+    return translator.legs[0]
+
+
+def _plan(leg: Leg, batch: Sequence[Line]) -> list[Plan]:
+    known = leg._refresh()[0]
+    corrected = leg._corrections.finder(known) if leg._corrections and known else None
+    return [leg._planner.plan(text, corrected) for text, _ in batch]
+
+
+def _bare_sentences(leg: Leg, plans: list[Plan]) -> list[str]:
+    """The lines' tokens, if the decoder's words need no further step and can be printed in bulk."""
+    if leg.model.engine != "moses" or leg._planner.digits:
+        return []
+    if any(task.terms or task.correction for plan in plans for task in plan.tasks):
+        return []
+    return [plan.tasks[0].tokens if plan.tasks else "" for plan in plans]
+
+
+def _trace_scores(leg: Leg, batch: Sequence[Line]) -> Iterator[list[tuple[float, str]]]:
+    """A few lines at a time, as a trace is far larger than its text."""
+    parts = (batch[start : start + 256] for start in range(0, len(batch), 256))
+    for traces in leg.trace(parts, 0):
+        yield [
+            (sum(best.score for s in trace.sentences for best in s.derivations[:1]), trace.text)
+            for trace in traces
+        ]
+
+
+def _line_listings(leg: Leg, plans: list[Plan], size: int) -> Iterator[_Listing]:
+    tasks = [task for plan in plans for task in plan.tasks if not task.correction]
+    sentences, terms = [task.tokens for task in tasks], [task.terms for task in tasks]
+    found = chain.from_iterable(
+        leg.engine.decode(sentences, _listings, terms, size) if tasks else ()
+    )
+    nothing = _Listing([""], np.zeros((1, leg.engine.decoder.layout.size)), np.zeros(1))
+    for plan in plans:
+        own = [nothing if task.correction else next(found) for task in plan.tasks] or [nothing]
+        choices, scores = best_sums([listing.scores for listing in own], size)
+        outputs = [[s.texts[at] for at in picks] for s, picks in zip(own, choices, strict=True)]
+        texts = [leg._planner.finish(plan, row)[1][-1].text for row in zip(*outputs, strict=True)]
+        features = np.sum([s.features[picks] for s, picks in zip(own, choices, strict=True)], 0)
+        yield _Listing(list(map(hide_separator, texts)), features, scores)
+
+
+def _listings(decoded: Decoded) -> list[_Listing]:
+    texts, features, scores = decoded.texts(), decoded.features(), decoded.derivations.scores
+    runs = pairwise(decoded.derivations.first.tolist())
+    return [_Listing(texts[a:b], features[a:b], scores[a:b]) for a, b in runs]
+
+
+def best_sums(lists: Sequence[Array], size: int) -> tuple[list[Array], Array]:
+    """The `size` best ways to take one score from each falling list: the places, and the sums."""
+    sums, steps = np.zeros(1), []
+    for scores in lists:
+        # Places (i, j) are beaten by (i + 1) * (j + 1) - 1 others, so few can be among the best.
+        widths = np.minimum(len(scores), size // np.arange(1, len(sums) + 1))
+        before, places = np.repeat(np.arange(len(sums)), widths), ranges(0 * widths, widths)
+        best = np.argsort(-(sums[before] + scores[places]), kind="stable")[:size]
+        sums = sums[before[best]] + scores[places[best]]
+        steps.append((before[best], places[best]))
+    ways, choices = np.arange(len(sums)), []
+    for before, places in reversed(steps):
+        choices.append(places[ways])
+        ways = before[ways]
+    return choices[::-1], sums
+
+
+def _one_to_a_row(ids: Array) -> Ragged:
+    return Ragged(ids.astype(np.int32), np.arange(len(ids) + 1))
