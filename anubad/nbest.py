@@ -34,7 +34,13 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
     """For each line, the model score of its translation, a tab and the translation."""
 
     def read(decoded: Decoded) -> list[tuple[float, str]]:
-        return list(zip(decoded.derivations.scores.tolist(), decoded.texts(), strict=True))
+        return list(
+            zip(
+                _unless_empty(decoded, decoded.derivations.scores).tolist(),
+                decoded.texts(),
+                strict=True,
+            )
+        )
 
     leg = _phrase_based(translator)
     for batch in batches:
@@ -52,10 +58,10 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
     names = [Feature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
 
     def read(decoded: Decoded) -> tuple[Array, Ragged]:
-        features, counts = decoded.features(), np.diff(decoded.derivations.first)
-        features[np.diff(decoded.derivations.first_step) == 0] = 0
-        scores = print_scores(features, decoded.derivations.scores, names, layout)
-        return counts, paste([print_words(decoded), scores])
+        features = _unless_empty(decoded, decoded.features())
+        totals = _unless_empty(decoded, decoded.derivations.scores)
+        rows = paste([print_words(decoded), print_scores(features, totals, names, layout)])
+        return np.diff(decoded.derivations.first), rows
 
     def finished(plans: list[Plan]) -> Iterator[tuple[Array, Ragged]]:
         for texts, features, scores in _line_listings(leg, plans, size):
@@ -94,6 +100,12 @@ def _bare_sentences(leg: Leg, plans: list[Plan]) -> list[str]:
     if any(task.terms or task.correction for plan in plans for task in plan.tasks):
         return []
     return [plan.tasks[0].tokens if plan.tasks else "" for plan in plans]
+
+
+def _unless_empty(decoded: Decoded, values: Array) -> Array:
+    """As in Moses, an empty line pays nothing, not even for the end of the sentence."""
+    values[np.diff(decoded.derivations.first_step) == 0] = 0
+    return values
 
 
 def _trace_scores(leg: Leg, batch: Sequence[Line]) -> Iterator[list[tuple[float, str]]]:
