@@ -52,7 +52,7 @@ _SCRIPT_TAGS = {"arab": "Arabic", "beng": "Bengali", "cyrl": "Cyrillic", "latn":
 _TITLES = "Dr Prof Mr Mrs Ms St Jr Sr vs etc"
 _ABBREVIATIONS = {
     "as": "ড ডা ডাঃ মো নং",
-    "de": "Abs Art Bd bzw ca evtl Fr ggf Hr inkl Mio Mrd Nr Str Tel usw vgl",
+    "de": "Abs Art Bd bzw ca evtl Fr ggf Hr inkl Mio Mrd Nr Str Tel usw vgl a d h o s u z",
     "en": "Rs Smt Capt Col Gen Gov Govt Hon Lt Mt Rev Sen Sgt Co Corp Dept Inc Ltd Fig Vol "
     "approx cf pp Jan Feb Aug Sept Oct Nov Dec",
     "es": "Sra Srta Dra Ud Uds Vd pág núm",
@@ -111,6 +111,13 @@ def side_named(label: str, pair: Pair) -> int | None:
     """0 if the label means the pair's source, 1 if its target."""
     source, target = (closeness(label, language) for language in pair)
     return None if source == target else int(target > source)
+
+
+def language_name(language: str) -> str:
+    """Such as "Assamese" or "Portuguese (BR)"; the code itself if we do not know it."""
+    name = next((row[2].capitalize() for _, row in _ROWS if row[0] == base(language)), None)
+    region = language.partition("_")[2]
+    return language if name is None else f"{name} ({region})" if region else name
 
 
 def is_known(label: str) -> bool:

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,20 @@ from anubad_corpora.vocabulary import split_tokens
 _REMEMBERED_CHUNKS = 1 << 18
 
 
+class _Memo(dict[str, str]):
+    """A function's results. Unlike `lru_cache`, it spends nothing on keeping them in order."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+
+    def __missing__(self, chunk: str) -> str:
+        if len(self) >= _REMEMBERED_CHUNKS:
+            self.clear()
+        tokens = self._function(chunk)
+        self[chunk] = chunk if tokens == chunk else tokens
+        return tokens
+
+
 class TextProcessor:
     """Tokens travel as one string, joined by single spaces.
 
@@ -30,7 +44,7 @@ class TextProcessor:
         self._lower_case = set(lower_case)
         self._word_counts: Counter[str] = Counter()
         # Tokenising looks no further than the nearest spaces, so each chunk is worked out once.
-        self._chunk = lru_cache(_REMEMBERED_CHUNKS)(self._tokenise_chunk)
+        self._chunk = _Memo(self._tokenise_chunk).__getitem__
 
     def encode(self, line: str) -> str:
         return " ".join(self.sentences(line))
@@ -91,4 +105,6 @@ class TextProcessor:
         return boundary_pattern(self.language)
 
     def _tokenise_chunk(self, chunk: str) -> str:
+        if chunk.isascii() and chunk.isalnum():
+            return chunk
         return " ".join(self._tokeniser.tokenise(normalise(chunk, self.language)))

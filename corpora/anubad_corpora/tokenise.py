@@ -45,6 +45,8 @@ class Tokeniser:
             word = r"\p{Han}|[^\W\p{Han}]+"
         kinds = [URL, ADDRESS, PLACEHOLDER, _MARKUP, NUMBER, _INITIALS, rf"(?:{abbreviation})\."]
         self._token = regex.compile("|".join([*kinds, _DOTTED_NAME, word, _SYMBOL_RUN]))
+        # Most chunks are one word, perhaps with a comma, and need none of the above.
+        self._plain = regex.compile(r"(\w+)([,।]?)" if code not in languages.UNSPACED else "(?!)")
         self._tagger = require("fugashi", "ja").Tagger() if code == "ja" else None
 
     def tokenise(self, text: str) -> list[str]:
@@ -65,14 +67,15 @@ class Tokeniser:
         return _SPACE_IN_UNSPACED.sub("", text) if self._language in languages.UNSPACED else text
 
     def _tokenise_chunk(self, chunk: str) -> list[str]:
-        if chunk.isascii() and chunk.isalnum():
-            return [chunk]
+        if plain := self._plain.fullmatch(chunk):
+            return list(plain.groups()) if plain[2] else [chunk]
         pieces = [match[0] for match in self._token.finditer(chunk)]
         if self._language in languages.UNSPACED and regex.search(_UNSPACED, chunk):
             return [word for piece in pieces for word in self._words(piece)]
         tokens = pieces[:1]
         for left, right in pairwise(pieces):
-            if self._leans_left(right) or self._leans_right(left) or left == "।":
+            unspaced_danda = left == "।" and _WORDLIKE.search(right)  # a slip, so not recorded
+            if self._leans_left(right) or self._leans_right(tokens[-1]) or unspaced_danda:
                 tokens.append(right)
             elif not _WORDLIKE.search(right):
                 tokens.append(GLUE + right)
