@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from anubad.capacity import check_memory
 from anubad.evaluation import score_quickly
 from anubad.model import Model, Stage
 from anubad.pipeline import Pipeline, open_pipeline
@@ -63,6 +64,7 @@ def train(
             raise AnubadError(f"cannot read {path}: no such file")
     base = Model.open(start_from) if start_from else None
     sets = find_sets(corpus, languages, encoding, columns)
+    check_memory(engine, [path for part in sets["train"] for path in part.sides], mono_files)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
@@ -99,7 +101,7 @@ def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -
 
 def _score_tests(model: Model, threads: int, folder: Path) -> dict[str, Any]:
     prepared = Prepared(model.stages["prepare"].folder)
-    translator = Translator(model, threads)
+    translator = Translator(model, threads, corrections=False)
     scores = {}
     for name in prepared.held_out():
         if name != "dev":

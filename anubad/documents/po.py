@@ -10,7 +10,7 @@ from anubad.documents.po_entries import Entry, read_entries
 from anubad.documents.tags import Role, Tag
 from anubad.documents.template import Slot, Template, spell
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.formats.catalogs import _charset as declared_charset
+from anubad_corpora.formats.catalogs import declared_charset
 from anubad_corpora.languages import base, names_language
 
 _SLAVIC_FEW = "n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2"

@@ -1,7 +1,6 @@
 """Which training pairs to drop, and why."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,8 +29,10 @@ def find_faults(measures: Array) -> Array:
 
 def shares_a_line(measures: Array, others: Array) -> Array:
     """Whether each pair has the source or the target of one of the others."""
-    shared = [np.isin(measures["key"][:, side], others["key"][:, side]) for side in (0, 1)]
-    found: Array = (np.transpose(shared) & (measures["length"] > 0)).any(axis=1)
+    found = np.zeros(len(measures), bool)
+    for side in (0, 1):
+        has_text = measures["length"][:, side] > 0
+        found |= has_text & np.isin(measures["key"][:, side], others["key"][:, side])
     return found
 
 
@@ -42,11 +43,10 @@ class Tally:
         self.counts: Counter[str] = Counter()
         self._first: dict[str, list[tuple[str, int]]] = {}
 
-    def add(self, reason: str, place: str, lines: Iterable[int]) -> None:
-        for line in lines:
-            self.counts[reason] += 1
-            if self.counts[reason] <= _LINES_NAMED:
-                self._first.setdefault(reason, []).append((place, line))
+    def add(self, reason: str, place: str, line: int) -> None:
+        self.counts[reason] += 1
+        if self.counts[reason] <= _LINES_NAMED:
+            self._first.setdefault(reason, []).append((place, line))
 
     def where(self, reason: str) -> str:
         """Such as "a.tsv, line 3, 8; b.po, line 40, ..."."""

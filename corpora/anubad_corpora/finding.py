@@ -18,7 +18,7 @@ _ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1}
 _LABELS = (
     re.compile(r"(?:(?P<stem>.*)[._ -])?(?P<label>[^._ -]+)"),
     re.compile(r"(?:(?P<stem>.*)[._ -])?(?P<label>[^._ -]+[_-](?:\w\w|[A-Z][a-z]{3}))"),
-    re.compile(r"(?P<label>[^._ -]+)[._ -](?P<stem>[^.]*)"),
+    re.compile(r"(?P<label>[^._ -]+)(?:[_ -]|\.(?=train|dev|test))(?P<stem>[^.]*)"),
 )
 _SET = re.compile(
     r"(?<![^._ -])(?:(?P<train>train(?:ing)?)|(?P<dev>(?:news)?dev|valid(?:ation)?|val)"
@@ -63,7 +63,7 @@ class _Finder:
     def among(self, paths: list[Path], folder: Path | None) -> list[Part]:
         """Sort files into parts. Those found in a `folder` may be there for other purposes."""
         stems: dict[Path, dict[int, Path]] = {}
-        whole, unlabelled = [], []
+        whole, unlabelled = list[Path](), list[Path]()
         for path in paths:
             if folder and path.suffix.lower() == ".zip" and not _holds_one_file(path):
                 continue

@@ -27,6 +27,10 @@ BATCH_BYTES = 1 << 20
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
 
+class UnequalFilesError(AnubadError):
+    """Files whose lines should correspond have different numbers of them."""
+
+
 def line_batches(path: Path, encoding: str | None = None) -> Iterator[list[str]]:
     """Yield lines in batches of whatever has arrived, so a pipe is answered without delay."""
     for text in _whole_lines(path, encoding):
@@ -67,7 +71,7 @@ def aligned_rows(*paths: Path, encoding: str | None = None) -> Iterator[tuple[st
 
 def check_aligned(name: str, count: int, other_name: str, other_count: int) -> None:
     if count != other_count:
-        raise AnubadError(
+        raise UnequalFilesError(
             f"{name} has {count} lines but {other_name} has {other_count}; "
             "they must correspond line by line"
         )
@@ -88,7 +92,9 @@ def encoding_of(data: bytes, encoding: str | None = None) -> str:
     try:
         "text".encode(encoding)
     except (LookupError, ValueError) as error:
-        raise AnubadError(f"no encoding '{encoding}'; try one such as cp1252") from error
+        raise AnubadError(
+            f"no encoding '{encoding}'; --encoding takes a name such as cp1252"
+        ) from error
     return codecs.lookup(encoding).name
 
 
@@ -154,7 +160,10 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
 def _decode_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
     blocks = iter(blocks)
     first = next(blocks, b"")
-    codec = encoding_of(first, encoding)
+    try:
+        codec = encoding_of(first, encoding)
+    except AnubadError as error:
+        raise AnubadError(f"{name}: {error}") from error
     decoder, line = codecs.getincrementaldecoder(codec)(), 1
     for index, block in enumerate(chain([first], blocks, [b""])):
         state = decoder.getstate()

@@ -39,7 +39,7 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
     with ExitStack() as stack:
         spool = Spool(stack.enter_context(tempfile.TemporaryFile(dir=folder)))
         sizes: Counter[str] = Counter()
-        measures = measure_all(_first_pass(sets["train"], processors, spool, sizes))
+        measures = measure_all(_first_pass(sets["train"], processors, spool, sizes, bool(missing)))
         _report_files(sizes, given)
         faults, chosen = _decide(measures, reserved.values(), missing)
         output = _Output(folder, processors, stack)
@@ -73,13 +73,17 @@ def _has_text(batches: list[Batch]) -> bool:
 
 
 def _first_pass(
-    parts: Sequence[Part], processors: Sequence[TextProcessor], spool: Spool, sizes: Counter[str]
+    parts: Sequence[Part],
+    processors: Sequence[TextProcessor],
+    spool: Spool,
+    sizes: Counter[str],
+    keep_raw: bool,
 ) -> Iterator[Batch]:
     with bar(None, "prepare", "pair") as progress:
         for batch in read_batches(parts, processors):
             for processor, lines in zip(processors, batch.tokens, strict=True):
                 processor.observe(s for line in lines for s in line.split(SENTENCE_BREAK))
-            spool.add(batch)
+            spool.add(batch if keep_raw else batch._replace(raw=[]))
             sizes[batch.place] += len(batch.lines)
             progress.update(len(batch.lines))
             yield batch
@@ -112,12 +116,13 @@ def _decide(
     for name, taken in split.items():
         if common[taken].all():  # nothing can be held out, so nothing is taken from training
             continue
-        chosen["train"][usable[taken]] = False
-        faults[usable[taken[common[taken]]]] = cleaning.COMMON
-        chosen[name] = np.isin(np.arange(len(measures)), usable[taken[~common[taken]]])
+        chosen[name] = chosen["train"] & np.isin(np.arange(len(measures)), usable[taken])
+        chosen["train"] &= ~chosen[name]
+        spared = usable[taken[common[taken]]]
+        faults[spared], chosen[name][spared] = cleaning.COMMON, False
         copies = chosen["train"] & cleaning.shares_a_line(measures, measures[chosen[name]])
         faults[copies], chosen["train"][copies] = cleaning.HELD_OUT, False
-    return faults, chosen
+    return faults, {name: mask for name, mask in chosen.items() if name == "train" or mask.any()}
 
 
 def _second_pass(spool: Spool, faults: Array, chosen: dict[str, Array], output: "_Output") -> None:
@@ -155,10 +160,11 @@ class _Output:
         self._write_tokens(name, batch, [row for row in rows if source[row] and target[row]])
 
     def write_dropped(self, batch: Batch, faults: Array) -> None:
-        found = [(batch.lines[r], cleaning.REASONS[faults[r]]) for r in np.flatnonzero(faults)]
+        rows = np.flatnonzero(faults).tolist()
+        found = [(batch.lines[row], cleaning.REASONS[faults[row]]) for row in rows]
         self._append("dropped.tsv", [f"{batch.place}\t{line}\t{why}" for line, why in found])
         for line, reason in found:
-            self.dropped.add(reason, batch.place, [line])
+            self.dropped.add(reason, batch.place, line)
 
     def _write_tokens(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
         sides = [

@@ -32,6 +32,17 @@ def side_of_most(texts: Iterable[str], pair: Pair) -> int | None:
     return None
 
 
+def is_wrong_script(text: str, language: str) -> bool:
+    """Whether the text has no letter of the language's script, or is Latin only in a small part."""
+    scripts = languages.scripts(language)
+    if not scripts or (scripts == ["Latin"] and text.isascii()):
+        return False
+    own = _letter(*scripts)
+    if scripts == ["Latin"]:
+        return 2 * len(own.findall(text)) < sum(map(str.isalpha, text))
+    return not own.search(text) and any(map(str.isalpha, text))
+
+
 def scripts_differ(pair: Pair) -> bool:
     return bool(_telling_letters(pair))
 
@@ -43,6 +54,11 @@ def _telling_letters(pair: Pair) -> list[tuple[int, regex.Pattern[str]]]:
     if source & target or source | target <= {"Latin"}:
         return []
     strongest_first = sorted((0, 1), key=lambda side: scripts[side] <= {"Latin"})
-    # A language that we do not know takes whatever letters the other one leaves.
-    classes = ["".join(rf"\p{{{script}}}" for script in side) or r"\p{L}" for side in scripts]
-    return [(s, regex.compile(rf"[\p{{L}}&&[{classes[s]}]]", regex.V1)) for s in strongest_first]
+    return [(side, _letter(*scripts[side])) for side in strongest_first]
+
+
+@cache
+def _letter(*scripts: str) -> regex.Pattern[str]:
+    """Any letter of the scripts. A language that we do not know may have any letter at all."""
+    classes = "".join(rf"\p{{{script}}}" for script in scripts) or r"\p{L}"
+    return regex.compile(rf"[\p{{L}}&&[{classes}]]", regex.V1)

@@ -14,6 +14,7 @@ from anubad_corpora.languages import Pair, side_named
 from anubad_corpora.lines import check_expansion, decode, read_bytes
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=(?!(?i:utf|charset|ascii))([\w.-]+)")
+_OPEN_STRING = re.compile(r'(?m)^[ \t]*+(?:msg\S+[ \t]+)?"(?:[^"\\\n]|\\.)*+\\?$')
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 _HEADER_BYTES = 1 << 16
 
@@ -21,7 +22,7 @@ _HEADER_BYTES = 1 << 16
 class _Text(str):
     """polib cuts its input with `splitlines`, which would also break a message at U+2028."""
 
-    def splitlines(self, keepends: bool = False) -> list[str]:  # type: ignore[override]
+    def splitlines(self, keepends: bool = False) -> list[str]:
         return re.split(r"\r\n?|\n", self)
 
 
@@ -35,7 +36,10 @@ def read_mo(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
 
 def parse_po(data: bytes, name: str, encoding: str | None = None) -> polib.POFile:
     # polib takes text for a path if such a file exists, which the last line feed prevents.
-    text = _Text(decode(data, name, encoding or _charset(data)) + "\n")
+    text = _Text(decode(data, name, encoding or declared_charset(data)) + "\n")
+    if cut := _OPEN_STRING.search(text):  # polib would drop its last letter and go on
+        number = text.count("\n", 0, cut.start()) + 1
+        raise AnubadError(f"{name}, line {number}: a string has no closing quote")
     try:
         return polib.pofile(text, encoding="utf-8")
     except (OSError, ValueError, IndexError, KeyError) as error:
@@ -80,7 +84,7 @@ def _messages(catalog: polib.POFile) -> Iterator[Entry]:
                 yield Entry(source, target, message.linenum or 1)
 
 
-def _charset(data: bytes) -> str | None:
+def declared_charset(data: bytes) -> str | None:
     """The older encoding that the header declares, if it does. A byte order mark outranks it."""
     declared = _CHARSET.search(data[:_HEADER_BYTES])
     return declared[1].decode() if declared and data[:1] != b"\xef" else None
@@ -103,7 +107,7 @@ def _parse_mo(data: bytes, name: str, encoding: str | None) -> polib.POFile:
     except (KeyError, struct.error) as error:
         raise AnubadError(f"{name} is not a compiled catalog, or is cut short") from error
     catalog = polib.POFile()
-    codec = encoding or _charset(b"".join(targets[:1])) or "utf-8"
+    codec = encoding or declared_charset(b"".join(targets[:1])) or "utf-8"
     for number, strings in enumerate(zip(sources, targets, strict=True), 1):
         source, target = (decode(text, f"{name}, message {number}", codec) for text in strings)
         if not source:

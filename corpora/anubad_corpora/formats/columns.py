@@ -17,13 +17,11 @@ from anubad_corpora.formats.headings import (
     TITLE_ROWS,
     find_header,
     headed_columns,
-    heading_side,
     languages_headed,
 )
 from anubad_corpora.languages import Pair
+from anubad_corpora.progress import say
 from anubad_corpora.scripts import scripts_differ, side_by_script, side_of_most
-
-__all__ = ["UnclearColumnsError", "find_header", "heading_side", "table_entries"]
 
 Cells = Sequence[str]
 
@@ -50,6 +48,12 @@ def table_entries(rows: Iterable[Row], name: str, pair: Pair, reading: Reading) 
     table = [row.cells for row in sample]
     source, target, header = find_columns(table, name, pair, reading)
     headings, first = ([], 0) if header is None else (table[header], header + 1)
+    if (
+        sum(map(bool, headings)) > 1
+        and not reading.columns
+        and find_header([headings], pair) is None
+    ):
+        say(f"{name}: the pairs start after line {sample[first - 1].line}, judging by script")
     document = next((i for i, cell in enumerate(headings) if _DOCUMENT.fullmatch(cell)), None)
     width = max(len(headings), _usual_width(table), source + 1, target + 1)
     for line, cells in chain(sample[first:], filled):

@@ -44,7 +44,8 @@ def read_sheets(data: bytes, name: str) -> Iterator[tuple[str, list[Row]]]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 yield sheet.name, [Row(n, list(map(cell_text, r))) for n, r in enumerate(rows, 1)]
     except CalamineError as error:
         raise AnubadError(f"{name} is not an XLSX workbook: {error}") from error

@@ -15,7 +15,7 @@ from typing import Any
 from lxml import etree
 
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import decode, encoding_of
+from anubad_corpora.lines import decode
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "encoding": "utf-8"}
@@ -30,7 +30,8 @@ _SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 def parse_xml(data: bytes, name: str, encoding: str | None = None) -> etree._Element:
     with _parsing(name):
-        return etree.fromstring(_as_utf8(data, name, encoding), etree.XMLParser(**_SAFE))
+        parser: etree.XMLParser = etree.XMLParser(**_SAFE)
+        return etree.fromstring(_as_utf8(data, name, encoding), parser)
 
 
 def stream_elements(
@@ -81,8 +82,6 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
     """Editors change a file's Unicode encoding and leave its declaration, so the bytes decide."""
     if not encoding and (declared := _DECLARED.match(data)):
         encoding = declared[1].decode()
-    if encoding_of(data, encoding) == "utf-8":
-        return data.lstrip()
     return decode(data, name, encoding).lstrip().encode()
 
 

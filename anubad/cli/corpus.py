@@ -1,0 +1,98 @@
+"""`anubad corpus`."""
+
+from pathlib import Path
+
+import click
+
+from anubad.cli import options
+from anubad_corpora.errors import AnubadError
+
+_api = click.option(
+    "--api",
+    default="https://opus.nlpl.eu/opusapi",
+    envvar="ANUBAD_OPUS_API",
+    show_default=True,
+    metavar="URL",
+    help="The OPUS service, or a mirror of it.",
+)
+
+
+@click.group()
+def corpus() -> None:
+    """Check your sentence pairs, or download public ones."""
+
+
+@corpus.command(cls=options.ListingCommand)
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@options.pair
+@options.corpus
+@options.columns
+@options.encoding
+@options.tokenized
+@click.option("--all", "everything", is_flag=True, help="List every finding: file, line, reason.")
+def check(
+    paths: tuple[Path, ...],
+    pair: str,
+    corpus: tuple[Path, ...],
+    columns: tuple[str, str] | None,
+    encoding: str | None,
+    tokenized: bool,
+    everything: bool,
+) -> None:
+    """Report a corpus's size and faults. Fails if its sides are out of step."""
+    from anubad_corpora.checking.report import check_corpus
+    from anubad_corpora.corpus import find_sets
+    from anubad_corpora.languages import parse_pair
+
+    languages = parse_pair(pair)
+    sets = find_sets([*paths, *corpus], languages, encoding, columns)
+    report = check_corpus(sets, languages, tokenized)
+    findings = ("\t".join(map(str, finding)) for finding in report.findings)
+    if text := "\n".join(findings if everything else report.summary):
+        click.echo(text)
+    if report.problems:
+        raise AnubadError("\n".join(report.problems))
+
+
+@corpus.command("list")
+@options.pair
+@_api
+def list_(pair: str, api: str) -> None:
+    """List the pair's corpora on OPUS."""
+    from anubad_corpora.languages import parse_pair
+    from anubad_corpora.opus import list_offers
+
+    rows = [("Corpus", "Version", "Pairs", "MB")]
+    for offer in list_offers(parse_pair(pair), api):
+        pairs = "?" if offer.pairs is None else f"{offer.pairs:,}"
+        size = "?" if offer.megabytes is None else f"{offer.megabytes:,.1f}"
+        rows.append((offer.name, offer.version, pairs, size))
+    click.echo("\n".join("{:<32} {:<12} {:>12} {:>9}".format(*row) for row in rows))
+
+
+@corpus.command()
+@click.argument("names", nargs=-1)
+@options.pair
+@click.option("-o", "--output", type=options.FOLDER, help="[default: corpora/PAIR]")
+@click.option(
+    "--megabytes",
+    type=click.FloatRange(min=0),
+    default=100,
+    show_default=True,
+    help="With no NAMES, fetch the smallest corpora up to this much in all.",
+)
+@_api
+def fetch(
+    names: tuple[str, ...], pair: str, output: Path | None, megabytes: float, api: str
+) -> None:
+    """Download corpora from OPUS, where training will find them."""
+    from anubad_corpora import opus
+    from anubad_corpora.corpus import user_corpus
+    from anubad_corpora.languages import parse_pair
+    from anubad_corpora.progress import say
+
+    languages = parse_pair(pair)
+    folder = output or user_corpus(languages)
+    opus.fetch(opus.choose(opus.list_offers(languages, api), names, megabytes), languages, folder)
+    where = f' CORPUS="{output}"' if output else ""
+    say(f"The corpus is in {folder}. Train on it with: make train-smt LANG={languages}{where}")

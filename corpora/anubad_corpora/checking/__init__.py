@@ -1,0 +1,1 @@
+"""Looking a corpus over before any time is spent on training."""
