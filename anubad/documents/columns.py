@@ -86,7 +86,11 @@ def _find_header(rows: Rows, pair: Pair, labels: Sequence[str]) -> int | None:
     candidates = [n for i, (n, _) in enumerate(filled[:TITLE_ROWS]) if i <= first + 2]
     if (header := find_header(rows, pair)) is not None:
         return header
-    for n in sorted(candidates, key=lambda n: -sum(map(bool, rows[n]))):
+    # The fullest row is the likeliest, and then one that names a language.
+    candidates.sort(
+        key=lambda n: (-sum(map(bool, rows[n])), not any(headed_columns(rows[n], pair)))
+    )
+    for n in candidates:
         cells = [text.strip() for text in rows[n]]
         named = wanted & {text.casefold() for text in cells if len(text) > 1}
         is_placed = n <= filled[first][0] or len(cells) > 1 or not any(rows[n - 1])
@@ -104,7 +108,7 @@ def _is_header(cells: list[str], pair: Pair, is_first: bool) -> bool:
         for text in cells
         if text
     ]
-    return any(marks) if is_first else all(marks)
+    return all(marks) or (is_first and any(marks) and not any(map(str.isdecimal, cells)))
 
 
 def _tops_numbers(row: Sequence[str], below: Rows) -> bool:

@@ -10,7 +10,9 @@ from anubad_corpora.formats.delimited import Dialect, find_dialect, split_rows
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 # A spreadsheet may split on another separator than ours, so a formula may also start after one.
-_FORMULA = re.compile(r"""^(?=[\s"]*+[=+@-])|(?<=[;,\t\r\n])(?="*+[=+@-][^\s\d])""")
+_FORMULA = re.compile(
+    r'^(?=[\s"]*+[=+@-])|(?<=[;,\t])(?="*+[=+@-](?![\d.]++(?:\s|$)))|(?<=[\r\n])(?==)'
+)
 
 
 def translate(data: bytes, job: Job) -> bytes:

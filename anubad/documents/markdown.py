@@ -1,6 +1,7 @@
 """Markdown: CommonMark with tables. The parser says where the text is, and the rest is copied."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -9,6 +10,7 @@ from markdown_it.token import Token
 from anubad.documents.html import read_html
 from anubad.documents.job import Job, encode_like
 from anubad.documents.markdown_inline import Context, parser, read_inline
+from anubad.documents.tags import has_words
 from anubad.documents.template import Slot, Template
 
 _FRONT_MATTER = re.compile(
@@ -30,6 +32,24 @@ class _Indented(Template):
         return text.replace("|", "\\|") if self._in_table else text
 
 
+class _Anchors:
+    """A heading's anchor is made from its text, so a translation would break links to it."""
+
+    def __init__(self, text: str) -> None:
+        stated = re.findall(r"""(?:\b(?:id|name)=["']|\{:? ?#)([\w-]++)""", text)
+        linked = re.findall(r"""(?:\]\(|\]: *+|href=["'])#([\w-]++)""", text)
+        self._wanted, self._seen = set(linked) - set(stated), Counter[str]()
+
+    def keep(self, heading: str) -> str:
+        """An element with the anchor that GitHub gave this heading, if the file links to it."""
+        words = re.sub(r"\]\([^()]*+\)|<[^<>]*+>", "", heading)
+        slug = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
+        earlier = self._seen[slug]
+        self._seen[slug] += 1
+        slug += f"-{earlier}" if earlier else ""
+        return f'<a id="{slug}"></a>' if slug in self._wanted else ""
+
+
 def translate(data: bytes, job: Job) -> bytes:
     text = job.decode(data)
     front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
@@ -41,6 +61,7 @@ def _parts(text: str, context: Context) -> Iterator[str | Template]:
     lines = _LINE.findall(text)
     starts = [0, *accumulate(map(len, lines))]
     tokens = [Token("", "", 0), *parser().parse(text, context)]
+    anchors = _Anchors(text)
     written = searched = 0
     for before, token in pairwise(tokens):
         if token.type not in ("inline", "html_block") or not (token.map and token.content.strip()):
@@ -54,13 +75,16 @@ def _parts(text: str, context: Context) -> Iterator[str | Template]:
         else:
             start, end, line_break = _locate(content.split("\n"), lines, starts, first)
         searched = end
-        if any(map(str.isalpha, content)):
-            part: Slot | Template
-            if token.type == "html_block":
-                part = read_html(content, context["pair"])
-            else:
-                part = read_inline(content, context, "#" * (before.type == "heading_open"))
-            yield from [text[written:start], _Indented(part, line_break, in_table)]
+        is_heading = before.type == "heading_open"
+        part: Slot | Template
+        if token.type == "html_block":
+            part = read_html(content, context["pair"])
+        else:
+            part = read_inline(content, context, is_heading)
+        block = _Indented(part, line_break, in_table)
+        if any(has_words(slot.segment) for slot in block.slots()):
+            yield text[written:start] + (anchors.keep(content) if is_heading else "")
+            yield block
             written = end
     yield text[written:]
 

@@ -43,15 +43,14 @@ def parser() -> MarkdownIt:
     markdown.validateLink = lambda url: True  # type: ignore[method-assign]
     markdown.inline.ruler.at("text", _text)
     markdown.inline.ruler.at("backticks", _recording(rules_inline.backtick))
-    for name in ("escape", "link", "image", "autolink", "html_inline"):
+    for name in ("newline", "escape", "link", "image", "autolink", "html_inline"):
         markdown.inline.ruler.at(name, _recording(getattr(rules_inline, name)))
     return markdown
 
 
-def read_inline(text: str, context: Context, unsafe: str = "") -> Slot:
-    """`unsafe` has the characters that are markup only in this block, such as a table's bar."""
+def read_inline(text: str, context: Context, is_heading: bool) -> Slot:
     tokens = _tokens(text, context)
-    return Slot(list(_pieces(tokens, context)), partial(_write, context, unsafe))
+    return Slot(list(_pieces(tokens, context)), partial(_write, context, is_heading))
 
 
 def _tokens(text: str, context: Context) -> list[Token]:
@@ -116,25 +115,26 @@ def _pieces(tokens: list[Token], context: Context) -> Iterator[str | Tag]:
         elif token.type == "softbreak":
             beside = tags[max(index - 1, 0) : index + 2]
             is_needed = any(tag and tag.role is Role.BREAK for tag in beside)
-            yield Tag(Role.BREAK, "\n") if is_needed else " "
+            yield Tag(Role.BREAK, token.meta["raw"]) if is_needed else " "
         elif token.type == "hardbreak":
-            yield Tag(Role.BREAK, token.meta.get("raw", "  \n"))
+            raw = token.meta["raw"]
+            yield Tag(Role.BREAK, raw if raw[0] == "\\" else "  " + raw)
         elif token.nesting:
             markup = token.markup or token.meta.get("tail", "[")
             yield Tag(Role.OPEN if token.nesting > 0 else Role.CLOSE, markup, token.markup or "[")
         elif token.type == "image":
-            alt = Slot(list(_pieces(token.children or [], context)), partial(_spell, ""))
+            alt = Slot(list(_pieces(token.children or [], context)), partial(_spell, False))
             yield Tag(Role.PICTURE, Template(["![", alt, token.meta["tail"]]))
         else:
             yield Tag(Role.WORD, token.meta["raw"])
 
 
-def _write(context: Context, unsafe: str, segment: Segment) -> str:
+def _write(context: Context, is_heading: bool, segment: Segment) -> str:
     """Whether `*` is emphasis depends on its neighbours. Where it no longer is, HTML says it."""
-    text = _spell(unsafe, segment)
+    text = _spell(is_heading, segment)
     marks = [p.name for p in segment if isinstance(p, Tag) and p.name in _AS_HTML]
     if marks and marks != [t.markup for t in _tokens(text, context) if t.tag in _AS_HTML.values()]:
-        return _spell(unsafe, list(map(_as_html, segment)))
+        return _spell(is_heading, list(map(_as_html, segment)))
     return text
 
 
@@ -144,7 +144,7 @@ def _as_html(piece: str | Tag) -> str | Tag:
     return Tag(piece.role, f"<{'/' * (piece.role is Role.CLOSE)}{_AS_HTML[piece.name]}>")
 
 
-def _spell(unsafe: str, segment: Segment) -> str:
+def _spell(is_heading: bool, segment: Segment) -> str:
     parts = [""]
     for piece in joined(segment):
         text = str(piece)
@@ -154,7 +154,7 @@ def _spell(unsafe: str, segment: Segment) -> str:
                 text = _BLOCK_START.sub(r"\1\\", text)
             elif parts[-1].endswith("]") and text.startswith(("(", ":")):
                 text = "\\" + text
-            if "#" in unsafe and text.endswith("#") and not text.endswith("\\#"):
+            if is_heading and text.endswith("#") and not text.endswith("\\#"):
                 text = text[:-1] + "\\#"
         elif text.startswith("[") and parts[-1].endswith("!"):
             parts[-1] = parts[-1][:-1] + "\\!"

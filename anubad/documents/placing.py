@@ -13,9 +13,7 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from anubad.documents.tags import Role, Segment, Tag
-
-Span = tuple[int, int]  # characters, the end excluded
-Link = tuple[Span, Span]  # source, target
+from anubad.tracing import Link, Span
 
 _SPACES = re.compile(r"\s+")
 _NUMBERED = r"\{\d+\}"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from anubad.documents.placing import Link, Passage
+from anubad.documents.placing import Passage
 from anubad.documents.tags import Role, Segment, Tag, has_words, loosen, passages
+from anubad.tracing import Link
 
 if TYPE_CHECKING:
     from anubad.translator import Translator

@@ -22,7 +22,7 @@ _REFERENCE = re.compile(r"([A-Z]{1,3})\d+")
 class Sheet:
     def __init__(self, root: etree._Element, shared: list[etree._Element], name: str) -> None:
         self.root, self.name, self._shared = root, name, shared
-        self._prefix = root.tag.removesuffix(local_name(root))  # the namespace
+        self._prefix = str(root.tag).removesuffix(local_name(root))  # the namespace
         self._rows = root.findall(f"{self._prefix}sheetData/{self._prefix}row")
         self._cells = [self._by_column(row) for row in self._rows]
         self.rows = [

@@ -84,9 +84,7 @@ def _fill(gap: _Gap, segment: Segment) -> None:
     holder, source, _ = gap
     target = _child(holder, "target")
     if target is None:
-        target = holder.makeelement(
-            source.tag.replace("seg-", "").removesuffix("source") + "target"
-        )
+        target = holder.makeelement(etree.QName(etree.QName(source).namespace, "target"))
         source.addnext(target)
         indent = holder.text if holder.text and holder.text.isspace() else None
         source.tail, target.tail = indent, source.tail

@@ -58,7 +58,7 @@ class Reader:
 
     def _code(self, code: etree._Element, name: str) -> tuple[Role, str]:
         if not name:  # a comment, or an entity that we leave unexpanded
-            return Role.WORD if code.tag is etree.Entity else Role.POINT, ""
+            return Role.WORD if isinstance(code, etree._Entity) else Role.POINT, ""
         key = next(filter(None, map(code.get, ("startRef", "rid", "id", "i"))), "?")
         if name == "sm" and code.get("translate"):
             self._states[key] = _says(code, "yes")

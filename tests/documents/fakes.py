@@ -1,0 +1,57 @@
+"""Translators whose output a test can predict."""
+
+import re
+from types import SimpleNamespace
+
+from anubad_corpora.languages import Pair
+
+_WORD = re.compile(r"\S+")
+
+
+class Reverser:
+    """Writes the words backwards and in capitals, with true links. Final punctuation stays."""
+
+    pair = Pair("en", "as")
+
+    def __init__(self, learned=()):
+        self.calls = []
+        self.learned = dict(learned)
+
+    def word(self, word):
+        return word if re.search(r"[%{]", word) else word.upper()
+
+    def corrections(self):
+        return list(self.learned.items())
+
+    def translate(self, lines, documents=None):
+        if isinstance(lines, str):
+            return self.learned[lines]
+        return [trace.text for trace in self.trace(lines, documents)]
+
+    def trace(self, lines, documents=None):
+        self.calls.append(list(lines))
+        return list(map(self._trace, lines))
+
+    def _trace(self, line):
+        body = line.rstrip(".?!") or line
+        text, links = "", []
+        for match in reversed(list(_WORD.finditer(body))):
+            word = self.word(match[0])
+            text += " " * bool(text) + word
+            links.append((match.span(), (len(text) - len(word), len(text))))
+        if stop := line[len(body) :]:
+            links.append(((len(body), len(line)), (len(text), len(text) + len(stop))))
+        return SimpleNamespace(text=text + stop, links=links)
+
+
+class Saying(Reverser):
+    """Every word becomes one of these, in turn."""
+
+    def __init__(self, *words):
+        super().__init__()
+        self.words, self.count = words, -1
+
+    def word(self, word):
+        self.count += 1
+        kept = re.findall(r"\{\w*\}|%\S*?[sd]", word)
+        return "".join(kept) or self.words[self.count % len(self.words)]
