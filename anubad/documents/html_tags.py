@@ -84,7 +84,7 @@ def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
 
 
 def _character(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0])
+    return html.unescape(entity[0]).replace("\n", " ").replace("\r", " ")
 
 
 def _templating(match: re.Match[str]) -> Tag:

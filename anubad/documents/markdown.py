@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from anubad.documents.html import read_html
 from anubad.documents.job import Job, encode_like
 from anubad.documents.markdown_inline import Context, parser, read_inline
-from anubad.documents.tags import has_words
+from anubad.documents.tags import Role, Tag, has_words
 from anubad.documents.template import Slot, Template
 
 _FRONT_MATTER = re.compile(
@@ -29,7 +29,9 @@ class _Indented(Template):
 
     def __str__(self) -> str:
         text = super().__str__().replace("\n", self._line_break)
-        return text.replace("|", "\\|") if self._in_table else text
+        if self._in_table:  # where a backslash at the end would escape the cell's own bar
+            return text.replace("|", "\\|") + " " * text.endswith("\\")
+        return text
 
 
 class _Anchors:
@@ -78,7 +80,7 @@ def _parts(text: str, context: Context) -> Iterator[str | Template]:
         is_heading = before.type == "heading_open"
         part: Slot | Template
         if token.type == "html_block":
-            part = read_html(content, context["pair"])
+            part = _html_block(content, context)
         else:
             part = read_inline(content, context, is_heading)
         block = _Indented(part, line_break, in_table)
@@ -87,6 +89,14 @@ def _parts(text: str, context: Context) -> Iterator[str | Template]:
             yield block
             written = end
     yield text[written:]
+
+
+def _html_block(content: str, context: Context) -> Template:
+    """Its first tag is what makes the block HTML, so that one may not move."""
+    template = read_html(content, context["pair"])
+    if isinstance(first := template.parts[0], Slot) and isinstance(tag := first.segment[0], Tag):
+        tag.role = Role.BREAK
+    return template
 
 
 def _locate(

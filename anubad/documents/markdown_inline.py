@@ -81,7 +81,8 @@ def _recording(rule: Rule) -> Rule:
             match = MARKUP.match(state.src, start)
             assert match  # HTML's own grammar is the wider one
             tag, end = read_tag(match, state.env["pair"])
-            if state.pos <= end <= state.posMax:
+            is_closed = state.src[start:end].lower().endswith(f"</{match['name']}>".lower())
+            if end == state.pos or (state.pos < end <= state.posMax and is_closed):
                 state.pos = end
             else:
                 tag = Tag(Role.BREAK, state.src[start : state.pos])
