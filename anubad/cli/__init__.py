@@ -4,6 +4,8 @@ A module here holds the command of the same name, and `options` what they share.
 Commands import what they need when they run, so that `--help` is instant.
 """
 
+import atexit
+import gc
 import io
 import keyword
 import pkgutil
@@ -46,6 +48,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="anubad")
 def main() -> None:
     """Anubad: machine translation that trains on a laptop."""
+    # Searching the libraries' objects for cycles would take a third of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

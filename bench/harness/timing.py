@@ -13,6 +13,7 @@ Command = str | Sequence[object]  # a bash script, or a program and its argument
 # Linux starts a child's peak memory at its parent's, so a small process has to be the parent.
 _STOPWATCH = """
 import os, sys, time
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 start = time.perf_counter()
 stdin, stdout, *command = sys.argv[1:]
 streams = [(os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),

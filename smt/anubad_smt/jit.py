@@ -8,6 +8,7 @@ Python validates and allocates, and the kernel fills buffers and returns scalars
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +17,7 @@ import numba
 import platformdirs
 import xxhash
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.cpython.unsafe import numbers
 
 from anubad_corpora.progress import say
@@ -38,13 +40,12 @@ trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code."""
+    compiled = numba.njit(**_OPTIONS)(function)
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(function.__module__))
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # nowhere to write a cache, so compile in every process
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = others
+    with suppress(RuntimeError):  # nowhere to write a cache, so compile in every process
+        compiled._cache = _QuickCache(function)
+    numba.config.CACHE_DIR = others
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -59,6 +60,14 @@ def _row(rows: Ragged, index: int) -> Array:
 
 # `Ragged.row` for kernels. numba pastes it in before typing, so no array is really returned.
 row: Callable[[Ragged, int], Array] = numba.njit(inline="always")(_row)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba would import its whole compiler before loading. Our machine code needs none of it."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _cache_folder(module: str) -> Path:
