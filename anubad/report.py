@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sacrebleu.metrics import CHRF
 
-from anubad.inspection.blocks import Block, Heading, Note, Phrasing, Table, number
+from anubad.inspection.blocks import Block, Cell, Heading, Note, Phrasing, Table, number
 from anubad.inspection.info import describe, list_settings
 from anubad.inspection.page import as_page
 from anubad.model import Model
@@ -74,7 +74,7 @@ def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iter
     count = min(_SENTENCES, (len(scored) + 1) // 2)
     for end, chosen in (("Best", scored[:count]), ("Worst", scored[count:][::-1][:count])):
         if chosen:
-            rows = [
+            rows: list[list[Cell]] = [
                 [number(value, ".1f"), *map(Phrasing, line, (source, target, target))]
                 for value, line in chosen
             ]

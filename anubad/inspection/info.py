@@ -10,7 +10,7 @@ from typing import Any
 from anubad.inspection.blocks import Block, Cell, Curves, Heading, Note, Table, number
 from anubad.model import Model
 
-_CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training")
+_CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training", "files")
 _CLOCKS = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has
 _METRICS = {"chrf": "chrF++", "bleu": "BLEU"}
 
@@ -57,12 +57,14 @@ def _corpus(summary: Mapping[str, Any]) -> Iterator[Block]:
     if "pairs" not in summary:
         return
     yield Heading("Corpus")
+    files = summary.get("files", {})
+    yield Table(["Pairs read", "From"], [(number(pairs), name) for name, pairs in files.items()])
     seen = summary["in_training"]
     sets = [
         (name, number(pairs), number(seen[name]) if name in seen else "")
         for name, pairs in sorted(summary["pairs"].items(), key=lambda item: item[0] != "train")
     ]
-    yield Table(["Set", "Pairs", "Source also in train"], sets)
+    yield Table(["Set", "Pairs", "Found in the training files"], sets)
     yield Note("Training text: {:,} source and {:,} target tokens.".format(*summary["words"]))
     dropped = summary["dropped"]
     yield Heading("Cleaning")
@@ -81,7 +83,8 @@ def _stages(model: Model) -> Iterator[Block]:
             curves += _curves(name, key, summary[key])
             summary[key] = f"{len(summary[key])} measured"
         first, *others = list(_facts(summary)) or [""]
-        rows += [[name, number(stage.seconds, ",.1f"), first], *(["", "", f] for f in others)]
+        rows.append([name, number(stage.seconds, ",.1f"), first])
+        rows.extend(["", "", fact] for fact in others)
     yield Heading("Stages")
     yield Table(["Stage", "Seconds", "Result"], rows)
     yield from curves

@@ -50,7 +50,8 @@ def _block(block: Block) -> Element:
         case Table():
             return _tag("div", _table(block), class_="wide")
         case Grid():
-            return _tag("div", _grid(block), class_="wide")
+            key = _tag("p", text="Each colour is a phrase, and a dot links two words.")
+            return _tag("div", _tag("h2", text="Alignment"), key, _grid(block), class_="wide")
         case Curves():
             return _curves(block)
 

@@ -1,0 +1,167 @@
+"""Why a text was translated as it was.
+
+The table of phrases follows Singh, Borgohain and Gohain (2014), Table 1 and equation 12: words
+count from 1, and a phrase's distortion is `start - previous end - 1`.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from anubad.inspection.alignment import alignment_grid
+from anubad.inspection.blocks import Block, Cell, Heading, Note, Number, Phrasing, Table, number
+from anubad.inspection.engines import TABLE_SCORES, phrase_engine
+from anubad.tracing import Sentence, Trace
+from anubad.translator import Translator
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.languages import Pair
+
+if TYPE_CHECKING:
+    from anubad_smt.derivation import Derivation, Phrase
+
+_RUNNERS_UP = 4
+_TURNS = ("monotone", "swap", "discontinuous")
+_COLUMNS = {
+    "translation": TABLE_SCORES,
+    "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
+}
+_UNSCORED = ("copied", "forced")  # these have no probabilities of their own
+
+
+def explain(translator: Translator, text: str) -> list[Block]:
+    traces = translator.trace(text.split("\n"), alternatives=_RUNNERS_UP)
+    if not any(trace.sentences for trace in traces):
+        raise AnubadError("there is no text to explain")
+    engine = phrase_engine(translator)
+    weights = engine.decoder.layout.named(engine.decoder.weights) if engine else {}
+    blocks: list[Block] = []
+    for trace in traces:
+        for sentence in trace.sentences:
+            blocks += _sentence(trace, sentence, translator.pair)
+            blocks += alignment_grid(trace, sentence, translator.pair)
+            if sentence.derivations:
+                blocks += _phrases(sentence.derivations[0], translator.pair)
+                blocks += _features(sentence.derivations[0], weights)
+                blocks += _runners_up(sentence.derivations, translator)
+        if trace.alternatives and not any(sentence.derivations for sentence in trace.sentences):
+            others = [[Phrasing(other, translator.pair.target)] for other in trace.alternatives]
+            blocks += [Heading("Runners-up"), Table((), others)]
+    return blocks
+
+
+def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[Block]:
+    facts: list[tuple[str, Cell]] = [
+        ("Source", Phrasing(trace.source[slice(*sentence.source)], pair.source)),
+        ("Translation", Phrasing(trace.text[slice(*sentence.target)], pair.target)),
+    ]
+    if sentence.derivations:
+        derivation = sentence.derivations[0]
+        words = "  ".join(f"{at}:{word}" for at, word in enumerate(derivation.source, 1))
+        facts.append(("Decoder's input", Phrasing(words, pair.source)))
+        facts.append(("Model score", number(derivation.score, ".3f")))
+    elif any(p.origin == "correction" and p.target == sentence.target for p in trace.pieces):
+        facts.append(("Reason", "a saved correction; the model was not asked"))
+    else:
+        context = Phrasing(sentence.context, pair.target) if sentence.context else "none"
+        facts += [("Reason", "the neural network's beam search"), ("Context", context)]
+    yield Heading("Sentence")
+    yield Table((), facts)
+
+
+def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    for at, phrase in enumerate(derivation.phrases, 1):
+        (start, stop), scores = phrase.span, phrase.features["translation"]
+        given = [_probability(s) if phrase.origin not in _UNSCORED else "" for s in scores[:3:2]]
+        rows.append(
+            [
+                number(at),
+                _positions(start, stop),
+                _movement(start, phrase.jump),
+                number(phrase.jump, "+d" if phrase.jump else "d"),
+                *given,
+                *map(_probability, phrase.features["language_model"]),
+                number(phrase.score, ".3f"),
+                phrase.origin,
+                Phrasing(f"{_source(derivation, phrase)} → {_target(phrase.target)}", pair.target),
+            ]
+        )
+    features = derivation.phrases[0].features
+    models = _names("p(LM)", len(features["language_model"]))
+    scores_shown = TABLE_SCORES[: len(features["translation"])][:3:2]
+    columns = ["#", "Translates", "Movement", "Distortion", *scores_shown, *models]
+    score = sum(phrase.score for phrase in derivation.phrases)
+    total = ["Sum", *[""] * (len(columns) - 1), number(score, ".3f"), "", ""]
+    yield Heading("Phrases, in the order of the translation")
+    yield Table([*columns, "Score", "Origin", "Phrase"], [*rows, total])
+    yield Note(
+        "s is the source phrase and t the target phrase. p(LM) is the language model's probability "
+        "of t after the words before it; the last phrase's includes the end of the sentence."
+    )
+
+
+def _features(derivation: "Derivation", weights: Mapping[str, Sequence[float]]) -> Iterator[Block]:
+    rows: list[Sequence[Cell]] = []
+    total = 0.0
+    for feature, column_weights in weights.items():
+        names = _names(feature.replace("_", " "), len(column_weights))
+        known = [f"{feature}, {column}" for column in _COLUMNS.get(feature, ())]
+        for at, weight in enumerate(column_weights):
+            value = sum(phrase.features[feature][at] for phrase in derivation.phrases)
+            total += value * weight
+            if value and weight:
+                figures = (number(figure, ".3f") for figure in (value, weight, value * weight))
+                rows.append([known[at] if at < len(known) else names[at], *figures])
+    yield Heading("Features")
+    rows.append(["Sum", "", "", number(total, ".3f")])
+    yield Table(["Feature", "Value", "Weight", "Score"], rows)
+    yield Note("A probability's value is its natural log. Features that add nothing are left out.")
+
+
+def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> Iterator[Block]:
+    (source, target), best = translator.pair, derivations[0]
+    phrases: list[list[Cell]] = [
+        [
+            number(at),
+            Phrasing(_source(best, phrase), source),
+            Phrasing(", ".join(f"{_target(t)} ({s:.1f})" for t, s in others[:_RUNNERS_UP]), target),
+        ]
+        for at, phrase in enumerate(best.phrases, 1)
+        if (others := phrase.alternatives)
+    ]
+    sentences: list[list[Cell]] = [
+        [number(other.score, ".3f"), Phrasing(translator.target.decode([other.text]), target)]
+        for other in derivations[1:]
+    ]
+    yield Heading("Runners-up")
+    if phrases:
+        yield Table(["#", "Source", "Other translations (score out of context)"], phrases)
+    yield Table(["Score", "Sentence"], sentences) if sentences else Note("No other sentence.")
+
+
+def _names(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name} {at + 1}" for at in range(count)]
+
+
+def _source(derivation: "Derivation", phrase: "Phrase") -> str:
+    return " ".join(derivation.source[slice(*phrase.span)])
+
+
+def _target(tokens: str) -> str:
+    return tokens or "(nothing)"
+
+
+def _probability(log: float) -> Number:
+    return number(math.exp(log), ".3g")
+
+
+def _positions(start: int, stop: int) -> str:
+    return str(stop) if stop == start + 1 else f"{start + 1}-{stop}"
+
+
+def _movement(start: int, jump: int) -> str:
+    if jump > 0:
+        return f"skip over {_positions(start - jump, start)}"
+    if jump < 0:
+        return f"move back over {_positions(start, start - jump)}"
+    return "go on" if start else "start at beginning"

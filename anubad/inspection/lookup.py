@@ -1,0 +1,76 @@
+"""What a model knows of a phrase: its translations, and where it learned them."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from anubad.inspection.blocks import Block, Cell, Heading, Note, Phrasing, Table, number
+from anubad.inspection.engines import TABLE_SCORES, phrase_engine
+from anubad.translator import Translator
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.lines import line_batches
+
+_EXAMPLES = 3
+
+
+def look_up(translator: Translator, phrase: str, limit: int) -> list[Block]:
+    """`limit` is the most rows in a table."""
+    if not (tokens := translator.source.encode(phrase)):
+        raise AnubadError("there is no phrase to look up")
+    translation = Phrasing(translator.translate([phrase])[0], translator.pair.target)
+    return [
+        Heading("On its own"),
+        Table((), [("Translation", translation)]),
+        *_table(translator, tokens, limit),
+        *_corrections(translator, tokens, limit),
+        *_examples(translator, tokens),
+    ]
+
+
+def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
+    yield Heading("Phrase table")
+    if not (engine := phrase_engine(translator)):
+        yield Note("A neural model has none.")
+        return
+    if not (entries := engine.look_up(tokens)):
+        yield Note("No entry has the whole phrase; anubad explain shows how it is put together.")
+        return
+    names = TABLE_SCORES[: len(entries[0].probabilities)]
+    entries.sort(key=lambda entry: (-entry.seen, -math.prod(entry.probabilities)))
+    rows: list[list[Cell]] = [
+        [
+            number(entry.seen, ",.0f"),
+            *(number(probability, ".3g") for probability in entry.probabilities[: len(names)]),
+            Phrasing(entry.target or "(nothing)", translator.pair.target),
+        ]
+        for entry in entries[:limit]
+    ]
+    yield Table(["Seen", *names, "Translation"], rows)
+    if len(entries) > limit:
+        yield Note(f"--limit {len(entries)} shows them all.")
+
+
+def _corrections(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
+    pairs = reversed(translator.corrections())
+    found = (pair for pair in pairs if _holds(translator.source.encode(pair[0]), tokens))
+    if rows := [list(map(Phrasing, pair, translator.pair)) for pair in islice(found, limit)]:
+        yield Heading("Corrections")
+        yield Table((), rows)
+
+
+def _examples(translator: Translator, tokens: str) -> Iterator[Block]:
+    folder = translator.model.stages["prepare"].folder
+    paths = [folder / f"train.{side}" for side in ("source", "target")]
+    if not all(path.exists() for path in paths):  # an imported model has no text
+        return
+    pairs = zip(*(chain.from_iterable(line_batches(path)) for path in paths), strict=True)
+    found = [pair for pair in pairs if _holds(pair[0], tokens)]
+    yield Heading("Training text")
+    yield Note(f"Pairs that have the phrase: {len(found):,}." + " The shortest:" * bool(found))
+    for source, target in sorted(set(found), key=lambda pair: (len(pair[0]), pair))[:_EXAMPLES]:
+        sides = translator.source.decode([source]), translator.target.decode([target])
+        yield Table((), [[side] for side in map(Phrasing, sides, translator.pair)])
+
+
+def _holds(sentence: str, tokens: str) -> bool:
+    return f" {tokens.lower()} " in f" {sentence.lower()} "
