@@ -1,0 +1,77 @@
+"""Putting the server together, and running it."""
+
+import socket
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from anubad.server import libretranslate, page
+from anubad.server.downloads import Downloads
+from anubad.server.guards import Access, Guard, error_response, is_loopback
+from anubad.server.models import Models
+from anubad.translator import Translator
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.progress import say
+
+
+def serve(
+    folders: Sequence[Path],
+    load: Callable[[Path], Translator],
+    host: str,
+    port: int,
+    access: Access,
+) -> None:
+    """Serve until interrupted. Port 0 takes any free port."""
+    if not is_loopback(host) and not access.api_key:
+        raise AnubadError(
+            f"other machines could reach {host}, so give an API key in ANUBAD_API_KEY or --api-key"
+        )
+    with listen(host, port) as listener:
+        server = make_server(create_app(Models(folders, load), access))
+        name = f"[{host}]" if listener.family == socket.AF_INET6 else host
+        say(f"Serving at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
+        server.run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        reason = f"cannot listen on {host}, port {port}: {error.strerror}"
+        raise AnubadError(f"{reason}; choose another with --host or --port") from error
+    # Connections inherit this. Without it, each answer's body waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    # No access log: a query string can hold the user's text or key.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none")
+    return uvicorn.Server(config)
+
+
+def create_app(models: Models, access: Access) -> FastAPI:
+    app = FastAPI(openapi_url=None)  # FastAPI's own pages load scripts from elsewhere
+    app.state.models, app.state.access, app.state.downloads = models, access, Downloads()
+    app.include_router(libretranslate.router)
+    app.include_router(page.router)
+    for kind in (HTTPException, AnubadError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _answer_error)
+    app.add_middleware(Guard, access=access)
+    if access.origins:
+        app.add_middleware(CORSMiddleware, allow_origins=access.origins, allow_methods=["POST"])
+    return app
+
+
+async def _answer_error(_: Request, error: Exception) -> Response:
+    if isinstance(error, AnubadError | ClientDisconnect):
+        return error_response(HTTPException(400, str(error)))
+    if isinstance(error, HTTPException):
+        return error_response(error)
+    return error_response(HTTPException(500, "the server failed; its terminal says why"))

@@ -1,0 +1,66 @@
+"""Telling the served languages apart: naive Bayes over runs of one to three letters, counted in
+the text that each model was trained on (Dunning 1994).
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import regex
+
+from anubad.inspection.engines import phrase_engine
+from anubad.translator import Translator
+from anubad_corpora.lines import line_batches
+
+Profile = dict[str, float]  # a run of letters -> the log of how much likelier it is than unseen
+
+_LONGEST = 3
+_SAMPLE_WORDS = 3_000
+_READ_CHARACTERS = 500
+_UNSEEN = 1e-6  # the same for every language, so that a small sample has no advantage
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+
+
+def profile_languages(translator: Translator) -> dict[str, Profile]:
+    profiles = {}
+    for side, language in zip(("source", "target"), translator.pair, strict=True):
+        counts = Counter(_runs(_sample(translator, side)))
+        unseen = _UNSEEN * counts.total()
+        profiles[language] = {run: math.log1p(count / unseen) for run, count in counts.items()}
+    return profiles
+
+
+def rank_languages(
+    texts: Sequence[str], profiles: Mapping[str, Profile]
+) -> list[tuple[str, float]]:
+    """Languages, likeliest first, each with a confidence out of 100. No evidence gives 0."""
+    runs = list(_runs([" ".join(texts)[:_READ_CHARACTERS]]))
+    # Every letter is in several runs, which are far from independent evidence.
+    scores = {
+        language: sum(profile.get(run, 0) for run in runs) / _LONGEST**2
+        for language, profile in profiles.items()
+    }
+    if not (best := max(scores.values())):
+        return [(language, 0.0) for language in scores]
+    odds = Counter({language: math.exp(score - best) for language, score in scores.items()})
+    return [(language, round(100 * odd / odds.total(), 1)) for language, odd in odds.most_common()]
+
+
+def _sample(translator: Translator, side: str) -> list[str]:
+    """Words of the training text. An imported model has none, but it has a vocabulary."""
+    path = translator.model.stages["prepare"].folder / f"train.{side}"
+    if path.exists():
+        words = " ".join(next(line_batches(path), [])).split()
+    elif engine := phrase_engine(translator):
+        words = getattr(engine.decoder.table, f"{side}_words").words
+    else:
+        words = []
+    return words[:: 1 + len(words) // _SAMPLE_WORDS]
+
+
+def _runs(texts: Iterable[str]) -> Iterator[str]:
+    for word in _WORD.findall(" ".join(texts).lower()):
+        yield from word
+        spaced = f" {word} "
+        for length in range(2, _LONGEST + 1):
+            yield from (spaced[at : at + length] for at in range(len(spaced) - length + 1))

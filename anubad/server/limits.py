@@ -1,0 +1,13 @@
+"""How much the server takes on. docs/server.md states the same figures."""
+
+TEXT_BYTES = 2_000_000  # a request without a file
+FILE_BYTES = 20_000_000
+TRACED_CHARACTERS = 20_000  # on the page, or with alternatives: both cost many times a translation
+ALTERNATIVES = 10
+
+SHORT_CHARACTERS = 2_000  # a request up to this size never waits behind a longer one
+SHORT_QUEUE = 256  # for each model, those in progress included
+LONG_QUEUE = 16
+
+DOWNLOAD_SECONDS = 30 * 60
+DOWNLOAD_BYTES = 200_000_000  # all the translated files that are waiting

@@ -1,0 +1,127 @@
+"""The models being served, and which of them a request means."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from fastapi import Request
+
+from anubad.model import MANIFEST
+from anubad.server import limits
+from anubad.server.detection import Profile, profile_languages, rank_languages
+from anubad.server.lanes import Batcher, Lane, measure
+from anubad.translator import Translator
+from anubad_corpora import languages
+from anubad_corpora.errors import AnubadError
+from anubad_corpora.progress import say
+
+_RETRY_SECONDS = 2
+
+
+class Served:
+    """One model folder. Its translator is replaced when the folder is retrained."""
+
+    def __init__(self, name: str, folder: Path, load: Callable[[Path], Translator]) -> None:
+        self.name, self._folder, self._load = name, folder, load
+        self.short, self.long = Lane(limits.SHORT_QUEUE), Lane(limits.LONG_QUEUE)
+        self._batcher = Batcher(self.short, self._translate_each)
+        self._reloading, self._retry_at = asyncio.Lock(), 0.0
+        self._open()
+
+    def lane_for(self, texts: Sequence[str]) -> Lane:
+        return self.short if measure(texts) <= limits.SHORT_CHARACTERS else self.long
+
+    async def translate(self, texts: Sequence[str]) -> list[str]:
+        if self.lane_for(texts) is self.short:
+            return await self._batcher.translate(texts)
+        return await self.long.run(partial(self._translate_each, texts))
+
+    async def refresh(self) -> None:
+        """Load the folder again if it has a new model. Until one loads, the old one serves."""
+        async with self._reloading:
+            if self._stamp() in (self._loaded, None) or time.monotonic() < self._retry_at:
+                return
+            try:
+                await asyncio.to_thread(self._open)
+                say(f"Loaded the new model in {self._folder}")
+            except (AnubadError, OSError) as error:
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+                say(f"Still serving the earlier model: {error}")
+
+    def _open(self) -> None:
+        stamp = self._stamp()
+        translator = self._load(self._folder)
+        # The first call compiles or loads the kernels, and no request should wait for that.
+        translator.trace(["a b"], alternatives=1)
+        self.profiles = profile_languages(translator)
+        self.translator, self._loaded = translator, stamp
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = (self._folder / MANIFEST).stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
+
+    def _translate_each(self, texts: Sequence[str]) -> list[str]:
+        """Texts of one line share a call. A longer one may have been corrected as a whole."""
+        translator, lines = self.translator, [text for text in texts if "\n" not in text]
+        done = iter(translator.translate(lines, range(len(lines))))
+        return [translator.translate(text) if "\n" in text else next(done) for text in texts]
+
+
+class Models:
+    def __init__(self, folders: Sequence[Path], load: Callable[[Path], Translator]) -> None:
+        """A model is named by its folder's last part, and by a number if that is not enough."""
+        self.all: list[Served] = []
+        names = [folder.resolve().name for folder in folders]
+        for at, (name, folder) in enumerate(zip(names, folders, strict=True)):
+            earlier = names[:at].count(name)
+            self.all.append(Served(f"{name}#{earlier + 1}" if earlier else name, folder, load))
+
+    def languages(self) -> dict[str, list[str]]:
+        """Each language, and those that it can be translated into."""
+        pairs = [served.translator.pair for served in self.all]
+        codes = dict.fromkeys(code for pair in pairs for code in pair)
+        return {code: sorted({p.target for p in pairs if p.source == code}) for code in codes}
+
+    def language(self, asked: str) -> str:
+        """The served language that a client means by a code such as EN or en-GB."""
+        codes, spelled = list(self.languages()), asked.replace("-", "_").lower()
+        for spelling in (str.lower, languages.base):
+            if found := [code for code in codes if spelling(code) == spelling(spelled)]:
+                return found[0]
+        raise AnubadError(f"'{asked[:40]}' is not served; there are {', '.join(codes)}")
+
+    def named(self, name: str) -> Served:
+        if found := [served for served in self.all if served.name == name]:
+            return found[0]
+        names = ", ".join(served.name for served in self.all)
+        raise AnubadError(f"no model is named '{name[:40]}'; there are {names}")
+
+    def between(self, source: str, target: str, name: str = "") -> list[Served]:
+        """The models for a pair, in the order that they were given, or just the one named."""
+        candidates = [self.named(name)] if name else self.all
+        if found := [served for served in candidates if served.translator.pair == (source, target)]:
+            return found
+        pairs = ", ".join(dict.fromkeys(str(served.translator.pair) for served in candidates))
+        raise AnubadError(f"no model translates {source}-{target}; there is {pairs}")
+
+    def sources(self, target: str) -> list[str]:
+        return [code for code, targets in self.languages().items() if target in targets]
+
+    def detect(self, texts: Sequence[str], among: Sequence[str]) -> list[tuple[str, float]]:
+        profiles: dict[str, Profile] = {
+            code: max((served.profiles.get(code, {}) for served in self.all), key=len)
+            for code in among
+        }
+        return rank_languages(texts, profiles)
+
+
+async def current_models(request: Request) -> Models:
+    models: Models = request.app.state.models
+    for served in models.all:
+        await served.refresh()
+    return models

@@ -1,0 +1,75 @@
+"""A traced translation, cut into the parts that the page draws.
+
+Places in the source are offsets into the whole text in UTF-16 units, as JavaScript counts.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
+
+import regex
+
+from anubad.protection import find_protected
+from anubad.tracing import Piece, Sentence, Trace
+from anubad.translator import Translator
+
+_ALTERNATIVES = 8
+_IN_WORD = regex.compile(r"(?<=[\p{L}\p{M}\u200c\u200d])\p{M}|(?<=\p{M})\p{L}|(?<=\p{L})\p{L}")
+_LETTER = regex.compile(r"\p{L}")
+
+
+def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
+    """Each line's sentences. Joined, the texts of a line's parts are its translation."""
+    lines, start = [], 0
+    for trace in translator.trace(text.split("\n")):
+        offsets = list(accumulate((1 + (c > "\uffff") for c in trace.source), initial=start))
+        lines.append([_sentence(trace, sentence, offsets) for sentence in trace.sentences])
+        start = offsets[-1] + 1
+    return lines
+
+
+def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[str, Any]:
+    at, end = sentence.target
+    parts: list[dict[str, Any]] = []
+    for piece in _whole_words(trace, [p for p in trace.pieces if at <= p.target[0] < end]):
+        start, stop = piece.target
+        text = trace.text[start:stop]
+        is_unknown = piece.origin == "copied" and _LETTER.search(text) and not find_protected(text)
+        part = {
+            "text": text,
+            "source": [[offsets[first], offsets[last]] for first, last in sorted(piece.source)],
+            "origin": "unknown" if is_unknown else piece.origin,
+            "alternatives": piece.alternatives[:_ALTERNATIVES],
+        }
+        parts += [{"text": trace.text[at:start]}, part]
+        at = stop
+    parts.append({"text": trace.text[at:end]})
+    return {
+        "source": trace.source[slice(*sentence.source)],
+        "context": sentence.context,
+        "parts": [part for part in parts if part["text"]],
+    }
+
+
+def _whole_words(trace: Trace, pieces: list[Piece]) -> Iterator[Piece]:
+    """Join a stem to its suffix: a browser cannot be trusted to shape letters across elements."""
+    held: Piece | None = None
+    for piece in pieces:
+        if (
+            held
+            and held.target[1] == piece.target[0]
+            and _IN_WORD.match(trace.text, held.target[1])
+        ):
+            stem, suffix = (trace.text[slice(*part.target)] for part in (held, piece))
+            held = held._replace(
+                source=[*held.source, *piece.source],
+                target=(held.target[0], piece.target[1]),
+                alternatives=[other + suffix for other in held.alternatives[: _ALTERNATIVES - 2]]
+                + [stem + other for other in piece.alternatives],
+            )
+        else:
+            if held:
+                yield held
+            held = piece
+    if held:
+        yield held
