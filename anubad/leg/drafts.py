@@ -96,10 +96,12 @@ def _from_network(translation: "Translation", terms: list[Term]) -> list[Draft]:
     links: list[list[int]] = [[] for _ in texts]
     for source, target in translation.links:
         links[target].append(source)
-    forced = {}
-    for start, stop, target in terms:
-        part = Part(range(start, stop), "forced")
-        forced |= {(source, word): part for source in part.tokens for word in target.split(" ")}
+    forced: dict[tuple[int, str], Part] = {}
+    for term in terms:
+        part = Part(range(term.start, term.stop), "forced")
+        forced |= {
+            (source, word): part for source in part.tokens for word in term.target.split(" ")
+        }
     words = []
     for text, own in zip(texts, links, strict=True):
         parts = (forced[source, text] for source in own if (source, text) in forced)

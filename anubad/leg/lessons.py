@@ -20,7 +20,7 @@ from anubad.protection import scan
 from anubad_corpora.accelerators import strip_accelerators
 from anubad_corpora.text import TextProcessor
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.memory import Lesson
+from anubad_smt.concordance import Lesson
 
 
 class Teacher:
@@ -45,7 +45,8 @@ class Teacher:
         if new:
             self._study(engine, new)
         lessons = [self._lessons[digest] for digest in digests]
-        return replace(engine, memory=replace(engine.memory, lessons=lessons))
+        memory = replace(engine.memory, lessons=lessons, table=engine.decoder.table)
+        return replace(engine, memory=memory)
 
     def _study(self, engine: PhraseEngine, new: dict[str, Correction]) -> None:
         lessons = engine.learning(list(map(self._encode, new.values()))).memory.lessons

@@ -15,7 +15,8 @@ from anubad_corpora.text import TextProcessor
 
 Corrected = Callable[[str], str | None]  # raw source -> the user's translation, if any
 
-_SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
+_SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")  # may become a word
 
 
 @dataclass(slots=True)
@@ -121,8 +122,9 @@ class Planner:
                 task.sentinels[token] = plan.hold(held)
                 task.ordered += [token] * (held.kind == "ordered")
             elif (numbers := NUMBER.findall(token)) and not _SPOKEN_ORDINAL.fullmatch(token):
-                # A code such as ZX9 can stand in any language, but a native suffix cannot.
-                owed = token.strip(GLUE) if token.strip(GLUE).isascii() else " ".join(numbers)
+                # A code such as ZX9 can stand in any language, but a grammatical ending cannot.
+                is_code = token.isascii() and not _ORDINAL.fullmatch(token)
+                owed = token if is_code else " ".join(numbers)
                 task.owed.append(Term(at, at + 1, to_ascii(owed)))
 
     def _term_tokens(self, plan: Plan, term: str) -> str:

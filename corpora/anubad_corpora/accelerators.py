@@ -50,7 +50,7 @@ def strip_accelerators(label: str) -> str:
 
 def mark_accelerator(label: str, key: str) -> tuple[int, str]:
     """Where to insert what, so that a translated label answers to the same key."""
-    mark, letter = key
+    mark, letter = key[0], key[1]
     for pattern in (rf"\b{letter}", letter):
         if place := re.search(pattern, label, re.IGNORECASE):
             return place.start(), mark

@@ -1,45 +1,50 @@
 """Phrases learned from corrections, usable at once beside the trained table.
 
-A corrected pair is aligned with the model's own aligner and kept whole. A phrase's translations
-are extracted only when a sentence asks for it, from its latest occurrences (Lopez 2008; Denkowski
-et al. 2014), so thousands of corrections cost little to load and undoing one leaves no residue.
+A corrected pair is aligned with the model's own aligner (Denkowski et al. 2014). What a phrase
+became in its latest corrections is then weighed against the table, which acts as a prior:
+
+    p(target | source) = (corrections with that target + prior * table's p) / (corrections + prior)
+
+A short correction counts as several, since its links are surer and its words more deliberate.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from anubad_corpora.bitext import encode_bitext
 from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
+from anubad_smt.concordance import LONGEST, Concordance, Lesson, Rendering, Words, extract
 from anubad_smt.decode.candidates import Suggestion
+from anubad_smt.phrases.table import NO_WORD, PhraseTable
 
 LEARNED = "learned"
-Words = tuple[str, ...]
 Option = tuple[Words, list[float]]  # a target and its table scores
 
-_LONGEST = 7
+# Chosen by replaying the English-Assamese dev set.
+_LINKING = AlignerSettings(threshold=0.4)
 _SAMPLE = 20  # occurrences of a phrase
 _KEPT = 4  # translations of a phrase
-_LINKING = AlignerSettings(threshold=0.3)
-_LINKED_WORD, _UNLINKED_WORD = -0.7, -4.0  # stand-ins for a word's log lexical weight
+_SHORT = 7  # words; a correction of half this length counts four times
+_TABLE_COUNTS, _MOST_PRIOR = 20, 6  # training occurrences worth one correction, and the cap
+_TO_OVERRULE = 3  # corrections, before a phrase in the table gets a new translation
+_HANDICAP = -4.0  # a suggestion pays no reordering cost, so it pays this
+_TRUST = 5.0  # nats for each nat of a short correction's weight
+_LINKED_WORD, _UNLINKED_WORD = -1.0, -4.0  # stand-ins for a word's log lexical weight
+
 _load_aligner = lru_cache(maxsize=4)(load_aligner)
-
-
-class Lesson(NamedTuple):
-    source: str  # tokens
-    target: str
-    links: str  # two characters each: the codes are a source and a target position
 
 
 @dataclass(frozen=True)
 class Memory:
     aligner: Path | None = None  # without one, as in an imported model, nothing is learned
     lessons: Sequence[Lesson] = ()  # oldest first
+    table: PhraseTable | None = None
 
     def adding(self, sources: Sequence[str], targets: Sequence[str]) -> "Memory":
         """A memory with one more lesson for each pair. This one stays as it is, for its readers."""
@@ -57,14 +62,16 @@ class Memory:
         return replace(self, lessons=[*self.lessons, *added])
 
     @cached_property
-    def phrases(self) -> "Concordance | None":
-        return Concordance(self.lessons) if self.lessons else None
+    def phrases(self) -> "_Phrases | None":
+        return _Phrases(Concordance(self.lessons), self.table) if self.lessons else None
 
     def suggest(self, words: Sequence[str], table_scores: int) -> list[Suggestion]:
+        if self.phrases is None:
+            return []
         suggestions = []
-        for start in range(len(words) if self.phrases else 0):
-            for stop in range(start + 1, min(start + _LONGEST, len(words)) + 1):
-                options = self.phrases and self.phrases.options(tuple(words[start:stop]))
+        for start in range(len(words)):
+            for stop in range(start + 1, min(start + LONGEST, len(words)) + 1):
+                options = self.phrases.options(tuple(words[start:stop]))
                 if options is None:  # then no longer phrase occurs either
                     break
                 for target, scores in options:
@@ -73,58 +80,56 @@ class Memory:
         return suggestions
 
 
-class Concordance:
-    """Finds phrases in the lessons, and what they became there."""
-
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
-        self._lessons = lessons
-        self._holding: dict[str, list[int]] = defaultdict(list)  # word -> lessons
-        for number, lesson in enumerate(lessons):
-            for word in set(lesson.source.split(" ")):
-                self._holding[word].append(number)
-        self._padded = [f" {lesson.source} " for lesson in lessons]
+class _Phrases:
+    def __init__(self, concordance: Concordance, table: PhraseTable | None) -> None:
+        self._concordance, self._table = concordance, table
         self.options = lru_cache(1 << 17)(self._options)
 
     def _options(self, phrase: Words) -> list[Option] | None:
-        """None if the phrase does not occur."""
-        seen: Counter[tuple[Words, int, int]] = Counter()
-        occurrences = 0
-        for lesson, start in self._occurrences(phrase):
-            occurrences += 1
-            seen.update(extract(lesson, start, start + len(phrase)))
-            if occurrences == _SAMPLE:
-                break
-        options = []
-        for (target, loose_source, loose_target), count in seen.most_common(_KEPT):
-            share = math.log(count / (occurrences + 1))
-            lexical = _lexical(len(phrase), loose_source), _lexical(len(target), loose_target)
-            options.append((target, [share, lexical[0], share, lexical[1]]))
-        return options if occurrences else None
+        """None if no correction has the phrase."""
+        seen: Counter[Rendering] = Counter()
+        heaviest: dict[Rendering, int] = {}
+        total = 0
+        for lesson, start in islice(self._concordance.occurrences(phrase), _SAMPLE):
+            weight = max(1, round((_SHORT / (lesson.source.count(" ") + 1)) ** 2))
+            total += weight
+            if rendering := extract(lesson, start, start + len(phrase)):
+                seen[rendering] += weight
+                heaviest[rendering] = max(weight, heaviest.get(rendering, 0))
+        if not total:
+            return None
+        count, known = self._look_up(phrase) if seen else (0, {})
+        prior, options = min(1 + count / _TABLE_COUNTS, _MOST_PRIOR), []
+        for rendering, times in seen.most_common(_KEPT):
+            if scores := known.get(rendering.target):
+                gain = math.log((times * math.exp(-scores[2]) + prior) / (total + prior))
+            elif times >= _TO_OVERRULE or not known:
+                scores, gain = (
+                    _new_scores(len(phrase), rendering),
+                    math.log(times / (total + prior)),
+                )
+            else:
+                continue
+            if gain > 0 or rendering.target not in known:
+                gain += _TRUST * math.log(heaviest[rendering])
+                adjusted = [scores[0] + gain + _HANDICAP, scores[1], scores[2] + gain, *scores[3:]]
+                options.append((rendering.target, adjusted))
+        return options
 
-    def _occurrences(self, phrase: Words) -> Iterator[tuple[Lesson, int]]:
-        """Newest first, with the position of the phrase's first word."""
-        sought = f" {' '.join(phrase)} "
-        for number in reversed(min((self._holding.get(word, []) for word in phrase), key=len)):
-            if (at := self._padded[number].find(sought)) >= 0:
-                yield self._lessons[number], self._padded[number].count(" ", 0, at)
+    def _look_up(self, phrase: Words) -> tuple[float, dict[Words, list[float]]]:
+        """How often training saw the phrase, and the scores of its translations."""
+        if self._table is None or not len(entries := self._table.look_up(phrase)):
+            return 0, {}
+        words, rows = self._table.target_words.words, entries["target"].tolist()
+        targets = (tuple(words[word] for word in row if word != NO_WORD) for row in rows)
+        return float(entries["counts"][0, 1]), dict(
+            zip(targets, entries["scores"].tolist(), strict=True)
+        )
 
 
-def extract(lesson: Lesson, start: int, stop: int) -> list[tuple[Words, int, int]]:
-    """The tightest target that is consistent with a source span, if there is one.
+def _new_scores(length: int, rendering: Rendering) -> list[float]:
+    def lexical(words: int, unlinked: int) -> float:
+        return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
 
-    It comes with the numbers of unlinked words on each side.
-    """
-    links = list(zip(map(ord, lesson.links[::2]), map(ord, lesson.links[1::2]), strict=True))
-    inside = [(source, target) for source, target in links if start <= source < stop]
-    if not inside:
-        return []
-    sources, targets = map(set, zip(*inside, strict=True))
-    first, last = min(targets), max(targets)
-    if last - first >= _LONGEST or len(inside) < sum(first <= to <= last for _, to in links):
-        return []
-    words = tuple(lesson.target.split(" ")[first : last + 1])
-    return [(words, stop - start - len(sources), len(words) - len(targets))]
-
-
-def _lexical(words: int, unlinked: int) -> float:
-    return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
+    target, loose_source, loose_target = rendering
+    return [0.0, lexical(length, loose_source), 0.0, lexical(len(target), loose_target)]
