@@ -57,6 +57,8 @@ class Corrections:
         """Record the pairs, or none of them if one is bad. Return how many were news."""
         corrections = [line for pair in pairs for line in _as_lines(*pair)]
         latest = {self.key(correction.source): correction for correction in corrections}
+        if "" in latest:
+            raise AnubadError(f"the source of '{latest[''].target}' has no visible text")
         with self._locked():
             known = self.in_force()
             news = [c for key, c in latest.items() if known.get(key, ("", ""))[1] != c.target]

@@ -44,7 +44,7 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
 
     leg = _phrase_based(translator)
     for batch in batches:
-        if sentences := _bare_sentences(leg, _plan(leg, batch)):
+        if sentences := _bare_sentences(leg, leg.plan(text for text, _ in batch)):
             scored = chain.from_iterable(leg.engine.decode(sentences, read))
         else:
             scored = chain.from_iterable(_trace_scores(leg, batch))
@@ -72,7 +72,7 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
             )
 
     for batch in batches:
-        sentences = _bare_sentences(leg, plans := _plan(leg, batch))
+        sentences = _bare_sentences(leg, plans := leg.plan(text for text, _ in batch))
         runs = leg.engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
         for counts, rows in runs:
             numbers = spellings([f"{number + line} ||| " for line in range(len(counts))])
@@ -87,15 +87,9 @@ def _phrase_based(translator: Translator) -> Leg:
     return translator.legs[0]
 
 
-def _plan(leg: Leg, batch: Sequence[Line]) -> list[Plan]:
-    known = leg._refresh()[0]
-    corrected = leg._corrections.finder(known) if leg._corrections and known else None
-    return [leg._planner.plan(text, corrected) for text, _ in batch]
-
-
 def _bare_sentences(leg: Leg, plans: list[Plan]) -> list[str]:
     """The lines' tokens, if the decoder's words need no further step and can be printed in bulk."""
-    if leg.model.engine != "moses" or leg._planner.digits:
+    if leg.model.engine != "moses" or leg.planner.digits:
         return []
     if any(task.terms or task.correction for plan in plans for task in plan.tasks):
         return []
@@ -129,7 +123,7 @@ def _line_listings(leg: Leg, plans: list[Plan], size: int) -> Iterator[_Listing]
         own = [nothing if task.correction else next(found) for task in plan.tasks] or [nothing]
         choices, scores = best_sums([listing.scores for listing in own], size)
         outputs = [[s.texts[at] for at in picks] for s, picks in zip(own, choices, strict=True)]
-        texts = [leg._planner.finish(plan, row)[1][-1].text for row in zip(*outputs, strict=True)]
+        texts = [leg.planner.finish(plan, row)[1][-1].text for row in zip(*outputs, strict=True)]
         features = np.sum([s.features[picks] for s, picks in zip(own, choices, strict=True)], 0)
         yield _Listing(list(map(hide_separator, texts)), features, scores)
 

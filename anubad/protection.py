@@ -22,7 +22,7 @@ _DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|edu|gov|io|(?:ac|co|gov|nic
 _PATH = r"/[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
 _ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>"']+)"""
 _KINDS = {
-    "link": rf"(?:(?i:{URL})|(?<![\w.@-]){_DOMAIN}(?!@)(?:{_PATH})?)(?:(?<=\([^()\s]*)\))?"
+    "link": rf"(?:(?i:{URL})|(?<![\w.@-]){_DOMAIN}(?!@)(?:{_PATH})?)(?:(?<=/[^()\s]*\([^()\s]*)\))?"
     rf"|(?<![\w.+-])(?:mailto:)?{ADDRESS}",
     "named": r"%[A-Za-z_]\w{2,63}%(?![A-Za-z])|%[A-Z][A-Z0-9_]{2,}"
     rf"|%(?:\d+\$|\(\w+\)){_CONVERSION}|(?<!\d)%\d\d?(?![\w$]|\.\d)"
@@ -33,7 +33,7 @@ _KINDS = {
     rf"|</?[A-Za-z][\w:-]{{0,31}}(?:{_ATTRIBUTE}){{0,20}} ?/?>",
     "symbol": rf"%%|&#?\w{{1,16}};|\b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b|{RESERVED}",
     # The tokeniser cuts up dates, ranges and signed numbers, and the parts could change places.
-    "number": r"(?<![\d.,:])\d++(?:[.,:]\d++)*+(?:[-–/]\d++(?:[.,:]\d++)*+)+"
+    "number": r"(?<!\d[.,:]?)\d++(?:[.,:]\d++)*+(?:[-–/]\d++(?:[.,:]\d++)*+)+"
     r"|(?<![^\s(])[-−+]\d+(?:[.,:]\d+)*",
 }
 _HINT = re.compile(rf"[%${{<&@{RESERVED}]|[:\d]/|\.[A-Za-z]{{2}}|[-–−+]\d|[wW]\.\w")

@@ -42,7 +42,7 @@ class Leg:
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
-        self._planner = Planner(self.source, self.target, terms, numerals)
+        self.planner = Planner(self.source, self.target, terms, numerals)
         self._corrections = corrections
         self._untaught = recipe_for(model.engine).load(model, threads)
         self._taught: tuple[Mapping[str, Correction], Any] = {}, self._untaught
@@ -53,16 +53,21 @@ class Leg:
         """The engine, with the phrases of the corrections that are now on file."""
         return self._refresh()[1]
 
+    def plan(self, lines: Iterable[str]) -> list[Plan]:
+        known = self._refresh()[0]
+        corrected = self._corrections.finder(known) if self._corrections and known else None
+        return [self.planner.plan(line, corrected) for line in lines]
+
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         for lines in self._draft(batches, None):
             yield [
-                self._planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
+                self.planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
                 for plan, drafts in lines
             ]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         for lines in self._draft(batches, alternatives):
-            yield [trace_line(self._planner, *line) for line in lines]
+            yield [trace_line(self.planner, *line) for line in lines]
 
     def _draft(
         self, batches: Batches, alternatives: int | None
@@ -71,19 +76,17 @@ class Leg:
         previous: Previous = None
         open_document: Hashable = None
         for batch in batches:
-            known, engine = self._refresh()
-            corrected = self._corrections.finder(known) if self._corrections and known else None
-            plans = [self._planner.plan(text, corrected) for text, _ in batch]
+            plans = self.plan(text for text, _ in batch)
             ids, documents = _gather_documents(plans, [document for _, document in batch])
             tasks, drafts = [task for plan in plans for task in plan.tasks], []
             if tasks:
-                drafter = Drafter(engine)
+                drafter = Drafter(self.engine)
                 terms = list(map(drafter.first_terms, tasks))
                 before = previous if ids[0] == open_document else None
                 given = {at: task.given for at, task in enumerate(tasks) if task.correction}
                 drafts = drafter.draft(documents, before, terms, alternatives, given)
                 open_document, previous = ids[-1], (tasks[-1].tokens, drafts[-1][0].text)
-                drafts = Checker(self._planner, drafter).settle(tasks, drafts, alternatives)
+                drafts = Checker(self.planner, drafter).settle(tasks, drafts, alternatives)
             in_order = iter(drafts)
             yield [(plan, list(islice(in_order, len(plan.tasks)))) for plan in plans]
 

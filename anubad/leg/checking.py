@@ -10,6 +10,7 @@ A sentence that fails goes down this list until it passes, so only the few that 
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,9 +85,8 @@ class Checker:
         return draft.with_words([Word(token, [at], Part([at], "copied")) for at, token in tokens])
 
     def _in_stretches(self, task: Task, draft: Draft, alternatives: int | None) -> Draft:
-        tokens = task.tokens.split(" ")
-        places = [term.start for term in task.owed if term.target in task.sentinels]
-        places = [at for at in places if tokens[at] in task.ordered]
+        tokens, ordered = task.tokens.split(" "), set(task.ordered)
+        places = [term.start for term in task.owed if term.target in ordered]
         # A placeholder stays with its preposition, or with its postposition.
         head_final = languages.base(self.planner.source.language) in {*languages.DANDA, "ja"}
         cuts = places[1:] if head_final else [at + 1 for at in places[:-1]]
@@ -99,7 +99,7 @@ class Checker:
         )
         words = []
         for (start, stop), (own, *_) in zip(stretches, found, strict=True):
-            foreign = task.sentinels.keys() - tokens[start:stop]
+            foreign = (ordered & set(own.text.split())).difference(tokens[start:stop])
             words += _shift([w for w in own.spelled_out() if w.text not in foreign], start)
         return Draft("", context=draft.context).with_words(words)
 
@@ -135,7 +135,7 @@ def _edit(task: Task, draft: Draft) -> Draft:
     debts, words = _debts(task), []
     for word in draft.spelled_out():
         own = Counter(item for item in _items(word.text) if item in debts)
-        if own <= debts:
+        if all(times <= debts[item] for item, times in own.items()):
             debts.subtract(own)
             words.append(word)
     missing = []
@@ -154,7 +154,8 @@ def _edit(task: Task, draft: Draft) -> Draft:
 
 
 def _terms_within(terms: list[Term], start: int, stop: int) -> list[Term]:
-    return [Term(a - start, b - start, target) for a, b, target in terms if start <= a < b <= stop]
+    within = terms[bisect_left(terms, (start,)) : bisect_left(terms, (stop,))]
+    return [Term(a - start, b - start, target) for a, b, target in within]
 
 
 def _shift(words: list[Word], by: int) -> list[Word]:

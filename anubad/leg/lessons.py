@@ -19,8 +19,8 @@ from anubad.offsets import Edit, Rewrite
 from anubad.protection import scan
 from anubad_corpora.accelerators import strip_accelerators
 from anubad_corpora.text import TextProcessor
-from anubad_smt.engine import PhraseEngine
 from anubad_smt.concordance import Lesson
+from anubad_smt.engine import PhraseEngine
 
 
 class Teacher:
@@ -42,9 +42,9 @@ class Teacher:
         new = {
             d: own for d, own in zip(digests, corrections, strict=True) if d not in self._lessons
         }
-        if new:
+        if new and engine.memory.aligner.exists():  # retraining may have taken it away
             self._study(engine, new)
-        lessons = [self._lessons[digest] for digest in digests]
+        lessons = [self._lessons[digest] for digest in digests if digest in self._lessons]
         memory = replace(engine.memory, lessons=lessons, table=engine.decoder.table)
         return replace(engine, memory=memory)
 

@@ -1,14 +1,16 @@
 """Taking protected text out of a line before translation, and putting it back afterwards."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from anubad.digits import spell_digits
-from anubad.offsets import Edit, Rewrite
+from anubad.offsets import Edit, Rewrite, Span
 from anubad.protection import RESERVED, scan, stand_ins
 from anubad_corpora.accelerators import BRACKETED, find_accelerator, mark_accelerator
 from anubad_corpora.text import TextProcessor
+
+TYPED = "typed"  # the kind of a correction or a term
 
 _MARKS = re.compile("[_&~]")
 _SENTINEL = re.compile(f"{RESERVED}([\ue000-\ue009]+){RESERVED}")
@@ -18,7 +20,7 @@ _SHOW = {hidden: digit for digit, hidden in _HIDE.items()}
 
 class Held(NamedTuple):
     text: str
-    kind: str  # as in `protection`
+    kind: str  # as in `protection`, or TYPED
 
 
 class Masked(NamedTuple):
@@ -89,13 +91,34 @@ def unmask(
             steps.append(Rewrite(text, strays))
             text = steps[-1].text
         text = spell_digits(text, digits)  # this moves nothing, so it needs no step
-    edits = []
+    edits, protected = [], []
     for match in _SENTINEL.finditer(text) if verbatim else ():
         own, kind = verbatim[int(match[1].translate(_SHOW))]
-        edits.append(
-            Edit(*match.span(), spell_digits(own, digits) if kind == "number" and digits else own)
-        )
+        if kind == "number" and digits:
+            own = spell_digits(own, digits)
+        edits.append(Edit(*match.span(), own))
+        protected += [match.span()] * (kind != TYPED)
     if accelerator and text:
         at, mark = mark_accelerator(text, accelerator)
         edits.append(Edit(at, at, mark))
-    return [*steps, Rewrite(text, edits)]
+    steps.append(restored := Rewrite(text, edits))
+    if protected and (spaces := _keep_apart(restored.text, map(restored.forward, protected))):
+        steps.append(Rewrite(restored.text, spaces))
+    return steps
+
+
+def _keep_apart(text: str, spans: Iterable[Span]) -> list[Edit]:
+    """Spaces where a neighbour would change protected text, as a suffix on a URL does."""
+    found = scan(text)
+    starts, stops = {own.start for own in found}, {own.stop for own in found}
+    places = {
+        at
+        for span in spans
+        for at, seen in zip(span, (starts, stops), strict=True)
+        if at not in seen
+    }
+    return [
+        Edit(at, at, " ")
+        for at in places
+        if 0 < at < len(text) and " " not in text[at - 1 : at + 1]
+    ]

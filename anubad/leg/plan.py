@@ -7,7 +7,7 @@ from itertools import islice
 
 from anubad.digits import NUMBER, to_ascii
 from anubad.glossary import Glossary
-from anubad.leg.masking import Held, Masked, mask, sentinel, unmask
+from anubad.leg.masking import TYPED, Held, Masked, find_strays, mask, sentinel, unmask
 from anubad.offsets import Rewrite, Span, locate
 from anubad_corpora.normalise import GLUE
 from anubad_corpora.terms import Term
@@ -105,7 +105,7 @@ class Planner:
             found = [corrected(plan.line[s[0][0] : s[-1][1]]) for s in self.token_spans(plan)]
         for task, text in zip(plan.tasks, found, strict=True):
             if text:
-                task.correction = plan.hold(Held(text, "correction"))
+                task.correction = plan.hold(Held(text, TYPED))
                 task.given = self.target.encode(text)
 
     def _find_debts(self, plan: Plan, task: Task) -> None:
@@ -130,5 +130,5 @@ class Planner:
     def _term_tokens(self, plan: Plan, term: str) -> str:
         """Plain words, which the language model can place, unless a later step could alter them."""
         tokens = self.target.encode(term)
-        is_plain = tokens == term and not any(map(str.isdigit, term))
-        return tokens if is_plain else plan.hold(Held(term, "term"))
+        is_plain = tokens == term and not NUMBER.search(term) and not find_strays(term)
+        return tokens if is_plain else plan.hold(Held(term, TYPED))
