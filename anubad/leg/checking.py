@@ -82,7 +82,7 @@ class Checker:
             return draft
         # Nothing would be left, and an untranslated sentence is better than a lost one.
         tokens = enumerate(task.tokens.split(" "))
-        return draft.with_words([Word(token, [at], Part([at], "copied")) for at, token in tokens])
+        return draft.with_words([_added(token, at) for at, token in tokens])
 
     def _in_stretches(self, task: Task, draft: Draft, alternatives: int | None) -> Draft:
         tokens, ordered = task.tokens.split(" "), set(task.ordered)
@@ -98,9 +98,13 @@ class Checker:
             alternatives and 0,
         )
         words = []
-        for (start, stop), (own, *_) in zip(stretches, found, strict=True):
-            foreign = (ordered & set(own.text.split())).difference(tokens[start:stop])
-            words += _shift([w for w in own.spelled_out() if w.text not in foreign], start)
+        for (start, _), place, (own, *_) in zip(stretches, places, found, strict=True):
+            kept = [
+                w for w in own.spelled_out() if w.text == tokens[place] or w.text not in ordered
+            ]
+            words += _shift(kept, start)
+            if all(word.text != tokens[place] for word in kept):
+                words.append(_added(tokens[place], place))
         return Draft("", context=draft.context).with_words(words)
 
     def _text(self, task: Task, output: str) -> str:
@@ -143,7 +147,7 @@ def _edit(task: Task, draft: Draft) -> Draft:
         for item in _items(target):
             if debts[item] > 0:
                 debts[item] -= 1
-                missing.append(Word(item, [start], Part([start], "forced")))
+                missing.append(_added(item, start))
     end = len(words) - bool(words and not any(map(str.isalnum, words[-1].text)))
     draft = draft.with_words([*words[:end], *missing, *words[end:]])
     if _pays(task, draft.text):
@@ -151,6 +155,10 @@ def _edit(task: Task, draft: Draft) -> Draft:
     # Glue has run two numbers together.
     loose = [word._replace(text=word.text.strip(GLUE)) for word in draft.words]
     return draft.with_words([word for word in loose if word.text])
+
+
+def _added(text: str, source: int) -> Word:
+    return Word(text, [source], Part([source], "copied"))
 
 
 def _terms_within(terms: list[Term], start: int, stop: int) -> list[Term]:
