@@ -123,9 +123,12 @@ def _line_listings(leg: Leg, plans: list[Plan], size: int) -> Iterator[_Listing]
         own = [nothing if task.correction else next(found) for task in plan.tasks] or [nothing]
         choices, scores = best_sums([listing.scores for listing in own], size)
         outputs = [[s.texts[at] for at in picks] for s, picks in zip(own, choices, strict=True)]
-        texts = [leg.planner.finish(plan, row)[1][-1].text for row in zip(*outputs, strict=True)]
+        rows = list(zip(*outputs, strict=True))  # many derivations share their words
+        texts = {
+            row: hide_separator(leg.planner.finish(plan, row)[1][-1].text) for row in set(rows)
+        }
         features = np.sum([s.features[picks] for s, picks in zip(own, choices, strict=True)], 0)
-        yield _Listing(list(map(hide_separator, texts)), features, scores)
+        yield _Listing([texts[row] for row in rows], features, scores)
 
 
 def _listings(decoded: Decoded) -> list[_Listing]:
