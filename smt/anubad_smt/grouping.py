@@ -5,14 +5,19 @@ An n-gram is the pair (its first n - 1 words, its last word), and a phrase pair 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.ragged import Array, Ragged, offsets_of
 from anubad_smt.jit import inline, kernel
+from anubad_smt.parallel import Shard, run_all, shards
+from anubad_smt.prefetch import prefetch
 
 _LOW_HALF = 0xFFFFFFFF
+_AHEAD = 64  # items; how far a loop prefetches
+_ITEMS_AT_ONCE = 1 << 17
 
 
 class Level(NamedTuple):
@@ -40,31 +45,136 @@ def group_pairs(first: Array, second: Array) -> Ragged:
     return Ragged(groups.values, groups.offsets[: rows + 1])
 
 
-def label_groups(groups: Ragged, size: int) -> Array:
+def group_by(keys: Array, key_count: int) -> Ragged:
+    """A row for each key from 0 to `key_count`, holding the rising indices where it occurs."""
+    ends, indices = np.zeros(key_count + 2, np.int64), np.empty(len(keys), np.int32)
+    _sort_keys(keys, ends, indices)
+    return Ragged(indices, ends[:-1])
+
+
+def label_groups(groups: Ragged, size: int, threads: int = 1) -> Array:
     """For each of `size` indices, the row that holds it, or -1."""
     labels = np.full(size, -1, np.int32)
-    labels[groups.values] = groups.row_of_items()
+    run_all(
+        lambda part: _label(groups, part, labels), shards(groups.offsets, _ITEMS_AT_ONCE), threads
+    )
     return labels
 
 
-def ngram_levels(text: Ragged, longest: int, vocabulary_size: int) -> Iterator[Level]:
-    """Number the n-grams within the rows of `text`. A unigram's number is its word's id."""
+def gather(values: Array, places: Array, threads: int = 1) -> Array:
+    """`values[places]`, for arrays too large for the cache."""
+    out = np.empty(len(places), values.dtype)
+    parts = (slice(at, at + _ITEMS_AT_ONCE) for at in range(0, len(places), _ITEMS_AT_ONCE))
+    run_all(lambda part: _gather(values, places[part], out[part]), parts, threads)
+    return out
+
+
+def ngram_levels(
+    text: Ragged, longest: int, vocabulary_size: int, threads: int = 1
+) -> Iterator[Level]:
+    """Number the n-grams within the rows of `text`. A unigram's number is its word's id.
+
+    Positions stay grouped by the n-gram that starts there. So the next level only has to split
+    each group by the word that follows, and groups can be split apart from each other.
+    """
     words = np.arange(vocabulary_size, dtype=np.int32)
-    counts = np.bincount(text.values, minlength=vocabulary_size).astype(np.int32)
-    example = np.zeros(vocabulary_size, np.int32)
-    example[text.values] = np.arange(len(text.values), dtype=np.int32)
-    level = Level(text.values, np.zeros_like(words), words, example, counts)
-    yield level
+    groups = group_by(text.values, vocabulary_size)
+    example = np.append(groups.values, np.int32(0))[groups.offsets[:-1]]
+    yield Level(text.values, np.zeros_like(words), words, example, groups.lengths.astype(np.int32))
+    continuing = text.values.copy()  # each word that has another before it in its row, or else -1
+    continuing[text.offsets[:-1][text.lengths > 0]] = -1
+    continuing = np.append(continuing, np.int32(-1))
+    bits = len(text.values).bit_length(), vocabulary_size.bit_length()
     for length in range(2, longest + 1):
-        prefixes = level.at.copy()
-        prefixes[text.offsets[1:][text.lengths >= length - 1] - (length - 1)] = -1
-        last_words = text.values[length - 1 :]
-        groups = group_pairs(prefixes[: len(last_words)], last_words)
-        example = groups.values[groups.offsets[:-1]]
-        at, counts = label_groups(groups, len(prefixes)), groups.lengths.astype(np.int32)
-        del groups
-        level = Level(at, prefixes[example], last_words[example], example, counts)
-        yield level
+        split = partial(_split_groups, groups, continuing[length - 1 :], bits)
+        size = min(_ITEMS_AT_ONCE, 1 << 63 - sum(bits))
+        parts = run_all(split, shards(groups.offsets, size) or [(0, 0)], threads)
+        del split, groups
+        positions, prefix, word, example, counts = run_all(
+            np.concatenate, zip(*parts, strict=True), threads
+        )
+        del parts
+        groups = Ragged(positions, offsets_of(counts))
+        yield Level(label_groups(groups, len(text.values), threads), prefix, word, example, counts)
+
+
+def _split_groups(
+    groups: Ragged, following: Array, bits: tuple[int, int], part: Shard
+) -> list[Array]:
+    """The positions in their new order, and the new groups' prefix, word, example and count."""
+    keys = np.empty(groups.offsets[part[1]] - groups.offsets[part[0]], np.int64)
+    keys = keys[: _pack_keys(groups, following, bits, part, keys)]
+    keys.sort()
+    columns = np.empty((5, len(keys)), np.int32)
+    size = _unpack_keys(groups, bits, part[0], keys, columns)
+    return [columns[0].copy(), *columns[1:, :size].copy()]
+
+
+@kernel
+def _pack_keys(
+    groups: Ragged, following: Array, bits: tuple[int, int], part: Shard, keys: Array
+) -> int:
+    """A key holds where its group starts in the shard, the following word and the position."""
+    size, first, last = 0, groups.offsets[part[0]], len(groups.values) - 1
+    for group in range(part[0], part[1]):
+        high = groups.offsets[group] - first << bits[1]
+        for item in range(groups.offsets[group], groups.offsets[group + 1]):
+            prefetch(following, groups.values[np.uint64(min(item + _AHEAD, last))])
+            position = groups.values[np.uint64(item)]
+            word = following[np.uint32(position)]
+            keys[np.uint64(size)] = (high | word) << bits[0] | position
+            size += word >= 0
+    return size
+
+
+@kernel
+def _unpack_keys(groups: Ragged, bits: tuple[int, int], group: int, keys: Array, out: Array) -> int:
+    size, previous, first = 0, -1, groups.offsets[group]
+    for item in range(len(keys)):
+        ngram = keys[item] >> bits[0]
+        out[0, item] = position = keys[item] - (ngram << bits[0])
+        if ngram != previous:
+            while groups.offsets[group + 1] <= first + (ngram >> bits[1]):
+                group += 1
+            out[1, size], out[2, size] = group, ngram & (1 << bits[1]) - 1
+            out[3, size], out[4, size] = position, 0
+            size, previous = size + 1, ngram
+        out[4, size - 1] += 1
+    return size
+
+
+@kernel
+def _label(groups: Ragged, part: Shard, labels: Array) -> None:
+    last = len(groups.values) - 1
+    for group in range(part[0], part[1]):
+        for item in range(groups.offsets[group], groups.offsets[group + 1]):
+            prefetch(labels, groups.values[np.uint64(min(item + _AHEAD, last))])
+            labels[np.uint32(groups.values[np.uint64(item)])] = group
+
+
+@kernel
+def add_at(totals: Array, places: Array, amounts: Array) -> None:
+    """`np.add.at`, several times faster, and without the GIL."""
+    for index in range(len(places)):
+        prefetch(totals, places[np.uint64(min(index + _AHEAD, len(places) - 1))])
+        totals[np.uint64(places[index])] += amounts[index]
+
+
+@kernel
+def _gather(values: Array, places: Array, out: Array) -> None:
+    for index in range(len(places)):
+        prefetch(values, places[np.uint64(min(index + _AHEAD, len(places) - 1))])
+        out[index] = values[np.uint64(places[index])]
+
+
+@kernel
+def _sort_keys(keys: Array, ends: Array, out: Array) -> None:
+    for index in range(len(keys)):
+        ends[keys[index] + 2] += 1
+    _accumulate(ends)
+    for index in range(len(keys)):
+        out[ends[keys[index] + 1]] = index
+        ends[keys[index] + 1] += 1
 
 
 @kernel

@@ -21,9 +21,11 @@ class LanguageModelSettings:
             raise AnubadError(f"the order must be 1 to {MAX_ORDER}, not {self.order}")
 
 
-def estimate(text: Ragged, vocabulary_size: int, settings: LanguageModelSettings) -> list[Order]:
+def estimate(
+    text: Ragged, vocabulary_size: int, settings: LanguageModelSettings, threads: int = 1
+) -> list[Order]:
     if not len(text.values):
         raise AnubadError("there is no text to train a language model on")
     if settings.smoothing == "add-one":
         return estimate_add_one(text, vocabulary_size)
-    return estimate_kneser_ney(text, settings.order, vocabulary_size)
+    return estimate_kneser_ney(text, settings.order, vocabulary_size, threads)

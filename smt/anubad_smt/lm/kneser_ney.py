@@ -6,27 +6,33 @@
 Unigrams interpolate with the uniform distribution, which gives the unknown word its mass.
 """
 
+from functools import partial
+
 import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged
+from anubad_smt.grouping import add_at, gather
 from anubad_smt.jit import kernel
 from anubad_smt.lm.ngrams import Order, count_ngrams
+from anubad_smt.parallel import run_all
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
+_NGRAMS_AT_ONCE = 1 << 18
 
 
-def estimate_kneser_ney(text: Ragged, order: int, vocabulary_size: int) -> list[Order]:
-    orders, counts = count_ngrams(text, order, vocabulary_size)
-    for shorter, longer in zip(counts, orders[1:], strict=False):
-        _adjust_counts(shorter, longer)
+def estimate_kneser_ney(
+    text: Ragged, order: int, vocabulary_size: int, threads: int
+) -> list[Order]:
+    orders, counts = count_ngrams(text, order, vocabulary_size, threads)
+    run_all(lambda n: _adjust_counts(counts[n - 1], orders[n]), range(order - 1, 0, -1), threads)
     lower = np.array([1 / (vocabulary_size - 1)], np.float32)
     backoff = np.zeros(1, np.float32)
     for ngrams in orders:
         adjusted = counts.pop(0)
-        _interpolate(ngrams, adjusted, discounts(adjusted), lower, backoff)
+        fill = partial(_fill, ngrams, adjusted, discounts(adjusted), lower, backoff)
+        run_all(fill, range(0, len(adjusted), _NGRAMS_AT_ONCE), threads)
         lower, backoff = ngrams.probability, ngrams.backoff
-    for ngrams in orders:
-        np.log(ngrams.probability, out=ngrams.probability)
+    run_all(lambda ngrams: np.log(ngrams.probability, out=ngrams.probability), orders, threads)
     return orders
 
 
@@ -44,15 +50,29 @@ def discounts(counts: Array) -> Array:
 def _adjust_counts(counts: Array, longer: Order) -> None:
     """Count the different words seen before each n-gram. One that opens a sentence has none,
     and keeps its plain count."""
-    predecessors = np.bincount(longer.suffix, minlength=len(counts))
-    np.copyto(counts, predecessors, casting="unsafe", where=predecessors > 0)
+    predecessors = np.zeros_like(counts)
+    add_at(predecessors, longer.suffix, np.broadcast_to(np.int32(1), len(longer.suffix)))
+    np.copyto(counts, predecessors, where=predecessors > 0)
+
+
+def _fill(
+    ngrams: Order, counts: Array, discount: Array, lower: Array, backoff: Array, at: int
+) -> None:
+    """Score the n-grams from `at` on. Both ends of the run move back to where a context starts."""
+    edges = ngrams.context[at : at + _NGRAMS_AT_ONCE + 1 : _NGRAMS_AT_ONCE]
+    part = slice(*[*np.searchsorted(ngrams.context, edges), len(counts)][:2])
+    own = Order(*(column[part] for column in ngrams))
+    _interpolate(own, counts[part], discount, gather(lower, own.suffix), backoff)
 
 
 @kernel
 def _interpolate(
     ngrams: Order, counts: Array, discount: Array, lower: Array, context_backoff: Array
 ) -> None:
-    """Fill in plain probabilities for `ngrams`, and log back-offs for their contexts."""
+    """Fill in plain probabilities for `ngrams`, and log back-offs for their contexts.
+
+    `lower` holds the probability of each one's suffix.
+    """
     start = 0
     while start < len(counts):
         context, stop = ngrams.context[start], start
@@ -63,6 +83,6 @@ def _interpolate(
             stop += 1
         for ngram in range(start, stop):
             kept = counts[ngram] - discount[min(counts[ngram], 3)]
-            ngrams.probability[ngram] = (kept + freed * lower[ngrams.suffix[ngram]]) / total
+            ngrams.probability[ngram] = (kept + freed * lower[ngram]) / total
         context_backoff[context] = np.log(np.float32(freed / total))
         start = stop

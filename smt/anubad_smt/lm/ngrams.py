@@ -10,7 +10,7 @@ import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import END, START
-from anubad_smt.grouping import ngram_levels
+from anubad_smt.grouping import gather, ngram_levels
 
 MAX_ORDER = 6
 
@@ -25,15 +25,19 @@ class Order(NamedTuple):
     backoff: Array  # float32 [n-gram], natural log; 0 where nothing extends the n-gram
 
 
-def count_ngrams(text: Ragged, order: int, vocabulary_size: int) -> tuple[list[Order], list[Array]]:
+def count_ngrams(
+    text: Ragged, order: int, vocabulary_size: int, threads: int = 1
+) -> tuple[list[Order], list[Array]]:
     """List the n-grams of `text` between sentence markers, still unscored, and their counts.
 
     Each order is sorted by context.
     """
     orders, counts = [], []
     shorter_at = None
-    for level in ngram_levels(_with_markers(text), order, vocabulary_size):
-        suffix = level.prefix if shorter_at is None else shorter_at[level.example + 1]
+    for level in ngram_levels(_with_markers(text), order, vocabulary_size, threads):
+        suffix = (
+            level.prefix if shorter_at is None else gather(shorter_at[1:], level.example, threads)
+        )
         scores = [np.zeros(len(level.word), np.float32) for _ in range(2)]
         orders.append(Order(level.prefix, level.word, suffix, *scores))
         counts.append(level.counts)
