@@ -1,6 +1,7 @@
 """Training the aligner by EM, and using a trained one on new text."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,23 +10,17 @@ import numpy as np
 from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.progress import bar
-from anubad_corpora.ragged import Array, Ragged, concatenate
+from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.align.expectation import (
-    Counts,
-    Grids,
-    Parameters,
-    expected_counts,
-    make_grids,
-    posteriors,
-)
+from anubad_smt.align.expectation import expected_counts
+from anubad_smt.align.grids import Grids, make_grids
 from anubad_smt.align.hmm import initial_jumps
-from anubad_smt.align.links import Links, grow_diag_final_and_links, posterior_links
+from anubad_smt.align.links import Links, grow_diag_final_and_keys, links_from_keys, posterior_keys
+from anubad_smt.align.posteriors import Parameters, read_posteriors
 from anubad_smt.align.stems import (
     FLOOR,
     WHOLE_WORD,
     View,
-    add_view,
     associate,
     make_view,
     null_emissions,
@@ -42,7 +37,7 @@ _NEW_WORD, _NEW_PAIR = 10, 3000  # associations, as multiples of a new word's nu
 @dataclass(frozen=True)
 class AlignerSettings:
     model1_rounds: int = 4
-    hmm_rounds: int = 5
+    hmm_rounds: int = 3
     stem_lengths: tuple[int, ...] = (WHOLE_WORD, 5, 3)
     links: str = "posterior"
     threshold: float = 0.5
@@ -54,6 +49,8 @@ class AlignerSettings:
             raise AnubadError(f"the link threshold must lie between 0 and 1, not {self.threshold}")
         if self.model1_rounds < 1 or self.hmm_rounds < 0:
             raise AnubadError("model1_rounds must be 1 or more, and hmm_rounds 0 or more")
+        if min(self.stem_lengths, default=-1) < 0:
+            raise AnubadError("there must be at least one stem length, and none below 0")
 
 
 class StemTable(NamedTuple):
@@ -78,44 +75,35 @@ class Aligner(NamedTuple):
 def train_aligner(
     bitext: Bitext, settings: AlignerSettings, threads: int = 1
 ) -> tuple[Aligner, Links]:
-    """Run Model 1 and then the HMM, and return the model with the training text's links."""
+    """Run Model 1 and then the HMM, and return the model with the training text's links.
+
+    A pair with an empty side, or one over LONGEST_SENTENCE, gets no links and teaches nothing.
+    """
     grids = make_grids(bitext, threads)
-    views = [make_view(bitext, grids.slots.pairs, n, threads) for n in settings.stem_lengths]
-    sizes = len(grids.slots.pairs.values), bitext.source_words.size, bitext.target_words.size
-    first_jumps = np.stack([initial_jumps()] * 2)
-    association, source_null, target_null = (np.ones(size, np.float32) for size in sizes)
-    parameters = Parameters(association, source_null, target_null, first_jumps[:0])
-    rounds = settings.model1_rounds + settings.hmm_rounds
-    with bar(rounds, "Aligning", "round") as progress:
-        for done in range(rounds):
-            if done == settings.model1_rounds:
-                parameters = parameters._replace(jumps=first_jumps)
-            counts = expected_counts(grids, parameters, threads)
-            parameters, associations = _maximise(grids, views, counts, parameters, threads)
-            progress.update()
-    learned = zip(settings.stem_lengths, views, associations, strict=True)
-    tables = [_stem_table(*view, counts.links) for view in learned]
+    views = [make_view(bitext, length) for length in settings.stem_lengths]
+    parameters, word_pairs, counts = _run_em(grids, views, settings, threads)
+    tables = run_all(partial(_stem_table, word_pairs, counts), views, threads)
     aligner = Aligner(tables, bitext.source_words, bitext.target_words, *parameters[1:])
-    return aligner, _draw_links(grids, parameters, settings, threads)
+    return aligner, _draw_links(grids, parameters, settings, bitext.source.rows, threads)
 
 
 def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: int = 1) -> Links:
     """Link new text. A new word is known by whichever of its stems the aligner has seen."""
     grids = make_grids(bitext, threads)
-    association = np.full(len(grids.slots.pairs.values), FLOOR, np.float32)
+    association = np.full(len(grids.word_pairs.values), FLOOR, np.float32)
     for table in aligner.tables:
-        association += _look_up(table, bitext, grids.slots.pairs) / len(aligner.tables)
+        association += _look_up(table, bitext, grids.word_pairs) / len(aligner.tables)
     source_ids = aligner.source_words.encode([bitext.source_words.words]).values
     target_ids = aligner.target_words.encode([bitext.target_words.words]).values
     # A new word may link to anything, and most readily to a new word on the other side.
-    source_is_new = np.repeat(source_ids == UNKNOWN, grids.slots.pairs.lengths)
-    target_is_new = (target_ids == UNKNOWN)[grids.slots.pairs.values]
+    source_is_new = np.repeat(source_ids == UNKNOWN, grids.word_pairs.lengths)
+    target_is_new = (target_ids == UNKNOWN)[grids.word_pairs.values]
     chance = np.sqrt(aligner.source_null[UNKNOWN] * aligner.target_null[UNKNOWN])
     association += chance * (_NEW_WORD * (source_is_new | target_is_new))
     association += chance * (_NEW_PAIR * (source_is_new & target_is_new))
     nulls = aligner.source_null[source_ids], aligner.target_null[target_ids]
     parameters = Parameters(association, *nulls, aligner.jumps)
-    return _draw_links(grids, parameters, settings, threads)
+    return _draw_links(grids, parameters, settings, bitext.source.rows, threads)
 
 
 def save_aligner(path: Path, aligner: Aligner) -> None:
@@ -129,8 +117,8 @@ def save_aligner(path: Path, aligner: Aligner) -> None:
     save_arrays(path, KIND, arrays)
 
 
-def load_aligner(path: Path) -> Aligner:
-    arrays = load_arrays(path, KIND)
+def load_aligner(path: Path, standalone: bool = False) -> Aligner:
+    arrays = load_arrays(path, KIND, standalone)
     tables = []
     for length in arrays["stem_lengths"].tolist():
         source, target, *pairs = (arrays[f"{name}.{length}"] for name in StemTable._fields[1:])
@@ -139,44 +127,52 @@ def load_aligner(path: Path) -> Aligner:
     return Aligner(tables, *words, arrays["source_null"], arrays["target_null"], arrays["jumps"])
 
 
-def _maximise(
-    grids: Grids, views: list[View], counts: Counts, old: Parameters, threads: int
-) -> tuple[Parameters, list[Array]]:
-    associations = run_all(lambda view: associate(view, counts.links), views, threads)
-    mean = old.association
-    cuts = np.linspace(0, len(mean), threads + 1).astype(int).tolist()
-
-    def average(part: int) -> None:
-        mean[cuts[part] : cuts[part + 1]] = FLOOR
-        for view, association in zip(views, associations, strict=True):
-            add_view(view.slot_of, association, 1 / len(views), cuts[part], cuts[part + 1], mean)
-
-    run_all(average, range(threads), threads)
-    source_null = null_emissions(counts.source_null, grids.source)
-    target_null = null_emissions(counts.target_null, grids.target)
-    jumps = counts.jumps[: len(old.jumps)] + 1
-    jumps = (jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32)
-    return Parameters(mean, source_null, target_null, jumps), associations
+def _run_em(
+    grids: Grids, views: list[View], settings: AlignerSettings, threads: int
+) -> tuple[Parameters, Ragged, Array]:
+    """The parameters, the word pairs worth saving, and their expected links."""
+    source_counts = np.bincount(grids.source.values, minlength=len(views[0].source_stem_of))
+    target_counts = np.bincount(grids.target.values, minlength=len(views[0].target_stem_of))
+    sizes = len(grids.word_pairs.values), len(source_counts), len(target_counts)
+    association, source_null, target_null = (np.ones(size, np.float32) for size in sizes)
+    first_jumps = np.stack([initial_jumps()] * 2)
+    parameters = Parameters(association, source_null, target_null, first_jumps[:0])
+    rounds = settings.model1_rounds + settings.hmm_rounds
+    with bar(rounds, "Aligning", "round") as progress:
+        for done in range(rounds):
+            if done == settings.model1_rounds:
+                parameters = parameters._replace(jumps=first_jumps)
+            counts = expected_counts(grids, parameters, threads)
+            associate(views, grids.word_pairs, counts.links, association, threads)
+            jumps = counts.jumps[: len(parameters.jumps)] + 1
+            parameters = Parameters(
+                association,
+                null_emissions(counts.source_null, source_counts),
+                null_emissions(counts.target_null, target_counts),
+                (jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
+            )
+            progress.update()
+    kept, pairs = np.flatnonzero(counts.links > _WORTH_SAVING), grids.word_pairs
+    kept_pairs = Ragged(pairs.values[kept], np.searchsorted(kept, pairs.offsets))
+    return parameters, kept_pairs, counts.links[kept]
 
 
 def _draw_links(
-    grids: Grids, parameters: Parameters, settings: AlignerSettings, threads: int
+    grids: Grids, parameters: Parameters, settings: AlignerSettings, rows: int, threads: int
 ) -> Links:
-    blocks = posteriors(grids, parameters, threads)
+    draw = partial(grow_diag_final_and_keys, grids)
     if settings.links == "posterior":
-        return concatenate([posterior_links(grids, block, settings.threshold) for block in blocks])
-    return concatenate([grow_diag_final_and_links(grids, block) for block in blocks])
+        draw = partial(posterior_keys, grids, settings.threshold)
+    keys = [np.empty(0, np.int64), *read_posteriors(grids, parameters, draw, threads)]
+    return links_from_keys(np.concatenate(keys), rows)
 
 
-def _stem_table(length: int, view: View, association: Array, links: Array) -> StemTable:
-    is_kept = np.zeros(len(association), np.bool_)
-    is_kept[view.slot_of[links > _WORTH_SAVING]] = True
-    slots = np.flatnonzero(is_kept)
-    sources = np.searchsorted(view.pairs.offsets, slots, side="right") - 1
-    keys = sources << 32 | view.pairs.values[slots]
-    order = np.argsort(keys)
-    stems = view.source_stems, view.target_stems
-    return StemTable(length, *stems, keys[order], association[slots[order]])
+def _stem_table(word_pairs: Ragged, links: Array, view: View) -> StemTable:
+    association = np.empty_like(links)
+    associate([view], word_pairs, links, association, 1)
+    keys = np.repeat(view.source_stem_of.astype(np.int64) << 32, word_pairs.lengths)
+    keys, slots = np.unique(keys | view.target_stem_of[word_pairs.values], return_index=True)
+    return StemTable(view.length, view.source_stems, view.target_stems, keys, association[slots])
 
 
 def _look_up(table: StemTable, bitext: Bitext, pairs: Ragged) -> Array:

@@ -11,30 +11,31 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.ragged import Array
-from anubad_smt.align.model1 import Trellis
-from anubad_smt.jit import inline, kernel
+from anubad_smt.align.model1 import Trellis, cell_at
+from anubad_smt.jit import inline
+from anubad_smt.lanes import empty_rows, every_lane, load, store
 
 FAR = 7
 BUCKETS = 2 * FAR + 1  # bucket b is the jump b - FAR
 
 
 class Workspace(NamedTuple):
-    """float32 throughout. A padded array holds place p at p + FAR, with zeros around it."""
+    """float32 throughout. `padded` holds place p at p + FAR, with zeros around it."""
 
-    alpha: Array  # [step + 1, place]: where the chain is before the step; each row sums to 1
-    scale: Array  # [step]: 1 / what the next row summed to before it was scaled
     near: Array  # [place]: turns a bucket's weight into the probability of a near jump from here
     left: Array  # [place]: the probability of each far jump to the left
     right: Array  # [place]
-    padded: Array  # [place + 2 FAR]
-    moved: Array  # [place]
-    beta: Array  # [place]
+    alpha: Array  # [(step, place), lane]: where the chain is before the step; sums to 1
+    scale: Array  # [step, lane]: 1 / what the next alphas summed to before they were scaled
+    padded: Array  # [place + 2 FAR, lane]
+    moved: Array  # [place, lane]
+    beta: Array  # [place, lane]
 
 
-def workspace(longest: int) -> Workspace:
-    width = longest + 2 * BUCKETS
-    rows = [np.zeros(width, np.float32) for _ in Workspace._fields[1:]]
-    return Workspace(np.zeros((longest + 1, width), np.float32), *rows)
+def workspace(longest: int, most_cells: int) -> Workspace:
+    near, left, right = np.empty((3, longest + 2), np.float32)
+    alpha = empty_rows(most_cells + 2 * longest + 1)
+    return Workspace(near, left, right, alpha, *empty_rows(4, longest + BUCKETS + 2))
 
 
 def initial_jumps() -> Array:
@@ -43,35 +44,36 @@ def initial_jumps() -> Array:
     return np.asarray(weights / weights.sum(), np.float32)
 
 
-@kernel
+@inline
 def hmm_posteriors(
-    trellis: Trellis, steps: int, n: int, null: float, jumps: Array, counts: Array, work: Workspace
+    trellis: Trellis, null: float, jumps: Array, counts: Array, work: Workspace
 ) -> None:
     """Fill in the posteriors, and add the expected jumps to `counts` unless it is empty."""
+    n = trellis.positions
     _normalise_jumps(jumps, n, work)
-    _forward(trellis, steps, n, null, jumps, work)
+    _forward(trellis, null, jumps, work)
 
-    # The last jump goes to the end, and decides the total that the scaled rows leave over.
-    _jump_forward(work.alpha[steps], n, jumps, work)
+    # The last jump goes to the end, and decides the total that the scaled alphas leave over.
     for place in range(n + 1):
-        work.padded[place + FAR] = 0
-    work.padded[n + 1 + FAR] = 1 / work.moved[n + 1]
-    _jump_backward(work.alpha[steps], n, jumps, counts, work)
-    work.padded[n + 1 + FAR] = 0
-    for place in range(n + 1):
-        work.beta[place] = work.moved[place]
-
-    for step in range(steps - 1, -1, -1):
-        emission, posterior = trellis.emission[step], trellis.posterior[step]
-        move = np.float32(1 - null) * work.scale[step]
-        stay = np.float32(null) * trellis.null_emission[step] * work.scale[step]
-        for position in range(n):
-            onward = move * emission[position] * work.beta[position + 1]
-            work.padded[position + 1 + FAR] = onward
-            posterior[position] *= onward
-        _jump_backward(work.alpha[step], n, jumps, counts, work)
+        store(work.padded, place + FAR, 0)
+        store(work.beta, place, 0)
+    store(work.padded, n + 1 + FAR, 1 / load(work.moved, n + 1))
+    stay = every_lane(0)
+    for step in range(trellis.steps, -1, -1):
+        if step < trellis.steps:
+            move = (1 - null) * load(work.scale, step)
+            stay = null * load(trellis.null_emission, step) * load(work.scale, step)
+            for position in range(n):
+                cell = cell_at(trellis, step, position)
+                onward = move * load(trellis.emission, cell) * load(work.beta, position + 1)
+                store(work.padded, position + 1 + FAR, onward)
+                store(trellis.posterior, cell, onward * load(trellis.posterior, cell))
+            store(work.padded, n + 1 + FAR, 0)
+        _jump_backward(n, jumps, work)
+        if len(counts):
+            _count_jumps(step * (n + 1), n, jumps, counts, work)
         for place in range(n + 1):
-            work.beta[place] = work.moved[place] + stay * work.beta[place]
+            store(work.beta, place, load(work.moved, place) + stay * load(work.beta, place))
 
 
 @inline
@@ -84,77 +86,88 @@ def _normalise_jumps(jumps: Array, n: int, work: Workspace) -> None:
         work.near[place] = 1 / total
         work.left[place] = jumps[0] / total / far_left if far_left > 0 else 0
         work.right[place] = jumps[BUCKETS - 1] / total / far_right if far_right > 0 else 0
-    for index in range(n + 1, n + 1 + BUCKETS + 1):
-        work.padded[index] = 0
+    for index in range(n + BUCKETS + 1):
+        store(work.padded, index, 0)
 
 
 @inline
-def _forward(
-    trellis: Trellis, steps: int, n: int, null: float, jumps: Array, work: Workspace
-) -> None:
+def _forward(trellis: Trellis, null: float, jumps: Array, work: Workspace) -> None:
     """Fill in alpha, and leave in each posterior the mass that jumps to that position."""
+    n = trellis.positions
     for place in range(n + 1):
-        work.alpha[0, place] = place == 0
-    move = np.float32(1 - null)
-    for step in range(steps):
-        before, after = work.alpha[step], work.alpha[step + 1]
-        emission, posterior = trellis.emission[step], trellis.posterior[step]
+        store(work.alpha, place, place == 0)
+    for step in range(trellis.steps + 1):
+        before, after = step * (n + 1), (step + 1) * (n + 1)
         _jump_forward(before, n, jumps, work)
-        stay = np.float32(null) * trellis.null_emission[step]
-        after[0] = total = stay * before[0]
-        for position in range(n):
-            posterior[position] = arrived = work.moved[position + 1]
-            mass = move * emission[position] * arrived + stay * before[position + 1]
-            after[position + 1] = mass
+        if step == trellis.steps:
+            break
+        stay = null * load(trellis.null_emission, step)
+        total = stay * load(work.alpha, before)
+        store(work.alpha, after, total)
+        for place in range(1, n + 1):
+            cell, arrived = cell_at(trellis, step, place - 1), load(work.moved, place)
+            store(trellis.posterior, cell, arrived)
+            mass = (1 - null) * load(trellis.emission, cell) * arrived
+            mass += stay * load(work.alpha, before + place)
+            store(work.alpha, after + place, mass)
             total += mass
-        work.scale[step] = scale = np.float32(1) / total
+        scale = 1 / total
+        store(work.scale, step, scale)
         for place in range(n + 1):
-            after[place] *= scale
+            store(work.alpha, after + place, scale * load(work.alpha, after + place))
 
 
 @inline
-def _jump_forward(alpha: Array, n: int, jumps: Array, work: Workspace) -> None:
-    """moved[q] = the sum over p of alpha[p] * P(q | p), for q from 1 to n + 1."""
+def _jump_forward(first: int, n: int, jumps: Array, work: Workspace) -> None:
+    """moved[q] = the sum over p of alpha[first + p] * P(q | p), for q from 1 to n + 1."""
     for place in range(n + 1):
-        work.padded[place + FAR] = alpha[place] * work.near[place]
-    for place in range(n + 2):
-        total = np.float32(0)
+        store(work.padded, place + FAR, load(work.alpha, first + place) * work.near[place])
+    for place in range(1, n + 2):
+        total = every_lane(0)
         for bucket in range(1, BUCKETS - 1):
-            total += jumps[bucket] * work.padded[place + (2 * FAR - bucket)]
-        work.moved[place] = total
-    rightward = leftward = np.float32(0)
+            total += jumps[bucket] * load(work.padded, place + 2 * FAR - bucket)
+        store(work.moved, place, total)
+    rightward = leftward = every_lane(0)
     for place in range(n + 2 - FAR):
-        rightward += alpha[place] * work.right[place]
-        work.moved[place + FAR] += rightward
-        mirror = np.uint32(n - place)
-        leftward += alpha[mirror] * work.left[mirror]
-        work.moved[np.uint32(max(n - place - FAR, 0))] += leftward
+        rightward += load(work.alpha, first + place) * work.right[place]
+        store(work.moved, place + FAR, load(work.moved, place + FAR) + rightward)
+    for place in range(n - FAR, 0, -1):
+        leftward += load(work.alpha, first + place + FAR) * work.left[np.uint32(place + FAR)]
+        store(work.moved, place, load(work.moved, place) + leftward)
 
 
 @inline
-def _jump_backward(alpha: Array, n: int, jumps: Array, counts: Array, work: Workspace) -> None:
+def _jump_backward(n: int, jumps: Array, work: Workspace) -> None:
     """moved[p] = the sum over q of P(q | p) * padded[q], for p from 0 to n."""
-    work.padded[FAR] = 0  # nothing jumps to the start
     for place in range(n + 1):
-        total = np.float32(0)
+        total = every_lane(0)
         for bucket in range(1, BUCKETS - 1):
-            total += jumps[bucket] * work.padded[place + bucket]
-        work.moved[place] = total * work.near[place]
-    on_left = on_right = went_left = went_right = np.float32(0)
-    for place in range(n + 2 - FAR):
-        mirror = np.uint32(n + 1 - FAR - place)
-        on_right += work.padded[mirror + 2 * FAR]
-        work.moved[mirror] += on_right * work.right[mirror]
-        went_right += alpha[mirror] * on_right * work.right[mirror]
-        if place + FAR <= n:
-            on_left += work.padded[place + FAR]
-            work.moved[place + FAR] += on_left * work.left[place + FAR]
-            went_left += alpha[place + FAR] * on_left * work.left[place + FAR]
-    if len(counts):
-        counts[0] += went_left
-        counts[BUCKETS - 1] += went_right
-        for bucket in range(1, BUCKETS - 1):
-            total = np.float32(0)
-            for place in range(n + 1):
-                total += alpha[place] * work.near[place] * work.padded[place + bucket]
-            counts[bucket] += total * jumps[bucket]
+            total += jumps[bucket] * load(work.padded, place + bucket)
+        store(work.moved, place, total * work.near[place])
+    on_left = on_right = every_lane(0)
+    for place in range(n + 1 - FAR, -1, -1):
+        on_right += load(work.padded, place + 2 * FAR)
+        store(work.moved, place, load(work.moved, place) + on_right * work.right[np.uint32(place)])
+    for place in range(FAR + 1, n + 1):
+        on_left += load(work.padded, place)
+        store(work.moved, place, load(work.moved, place) + on_left * work.left[place])
+
+
+@inline
+def _count_jumps(first: int, n: int, jumps: Array, counts: Array, work: Workspace) -> None:
+    """The terms of `_jump_backward`, weighted by alpha and summed by bucket."""
+    for bucket in range(1, BUCKETS - 1):
+        total = every_lane(0)
+        for place in range(n + 1):
+            leaving = load(work.alpha, first + place) * work.near[place]
+            total += leaving * load(work.padded, place + bucket)
+        store(counts, bucket, load(counts, bucket) + total * jumps[bucket])
+    on_left = on_right = every_lane(0)
+    for place in range(n + 1 - FAR, -1, -1):
+        on_right += load(work.padded, place + 2 * FAR)
+        went = load(work.alpha, first + place) * on_right * work.right[place]
+        store(counts, BUCKETS - 1, load(counts, BUCKETS - 1) + went)
+    for place in range(FAR + 1, n + 1):
+        on_left += load(work.padded, place)
+        went = load(work.alpha, first + place) * on_left * work.left[place]
+        store(counts, 0, load(counts, 0) + went)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged
-from anubad_smt.align.expectation import Block, Grids
+from anubad_smt.align.grids import LONGEST_SENTENCE, Grids, batch_shape
+from anubad_smt.align.posteriors import Block
 from anubad_smt.jit import inline, kernel
+from anubad_smt.lanes import LANES
 
 # A row for each sentence pair. A link is `source position << 16 | target position`; rows rise.
 Links = Ragged
@@ -21,31 +23,56 @@ def unpack_links(links: Links) -> tuple[Array, Array]:
     return links.values >> 16, links.values & 0xFFFF
 
 
-def posterior_links(grids: Grids, block: Block, threshold: float) -> Links:
+def link_keys(links: Links) -> Array:
+    """One int64 for each link: `its row << 32 | the link`."""
+    keys: Array = links.row_of_items().astype(np.int64) << 32 | links.values
+    return keys
+
+
+def links_from_keys(keys: Array, rows: int) -> Links:
+    """Keys may come in any order, and more than once."""
+    keys = np.sort(keys)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return Links(keys.astype(np.int32), np.searchsorted(keys, np.arange(rows + 1) << 32))
+
+
+def posterior_keys(grids: Grids, threshold: float, block: Block) -> Array:
     """Link where the mean of the two posteriors passes the threshold."""
-    return _links_at(grids, block, np.flatnonzero(block.forward + block.backward > 2 * threshold))
+    return _keys_at(grids, block, np.flatnonzero(block.forward + block.backward > 2 * threshold))
 
 
-def grow_diag_final_and_links(grids: Grids, block: Block) -> Links:
+def grow_diag_final_and_keys(grids: Grids, block: Block) -> Array:
     """Give each word its likeliest link in each direction, and combine the two."""
-    marks = np.zeros(len(block.forward), np.uint8)
-    longest = int(max(grids.source.lengths.max(), grids.target.lengths.max()))
-    _symmetrise_block(grids, block, marks, np.zeros((2, longest), np.bool_))
-    return _links_at(grids, block, np.flatnonzero(marks & CHOSEN))
+    marks = np.zeros(block.forward.shape, np.uint8)
+    _symmetrise_block(grids, block, marks, np.zeros((2, LONGEST_SENTENCE), np.bool_))
+    return _keys_at(grids, block, np.flatnonzero(marks & CHOSEN))
 
 
-def _links_at(grids: Grids, block: Block, cells: Array) -> Links:
-    first_cell = grids.offsets[block.start : block.stop + 1] - grids.offsets[block.start]
-    offsets = np.searchsorted(cells, first_cell)
-    sentence = Ragged(cells, offsets).row_of_items()
-    widths = grids.target.between(block.start, block.stop).lengths
-    return Links(pack_links(*np.divmod(cells - first_cell[sentence], widths[sentence])), offsets)
+def _keys_at(grids: Grids, block: Block, chosen: Array) -> Array:
+    keys = np.empty(len(chosen), np.int64)
+    return keys[: _name_links(grids, block.start, chosen, keys)]
+
+
+@kernel
+def _name_links(grids: Grids, start: int, chosen: Array, keys: Array) -> int:
+    """`chosen` holds rising indices into a block's posteriors, idle lanes included."""
+    size, batch = 0, start
+    for index in chosen:
+        row, lane = grids.first_row[start] + index // LANES, index % LANES
+        while row >= grids.first_row[batch + 1]:
+            batch += 1
+        pairs, _, width = batch_shape(grids, batch)
+        if lane < pairs:
+            source, target = divmod(row - grids.first_row[batch], width)
+            keys[size] = grids.origin[grids.first_pair[batch] + lane] << 32 | source << 16 | target
+            size += 1
+    return size
 
 
 @kernel
 def grow_diag_final_and(marks: Array, height: int, width: int, linked: Array) -> None:
     """Koehn et al. (2005). Add CHOSEN to a flat grid of FORWARD and BACKWARD marks."""
-    for index in range(linked.shape[1]):
+    for index in range(max(height, width)):
         linked[0, index] = linked[1, index] = False
     for cell in range(height * width):
         if marks[cell] == FORWARD | BACKWARD:
@@ -79,15 +106,16 @@ def _choose(marks: Array, i: int, j: int, width: int, linked: Array) -> None:
 
 @kernel
 def _symmetrise_block(grids: Grids, block: Block, marks: Array, linked: Array) -> None:
-    for sentence in range(block.start, block.stop):
-        height = grids.source.offsets[sentence + 1] - grids.source.offsets[sentence]
-        width = grids.target.offsets[sentence + 1] - grids.target.offsets[sentence]
-        first = grids.offsets[sentence] - grids.offsets[block.start]
-        for j in range(width):
-            _mark_likeliest(block.forward, first + j, width, height, marks, FORWARD)
-        for i in range(height):
-            _mark_likeliest(block.backward, first + i * width, 1, width, marks, BACKWARD)
-        grow_diag_final_and(marks[first:], height, width, linked)
+    for batch in range(block.start, block.stop):
+        pairs, height, width = batch_shape(grids, batch)
+        first = grids.first_row[batch] - grids.first_row[block.start]
+        for lane in range(pairs):
+            grid = marks[first:, lane]
+            for j in range(width):
+                _mark_likeliest(block.forward[first:, lane], j, width, height, grid, FORWARD)
+            for i in range(height):
+                _mark_likeliest(block.backward[first:, lane], i * width, 1, width, grid, BACKWARD)
+            grow_diag_final_and(grid, height, width, linked)
 
 
 @inline
@@ -101,5 +129,5 @@ def _mark_likeliest(
         unlinked -= posterior[cell]
         if posterior[cell] > posterior[best]:
             best = cell
-    if count and posterior[best] > unlinked:
+    if posterior[best] > unlinked:
         marks[best] |= mark

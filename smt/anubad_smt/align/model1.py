@@ -9,35 +9,46 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.ragged import Array
-from anubad_smt.jit import kernel
+from anubad_smt.jit import inline
+from anubad_smt.lanes import every_lane, load, store
 
 
 class Trellis(NamedTuple):
-    """One direction of one sentence pair. The arrays may be larger than the sentences.
+    """One direction of a batch of sentence pairs, one in each lane.
 
-    A step's emissions matter only relative to each other, so they need not be probabilities.
+    Both directions read the same grid of emissions, one by lines and the other by columns. A
+    step's emissions matter only relative to each other, so they need not be probabilities.
     """
 
-    emission: Array  # float32 [step, position]
-    null_emission: Array  # float32 [step]
-    posterior: Array  # float32 [step, position]; what a step lacks to 1 belongs to the null word
+    steps: int
+    positions: int
+    step_stride: int
+    position_stride: int
+    emission: Array  # float32 [cell, lane]
+    null_emission: Array  # float32 [step, lane]
+    posterior: Array  # float32 [cell, lane]; what a step lacks to 1 belongs to the null word
 
 
-@kernel
-def model1_posteriors(
-    trellis: Trellis, steps: int, positions: int, null: float, diagonal: float
-) -> None:
+@inline
+def cell_at(trellis: Trellis, step: int, position: int) -> int:
+    return step * trellis.step_stride + position * trellis.position_stride
+
+
+@inline
+def model1_posteriors(trellis: Trellis, null: float, diagonal: float) -> None:
     """The prior of a position falls by `diagonal` from the diagonal to the far corner."""
-    slope = np.float32(diagonal / positions)
-    for step in range(steps):
-        emission, posterior = trellis.emission[step], trellis.posterior[step]
-        centre = np.float32((step + 0.5) * positions / steps - 0.5)
-        priors = total = np.float32(0)
-        for position in range(positions):
+    slope = np.float32(diagonal / trellis.positions)
+    for step in range(trellis.steps):
+        centre = np.float32((step + 0.5) * trellis.positions / trellis.steps - 0.5)
+        priors, total = np.float32(0), every_lane(0)
+        for position in range(trellis.positions):
+            cell = cell_at(trellis, step, position)
             prior = np.float32(1) - slope * abs(np.float32(position) - centre)
-            posterior[position] = prior * emission[position]
+            mass = prior * load(trellis.emission, cell)
+            store(trellis.posterior, cell, mass)
             priors += prior
-            total += posterior[position]
-        scale = np.float32(1 / (total + priors * trellis.null_emission[step] * null / (1 - null)))
-        for position in range(positions):
-            posterior[position] *= scale
+            total += mass
+        scale = 1 / (total + priors * null / (1 - null) * load(trellis.null_emission, step))
+        for position in range(trellis.positions):
+            cell = cell_at(trellis, step, position)
+            store(trellis.posterior, cell, scale * load(trellis.posterior, cell))

@@ -9,58 +9,66 @@ t(e | f) = association * c(e). The second factor is the same wherever the word l
 serves both directions if the null word's emission is divided by it too.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from anubad_corpora.bitext import Bitext
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import MARKERS, Vocabulary
-from anubad_smt.align.slots import number_pairs
-from anubad_smt.jit import kernel
+from anubad_corpora.ragged import Array, Ragged, offsets_of
+from anubad_corpora.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from anubad_smt.grouping import add_at, group_by
+from anubad_smt.jit import kernel, row
+from anubad_smt.parallel import Shard, run_all, shards
 
 WHOLE_WORD = 0
 IDENTITY_PRIOR = 0.5  # links granted to a stem that is spelled alike on both sides
-SMOOTHING = 0.1  # added to c(E) and c(F), so that a rare word cannot claim its whole sentence
+SMOOTHING = 4.0  # added to c(E) and c(F), so that a rare word cannot claim its whole sentence
 FLOOR = 1e-12
+_SLOTS_AT_ONCE = 1 << 19
 
 
 class View(NamedTuple):
+    length: int
     source_stems: Vocabulary
     target_stems: Vocabulary
-    pairs: Ragged  # row = source stem, values = target stems
-    slot_of: Array  # int32 [word slot]: its stem pair, as an index into `pairs.values`
-    twin: Array  # int32 [source stem]: the target stem with the same spelling, if any
+    source_stem_of: Array  # int32 [source word]
+    target_stem_of: Array  # int32 [target word]
+    source_words: Ragged  # row = source stem
+    twin: Array  # int32 [source stem]: the target stem with the same spelling, or UNKNOWN
 
 
 def stem(word: str, length: int) -> str:
     return word.lower()[: length or None]
 
 
-def make_view(bitext: Bitext, word_pairs: Ragged, length: int, threads: int) -> View:
-    source_stems, source_ids = _stem_words(bitext.source_words, length)
-    target_stems, target_ids = _stem_words(bitext.target_words, length)
-    met = Ragged(target_ids[word_pairs.values], word_pairs.offsets)
-    rows = np.arange(met.rows, dtype=np.int32)
-    slots = number_pairs(source_ids, rows, met, source_stems.size, target_stems.size, threads)
-    slot_of = slots.cells
-    slot_of += np.repeat(slots.pairs.offsets[source_ids].astype(np.int32), met.lengths)
+def make_view(bitext: Bitext, length: int) -> View:
+    source_stems, source_stem_of = _stem_words(bitext.source_words, length)
+    target_stems, target_stem_of = _stem_words(bitext.target_words, length)
+    source_words = group_by(source_stem_of, source_stems.size)
     twin = target_stems.encode([source_stems.words]).values
-    return View(source_stems, target_stems, slots.pairs, slot_of, twin)
+    twin[: len(MARKERS)] = UNKNOWN
+    stems = source_stems, target_stems, source_stem_of, target_stem_of
+    return View(length, *stems, source_words, twin)
 
 
-def associate(view: View, links: Array) -> Array:
-    """The association of each of the view's stem pairs, given the links of each word slot."""
-    association = np.zeros(len(view.pairs.values), np.float32)
-    totals = np.full(view.target_stems.size, SMOOTHING)
-    _pool_links(view.pairs, view.slot_of, view.twin, links, association, totals)
-    return association
+def associate(
+    views: Sequence[View], word_pairs: Ragged, links: Array, out: Array, threads: int
+) -> None:
+    """Fill `out` with each slot's mean association, given each slot's expected links."""
+    out[:] = FLOOR
+    word_totals = np.zeros(len(views[0].target_stem_of))
+    add_at(word_totals, word_pairs.values, links)
+    for view in views:
+        totals = np.bincount(view.target_stem_of, word_totals, view.target_stems.size) + SMOOTHING
+        totals[view.twin] += IDENTITY_PRIOR
+        _add_view(view, word_pairs, links, 1 / (totals * len(views)), out, threads)
 
 
-def null_emissions(null_counts: Array, text: Ragged) -> Array:
+def null_emissions(null_counts: Array, frequencies: Array) -> Array:
     """t(word | null) / c(word), which puts it on the scale of the associations."""
-    unlinked = np.maximum(null_counts, 0) + 1e-3
-    linked = np.maximum(np.bincount(text.values, minlength=len(unlinked)) - unlinked, 0)
+    unlinked = null_counts + 1e-3
+    linked = np.maximum(frequencies - null_counts, 0)
     emissions: Array = unlinked / unlinked.sum() / (linked + SMOOTHING)
     return emissions.astype(np.float32)
 
@@ -71,30 +79,56 @@ def _stem_words(words: Vocabulary, length: int) -> tuple[Vocabulary, Array]:
     return stems, np.array([*range(len(MARKERS)), *ids], np.int32)
 
 
-@kernel
-def _pool_links(
-    pairs: Ragged, slot_of: Array, twin: Array, links: Array, out: Array, target_totals: Array
+def _add_view(
+    view: View, word_pairs: Ragged, links: Array, scales: Array, out: Array, threads: int
 ) -> None:
-    for slot in range(len(links)):
-        out[np.uint32(slot_of[slot])] += links[slot]
-    for source in range(len(twin)):
-        row = out[pairs.offsets[source] : pairs.offsets[source + 1]]
-        targets = pairs.values[pairs.offsets[source] :]
-        total = SMOOTHING
-        for index in range(len(row)):
-            if targets[index] == twin[source]:
-                row[index] += IDENTITY_PRIOR
-            total += row[index]
-            target_totals[np.uint32(targets[index])] += row[index]
-        for index in range(len(row)):
-            row[index] *= np.float32(1 / total)
-    for slot in range(len(out)):
-        out[slot] /= np.float32(target_totals[np.uint32(pairs.values[slot])])
+    stems = _Stems(
+        view.source_words,
+        view.target_stem_of,
+        IDENTITY_PRIOR,
+        SMOOTHING,
+        view.twin,
+        scales.astype(np.float32),
+    )
+
+    def add(part: Shard) -> None:
+        _add_associations(stems, part, word_pairs, links, np.zeros(len(scales), np.float32), out)
+
+    slots = offsets_of(word_pairs.lengths[view.source_words.values])[view.source_words.offsets]
+    run_all(add, shards(slots, _SLOTS_AT_ONCE), threads)
+
+
+class _Stems(NamedTuple):
+    source_words: Ragged
+    target_stem_of: Array
+    prior: float
+    smoothing: float
+    twin: Array
+    target_scale: Array  # float32 [target stem]: 1 / c(F), and the view's share of the mean
 
 
 @kernel
-def add_view(
-    slot_of: Array, association: Array, weight: float, start: int, stop: int, out: Array
+def _add_associations(
+    stems: _Stems, part: Shard, word_pairs: Ragged, links: Array, pooled: Array, out: Array
 ) -> None:
-    for slot in range(start, stop):
-        out[slot] += np.float32(weight) * association[np.uint32(slot_of[slot])]
+    """`pooled[F]` holds c(E, F) for one source stem E at a time, and is otherwise zero."""
+    for source in range(part[0], part[1]):
+        words, twin = row(stems.source_words, source), stems.twin[source]
+        pooled[twin] = stems.prior * (twin != UNKNOWN)
+        total = stems.smoothing + pooled[twin]
+        for word in words:
+            targets, counts = row(word_pairs, word), links[word_pairs.offsets[word] :]
+            for slot in range(len(targets)):
+                pooled[np.uint32(stems.target_stem_of[np.uint32(targets[slot])])] += counts[slot]
+                total += counts[slot]
+        scale = np.float32(1 / total)
+        for word in words:
+            targets, sums = row(word_pairs, word), out[word_pairs.offsets[word] :]
+            for slot in range(len(targets)):
+                target = np.uint32(stems.target_stem_of[np.uint32(targets[slot])])
+                sums[slot] += pooled[target] * stems.target_scale[target] * scale
+        for word in words:
+            targets = row(word_pairs, word)
+            for slot in range(len(targets)):
+                pooled[np.uint32(stems.target_stem_of[np.uint32(targets[slot])])] = 0
+        pooled[twin] = 0

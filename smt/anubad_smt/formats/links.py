@@ -12,9 +12,16 @@ import numpy as np
 from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import check_aligned, replacing
-from anubad_corpora.ragged import Array, Ragged, offsets_of
+from anubad_corpora.ragged import Array
 from anubad_corpora.vocabulary import MARKERS
-from anubad_smt.align.links import LAST_POSITION, Links, pack_links, unpack_links
+from anubad_smt.align.links import (
+    LAST_POSITION,
+    Links,
+    link_keys,
+    links_from_keys,
+    pack_links,
+    unpack_links,
+)
 from anubad_smt.formats.scanning import LINE_FEED, encode_file
 from anubad_smt.formats.spelling import put_byte, put_integer
 from anubad_smt.jit import kernel
@@ -54,8 +61,10 @@ def read_gold(path: Path) -> Gold:
         parsed[token] = int(match[1]), int(match[3]), match[2] == "-"
     links = Links(pack_links(parsed[:, 0], parsed[:, 1])[tokens.values], tokens.offsets)
     keys, is_sure = link_keys(links), parsed[:, 2].astype(np.bool_)[tokens.values]
-    possible = _from_keys(keys, tokens.rows)
-    return Gold(possible if is_sure.all() else _from_keys(keys[is_sure], tokens.rows), possible)
+    possible = links_from_keys(keys, tokens.rows)
+    return Gold(
+        possible if is_sure.all() else links_from_keys(keys[is_sure], tokens.rows), possible
+    )
 
 
 def check_positions(path: Path, links: Links, source_lengths: Array, target_lengths: Array) -> None:
@@ -76,18 +85,6 @@ def write_links(path: Path, links: Links) -> None:
             part = links.between(start, stop)
             text = np.empty(_LONGEST_LINK * len(part.values) + part.rows, np.uint8)
             file.write(text[: _spell_links(*unpack_links(part), part.offsets, text)].data)
-
-
-def link_keys(links: Links) -> Array:
-    """One number for each link, which also tells its sentence."""
-    keys: Array = links.row_of_items().astype(np.int64) << 32 | links.values
-    return keys
-
-
-def _from_keys(keys: Array, rows: int) -> Links:
-    keys = np.sort(keys)
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return Ragged(keys.astype(np.int32), offsets_of(np.bincount(keys >> 32, minlength=rows)))
 
 
 @kernel

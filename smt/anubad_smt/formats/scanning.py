@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.lines import encode_lines, line_batches
+from anubad_corpora.lines import encode_lines, utf8_blocks
 from anubad_corpora.ragged import Array, Ragged, concatenate
 from anubad_corpora.vocabulary import MARKERS, Vocabulary
 from anubad_smt.jit import inline, kernel
@@ -54,7 +54,7 @@ class Encoder:
 
 def text_blocks(path: Path) -> Iterator[bytes]:
     """The file as UTF-8, in runs of whole lines that each end with a line feed."""
-    return map(encode_lines, line_batches(path))
+    return (block if block.endswith(b"\n") else block + b"\n" for block in utf8_blocks(path))
 
 
 def as_text(block: bytes) -> Array:
