@@ -29,7 +29,7 @@ def formats(bench: Bench) -> Iterator[Row]:
     printable = [pair for pair in zip(*sides, strict=True) if "".join(pair).isprintable()]
     folder = bench.fresh("formats")
     for name in ["lines", *FORMATS]:
-        row: Row = {"Format": name}
+        row: dict[str, str | float] = {"Format": name}
         for pairs in (printable[:_SMALL], printable):
             if name == "lines":
                 paths = [write(folder / str(side), [p[side] for p in pairs]) for side in (0, 1)]

@@ -24,15 +24,13 @@ class Part(NamedTuple):
         return [*self.sides, *filter(None, [self.documents, self.origins])]
 
     def entries(self) -> Iterator[Entry]:
-        if len(self.sides) == 2:
-            source, target = self.sides
-            lines = line_entries(
-                source, target, self.reading.encoding, self.documents, self.origins
-            )
-            yield from orient_by_script(lines, self.pair)
-            return
         try:
-            yield from stream_pairs(self.sides, self.pair, self.reading)
+            entries = self._read()
+            if (first := next(entries, None)) is None:
+                say(f"No pairs in {self.sides[0]}")
+            else:
+                yield first
+                yield from entries
         except OtherLanguagesError as error:
             if not self.in_folder:
                 raise
@@ -42,3 +40,10 @@ class Part(NamedTuple):
         """Everything but the files' contents that decides what `entries` yields."""
         names = [path.name for path in self.files]
         return [self.name, names, self.reading.encoding, self.reading.columns]
+
+    def _read(self) -> Iterator[Entry]:
+        if len(self.sides) == 1:
+            return stream_pairs(self.sides, self.pair, self.reading)
+        source, target = self.sides
+        lines = line_entries(source, target, self.reading.encoding, self.documents, self.origins)
+        return orient_by_script(lines, self.pair)

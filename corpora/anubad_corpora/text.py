@@ -15,7 +15,7 @@ from anubad_corpora.sentences import boundary_pattern, split_sentences
 from anubad_corpora.tokenise import Tokeniser
 from anubad_corpora.vocabulary import split_tokens
 
-_REMEMBERED_CHUNKS = 1 << 18
+_REMEMBERED_CHUNKS, _LONGEST_REMEMBERED = 1 << 18, 64
 
 
 class _Memo(dict[str, str]):
@@ -28,7 +28,8 @@ class _Memo(dict[str, str]):
         if len(self) >= _REMEMBERED_CHUNKS:
             self.clear()
         tokens = self._function(chunk)
-        self[chunk] = chunk if tokens == chunk else tokens
+        if len(chunk) <= _LONGEST_REMEMBERED:
+            self[chunk] = chunk if tokens == chunk else tokens
         return tokens
 
 

@@ -91,4 +91,5 @@ def _parsing(name: str) -> Iterator[None]:
         yield
     except (etree.XMLSyntaxError, UnicodeError) as error:
         line, reason = getattr(error, "lineno", 1) or 1, getattr(error, "msg", error)
+        reason = " ".join(str(reason).partition(", line ")[0].split())
         raise AnubadError(f"{name}, line {line}: not well-formed XML ({reason})") from error
