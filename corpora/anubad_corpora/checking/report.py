@@ -54,15 +54,15 @@ def check_corpus(sets: Sets, pair: Pair, tokenized: bool = False) -> Report:
 
 def _sizes(surveys: dict[str, Survey], pair: Pair) -> Iterator[str]:
     headings = "pairs", *(f"{code} tokens" for code in pair), *(f"{code} types" for code in pair)
-    yield f"{'':<20}" + "".join(f"{heading:>12}" for heading in headings)
+    yield f"{'':<32}" + "".join(f"{heading:>12}" for heading in headings)
     for name, found in surveys.items():
         texts = found.bitext.source, found.bitext.target
         types = (np.count_nonzero(np.bincount(text.values)) for text in texts)
         sizes = len(found.facts), *(len(text.values) for text in texts), *types
-        yield f"{name:<20}" + "".join(f"{size:>12,}" for size in sizes)
+        yield f"{name:<32}" + "".join(f"{size:>12,}" for size in sizes)
         if len(found.places) > 1:
             for place, count in zip(found.places, np.bincount(found.facts["place"]), strict=False):
-                yield f"  {place:<18} {count:>11,}"
+                yield f"  {place:<30} {count:>11,}"
 
 
 def _flags(train: Survey, held_out: dict[str, Survey]) -> Iterator[tuple[str, Array]]:
