@@ -18,11 +18,7 @@ _STANDARD = Path("-")
 _FORMATS = click.Choice(["txt", "md", "html", "srt", "po", "xliff", "csv", "tsv", "xlsx"], False)
 _TABLES = {".csv", ".tsv", ".xlsx"}
 _LINES_ONLY = ("docs", "scores", "nbest", "cluster")
-# These two show the decoder's own search, which knows of no terms and no second model.
-_CLASHES = {
-    "scores": ("nbest", "cluster", "glossary", "native_digits", "docs"),
-    "nbest": ("cluster", "glossary", "native_digits", "docs"),
-}
+_CLASHES = {"scores": ("nbest", "cluster", "docs"), "nbest": ("cluster", "docs")}
 
 
 @click.command()
@@ -86,8 +82,7 @@ def _check_options(files: tuple[Path, ...], chosen: "Options", given: dict[str, 
     for name, others in _CLASHES.items():
         for other in others:
             if given[name] and given[other]:
-                raise click.UsageError(f"--{name} cannot go with --{other.replace('_', '-')}")
-    for name in ("scores", "nbest", "cluster"):
+                raise click.UsageError(f"--{name} cannot go with --{other}")
         if given[name] and len(given["model"]) > 1:
             raise click.UsageError(f"--{name} takes one --model")
     if [*files, given["docs"], given["glossary"]].count(_STANDARD) > 1:
@@ -117,10 +112,8 @@ def _stream(given: dict[str, Any]) -> "Stream":
     models, shared = open_models(given["model"]), _translator_options(given)
     if given["cluster"]:
         from anubad.cluster import cluster_stream
-        from anubad.glossary import read_glossary
 
-        shared["glossary"] = dict(read_glossary(given["glossary"] or {}, models[0].pair))
-        return partial(cluster_stream, given["cluster"], models[0], given["threads"], **shared)
+        return partial(cluster_stream, given["cluster"], models, given["threads"], **shared)
     translator = Translator(models, given["threads"], **shared)
     if given["scores"] or given["nbest"]:
         from anubad.nbest import nbest_stream, scored_stream
