@@ -53,6 +53,7 @@ class _Timed:
 
     def __init__(self, translator: Any) -> None:
         self._translator, self.pair, self.seconds = translator, translator.pair, 0.0
+        self.models = translator.models
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         def timed(*arguments: Any) -> Any:

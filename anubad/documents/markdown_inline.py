@@ -39,7 +39,7 @@ _AS_HTML = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
 def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     markdown.disable(["inline", "text_join"])  # blocks are parsed first, and inlines on demand
-    markdown.options["maxNesting"] = 100
+    markdown.options["maxNesting"] = 40  # a list within a list takes two
     markdown.validateLink = lambda url: True  # type: ignore[method-assign]
     markdown.inline.ruler.at("text", _text)
     markdown.inline.ruler.at("backticks", _recording(rules_inline.backtick))
@@ -76,16 +76,7 @@ def _recording(rule: Rule) -> Rule:
         start, count = state.pos, len(state.tokens)
         if not rule(state, silent):
             return False
-        tag = None
-        if rule is rules_inline.html_inline:
-            match = MARKUP.match(state.src, start)
-            assert match  # HTML's own grammar is the wider one
-            tag, end = read_tag(match, state.env["pair"])
-            is_closed = state.src[start:end].lower().endswith(f"</{match['name']}>".lower())
-            if end == state.pos or (state.pos < end <= state.posMax and is_closed):
-                state.pos = end
-            else:
-                tag = Tag(Role.BREAK, state.src[start : state.pos])
+        tag = _html_tag(state, start) if rule is rules_inline.html_inline else None
         if len(state.tokens) > count:
             raw = state.src[start : state.pos]
             if rule is rules_inline.autolink:
@@ -97,6 +88,19 @@ def _recording(rule: Rule) -> Rule:
         return True
 
     return record
+
+
+def _html_tag(state: StateInline, start: int) -> Tag:
+    """Take an element such as <kbd> whole. After one with no end, tags just stay where they are."""
+    match = MARKUP.match(state.src, start)
+    if match and state.env.get("unclosed") is not state:
+        tag, end = read_tag(match, state.env["pair"])
+        is_closed = state.src[start:end].lower().endswith(f"</{match['name']}>".lower())
+        if end == state.pos or (state.pos < end <= state.posMax and is_closed):
+            state.pos = end
+            return tag
+        state.env["unclosed"] = state
+    return Tag(Role.BREAK, state.src[start : state.pos])
 
 
 def _link_tail(state: StateInline, start: int) -> str:

@@ -48,15 +48,22 @@ def translate_segments(
 def _translate(
     translator: "Translator", sources: Sequence[Segment], documents: Sequence[int]
 ) -> list[Segment | None]:
-    if not sources:
-        return []
     plain = list(map(Passage, sources))
-    lines = [passage.text for passage in plain]
-    results: list[tuple[str, Sequence[Link]]]
-    if any(isinstance(p, Tag) and p.role in _LINKED for source in sources for p in source):
-        results = [(trace.text, trace.links) for trace in translator.trace(lines, documents)]
-    else:
-        results = [(text, ()) for text in translator.translate(lines, documents)]
+    traced = [any(isinstance(p, Tag) and p.role in _LINKED for p in source) for source in sources]
+    # Tracing costs several times as much, so only the passages with tags to place pay for it,
+    # unless the engine reads context and must see the whole document in one call.
+    if any(traced) and any(model.engine != "smt" for model in translator.models):
+        traced = [True] * len(traced)
+
+    def batch(wanted: bool) -> tuple[list[str], list[int]]:
+        chosen = [number for number, own in enumerate(traced) if own == wanted]
+        return [plain[n].text for n in chosen], [documents[n] for n in chosen]
+
+    traces = iter(translator.trace(*batch(True)) if any(traced) else ())
+    texts = iter(() if all(traced) else translator.translate(*batch(False)))
+    results: list[tuple[str, Sequence[Link]]] = [
+        ((trace := next(traces)).text, trace.links) if own else (next(texts), ()) for own in traced
+    ]
     return [
         passage.place(_CONTROL.sub(" ", text), links) if text.strip() else None
         for passage, (text, links) in zip(plain, results, strict=True)

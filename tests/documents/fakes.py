@@ -12,6 +12,7 @@ class Reverser:
     """Writes the words backwards and in capitals, with true links. Final punctuation stays."""
 
     pair = Pair("en", "as")
+    models = (SimpleNamespace(engine="ctx-nmt"),)
 
     def __init__(self, learned=()):
         self.calls = []

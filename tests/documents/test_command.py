@@ -115,7 +115,7 @@ def test_a_folder_goes_on_after_a_bad_file(command, expected):
         ("a.md --column text", "CSV"),
         ("--format csv --column a --column b --into c", "one --column"),
         ("--scores --nbest 2", "cannot go with"),
-        ("--nbest 2 --native-digits", "cannot go with"),
+        ("--nbest 2 --cluster nowhere", "cannot go with"),
         ("--scores --model sub", "one --model"),
         ("--docs -", "only once"),
         ("a.txt --set order=2", "cannot set"),

@@ -45,6 +45,13 @@ def test_one_batch_in_order():
     assert translator.calls == [["a b", "c", "d {1} {0}"]]
 
 
+def test_an_engine_without_context_traces_only_what_has_tags():
+    translator = Reverser()
+    translator.models = [SimpleNamespace(engine="smt")]
+    assert translated("a b/c (d)/e", translator) == "B A/(D) C/E"
+    assert translator.calls == [["c d"], ["a b", "e"]]
+
+
 def test_text_is_kept_if_its_translation_is_empty():
     assert translated("a", Saying("")) == "a"
 
