@@ -1,5 +1,6 @@
 """`anubad translate`."""
 
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from anubad.documents import Options
     from anubad.text_files import Stream
 
-_PATH = partial(click.Path, allow_dash=True, path_type=Path)
 _STANDARD = Path("-")
 _FORMATS = click.Choice(["txt", "md", "html", "srt", "po", "xliff", "csv", "tsv", "xlsx"], False)
 _TABLES = {".csv", ".tsv", ".xlsx"}
@@ -22,7 +22,7 @@ _CLASHES = {"scores": ("nbest", "cluster", "docs"), "nbest": ("cluster", "docs")
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=_PATH(exists=True))
+@click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option(
     "--model",
     required=True,
@@ -31,7 +31,12 @@ _CLASHES = {"scores": ("nbest", "cluster", "docs"), "nbest": ("cluster", "docs")
     help="A trained model's folder; repeat it to pivot through a middle language.",
 )
 @click.option(
-    "-o", "--output", type=_PATH(), default="-", help="A file or folder, not standard output."
+    "-o",
+    "--output",
+    "destination",
+    type=click.Path(allow_dash=True),
+    default="-",
+    help="Write to this file or folder, not to standard output.",
 )
 @click.option("--glossary", type=options.INPUT, help="Terms, each with the translation to force.")
 @click.option("--native-digits", is_flag=True, help="Write numbers in the target's own digits.")
@@ -52,7 +57,7 @@ _CLASHES = {"scores": ("nbest", "cluster", "docs"), "nbest": ("cluster", "docs")
 @options.settings
 @click.option("--cluster", metavar="ADDRESS", help="Translate on this Dask scheduler's workers.")
 @options.threads
-def translate(files: tuple[Path, ...], output: Path, **given: Any) -> None:
+def translate(files: tuple[Path, ...], destination: str, **given: Any) -> None:
     """Translate FILES or folders into the same formats, or standard input line by line.
 
     Text, Markdown, HTML, SRT, PO, XLIFF, CSV, TSV and XLSX are known by their extensions.
@@ -60,20 +65,22 @@ def translate(files: tuple[Path, ...], output: Path, **given: Any) -> None:
     from anubad import documents
     from anubad.text_files import check_not_input, translate_text_files
 
-    files = files or (_STANDARD,)
+    files, output = files or (_STANDARD,), Path(destination)
+    to_folder = output.is_dir() or destination.endswith(("/", os.sep))
     chosen = documents.Options(given["encoding"], given["column"], given["into"], given["format"])
     _check_options(files, chosen, given)
     check_not_input([*files, *filter(None, [given["glossary"]])], output)
     is_text = all(not path.is_dir() and documents.is_lines(path, chosen) for path in files)
     line_option = next((name for name in _LINES_ONLY if given[name]), None)
-    if is_text and not output.is_dir() and (line_option or not _keeps_layout(files, output)):
+    if is_text and not to_folder and (line_option or not _keeps_layout(files, output)):
         if not given["scores"]:
             documents.check_same_format(".txt", output)
         translate_text_files(_stream(given), files, output, given["docs"], chosen.encoding)
     elif line_option:
         raise click.UsageError(f"--{line_option} takes plain text, and writes one file of lines")
     else:
-        _translate_documents(files, output, chosen, given)
+        to_folder = to_folder or len(files) > 1 or files[0].is_dir()
+        _translate_documents(files, output, to_folder, chosen, given)
 
 
 def _check_options(files: tuple[Path, ...], chosen: "Options", given: dict[str, Any]) -> None:
@@ -87,6 +94,8 @@ def _check_options(files: tuple[Path, ...], chosen: "Options", given: dict[str, 
             raise click.UsageError(f"--{name} takes one --model")
     if [*files, given["docs"], given["glossary"]].count(_STANDARD) > 1:
         raise click.UsageError("standard input can be read only once")
+    if chosen.format and any(path.is_dir() for path in files):
+        raise click.UsageError("--format is for files; a folder's go by their extensions")
     if chosen.into and len(chosen.columns) > 1:
         raise click.UsageError("--into takes the translations of one --column")
     has_table = any(path.is_dir() or suffix_of(path, chosen) in _TABLES for path in files)
@@ -125,14 +134,14 @@ def _stream(given: dict[str, Any]) -> "Stream":
 
 
 def _translate_documents(
-    files: tuple[Path, ...], output: Path, chosen: "Options", given: dict[str, Any]
+    files: tuple[Path, ...], output: Path, to_folder: bool, chosen: "Options", given: dict[str, Any]
 ) -> None:
     from anubad.documents import suffix_of, translate_file
     from anubad.documents.folders import plan_folder, translate_planned
     from anubad.translator import Translator
 
     load = partial(Translator, given["model"], given["threads"], **_translator_options(given))
-    if len(files) > 1 or files[0].is_dir() or output.is_dir():
+    if to_folder:
         if _STANDARD in (output, *files):
             raise click.UsageError("give files or folders by name, and -o FOLDER to write into")
         plan = plan_folder(files, output)
@@ -140,4 +149,4 @@ def _translate_documents(
     elif output == _STANDARD and suffix_of(files[0], chosen) == ".xlsx" and sys.stdout.isatty():
         raise click.UsageError("a workbook cannot be shown; give -o FILE")
     elif not translate_file(load(), files[0], output, options=chosen):
-        click.echo(f"{files[0]} has no text that lacks a translation.", err=True)
+        click.echo("Found no text that lacks a translation.", err=True)

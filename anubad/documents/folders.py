@@ -65,7 +65,7 @@ def _files_in(folder: Path, output: Path) -> Iterator[Path]:
             else:
                 others += 1
     if others:
-        say(f"Passed over {others} in {folder} of other formats; they are not copied.")
+        say(f"Files of other formats in {folder}, neither translated nor copied: {others}")
 
 
 def _refuse(error: OSError) -> None:

@@ -58,7 +58,7 @@ def read_tag(match: re.Match[str], pair: Pair) -> tuple[Tag, int]:
     if match["end"]:
         return Tag(Role.CLOSE if name in INLINE else Role.BREAK, match[0], name), match.end()
     values = {k.lower(): v.strip("\"'") for k, v in _ATTRIBUTE.findall(match["attributes"])}
-    lone = name in _VOID or match[0].endswith("/>")
+    lone = _is_lone(match, name)
     role = _LONE.get(name, Role.BREAK)
     if name in _KEPT_WHOLE or _is_exempt(name, values, pair):
         end = match.end() if lone else _end_of_element(match, name)
@@ -81,6 +81,13 @@ def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
         if len(character) == 1 and not character.isascii() and entity[0].endswith(";"):
             escapes[ord(character)] = entity[0]
     return Slot(segment, partial(spell, escape=lambda text: text.translate(escapes)))
+
+
+def _is_lone(match: re.Match[str], name: str) -> bool:
+    """Whether no end tag will follow. In `<a href=/>` the slash belongs to the address."""
+    if match[0].endswith("/>") and name not in _VOID:
+        return not any(value.endswith("/") for _, value in _ATTRIBUTE.findall(match["attributes"]))
+    return name in _VOID
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -150,7 +157,7 @@ def _end_of_element(start: re.Match[str], name: str) -> int:
             return match.start()
         elif inner in _RAW:
             at = _end_of_element(match, inner)
-        elif inner and inner not in _VOID and not match[0].endswith("/>"):
+        elif inner and not _is_lone(match, inner):
             opened.append(inner)
             counts[inner] += 1
     return len(text) if opened else at

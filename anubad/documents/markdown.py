@@ -14,8 +14,8 @@ from anubad.documents.tags import Role, Tag, has_words
 from anubad.documents.template import Slot, Template
 
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\r?\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
-    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)"
+    r"(---|\+\+\+)[ \t]*\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
+    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 
@@ -54,7 +54,7 @@ class _Anchors:
 
 def translate(data: bytes, job: Job) -> bytes:
     text = job.decode(data)
-    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
+    front = text[: match.end()] if (match := _FRONT_MATTER.match(text.replace("\r", "\n"))) else ""
     template = Template([front, *_parts(text[len(front) :], {"pair": job.pair})])
     return encode_like(data, str(template.translate(job.translate)))
 

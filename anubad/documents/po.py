@@ -31,6 +31,7 @@ _NOT_MESSAGES = ("", "translator-credits", "translator_credits")
 def translate(data: bytes, job: Job) -> bytes:
     """The result is UTF-8 with no byte order mark, since gettext's tools refuse one."""
     text = job.decode(data, declared_charset(data))
+    text = re.sub(r"\r(?!\n)", "\n", text)  # gettext would read such a file as one line
     line_end = "\r\n" if "\r\n" in text else "\n"
     entries = list(read_entries(text, job.name))
     messages = [entry for entry in entries if entry["msgid"] not in _NOT_MESSAGES]

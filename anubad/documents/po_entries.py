@@ -12,7 +12,8 @@ from anubad_corpora.errors import AnubadError
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _STRINGS = re.compile(
-    r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?: *\[\d{1,2}\])?)?\s*+((?:"(?:[^"\\]|\\.)*+"\s*+)++)'
+    r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?: *\[\d{1,2}\])?)?\s*+((?:"(?:[^"\\]|\\.)*+"\s*+)++)',
+    re.ASCII,
 )
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
@@ -82,7 +83,7 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
     entry, last, number = Entry(), "", 0
     for number, line in enumerate(_LINE.findall(text), 1):
         match = _STRINGS.fullmatch(line)
-        is_comment = line.lstrip()[:1] in ("", "#")
+        is_comment = line.lstrip(" \t\r\n")[:1] in ("", "#")
         keyword = (match[1] or "").replace(" ", "") if match else ""
         if last.startswith("msgstr") and (is_comment or keyword in ("msgctxt", "msgid")):
             yield entry

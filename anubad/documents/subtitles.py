@@ -13,7 +13,7 @@ from anubad_corpora.errors import AnubadError
 _TIMING = re.compile(r"\s*+-?\d++[:.,][\d:.,]++ *+-[ -]?> *+-?\d++[:.,]")
 _MARKUP = re.compile(rf"{TAG}|(?P<override>\{{(?:\\|\w:)[^{{}}]*+\}})|[♪♫]+|\\[Nnh]|\n")
 _DASH = re.compile(r"(?:<[^<>]*+>|\{[^{}]*+\}|\s)*+(?:[-–—]+|>>)")
-_STARTED = re.compile(rf"{_DASH.pattern}|\s*+[<\[♪]")
+_STARTED = re.compile(rf"{_DASH.pattern}|\s*+(?:[\[♪]|(?:<[^<>]*+>)++[A-Z])")
 _ENDED = re.compile(r"[.?!।…♪\])][\"'”’]*$|>$")
 # The format has no escapes, so look-alikes stand in for what a player would obey.
 _OBEYED = re.compile(r"<(?=/?[a-zA-Z])|\{(?=\\|\w:)|(?<=-)>|(?<=- )>")

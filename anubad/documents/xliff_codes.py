@@ -16,7 +16,8 @@ _HOLDERS = ("g", "pc", "mrk")  # their content is text; that of other codes is t
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _ANGULAR = re.compile(r"(START|CLOSE)_(.*?)(?:_\d+)?")
 _LINE_BREAKS = {"lb", "pb", "xlf:lb", "xlf:pb", "LINE_BREAK"}
-_WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n\s*+(?=\S)")
+# An indented line continues the last. Other line breaks are meant, even without `xml:space`.
+_WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)")
 
 
 class Reader:

@@ -82,6 +82,26 @@ def test_options_reach_the_translator(command):
     assert [line.split(" ||| ")[0] for line in lists] == ["0", "0", "1", "1"]
 
 
+def test_every_model_and_option_reaches_a_cluster(command, trained_starter, monkeypatch):
+    def cluster_stream(address, models, threads, batches, **options):
+        assert (address, len(models), threads) == ("scheduler", 1, 3)
+        assert options == {"glossary": None, "native_digits": True, "settings": {"beam": "2"}}
+        return ([text.upper() for text, _ in batch] for batch in batches)
+
+    monkeypatch.setattr("anubad.cluster.cluster_stream", cluster_stream)
+    options = ["--cluster", "scheduler", "--threads", "3", "--native-digits", "--set", "beam=2"]
+    assert command(*options, stdin="a\n").stdout == "A\n"
+    chained = command(*options, "--model", str(trained_starter), stdin="a\n")
+    assert chained.exit_code == 1  # en-as cannot follow en-as
+
+
+def test_a_trailing_slash_asks_for_a_folder(command, expected):
+    write("a.txt")
+    write("b.txt")
+    command("a.txt", "b.txt", "-o", "new/")
+    assert read("new/a.txt") == read("new/b.txt") == expected
+
+
 def test_a_folder_goes_on_after_a_bad_file(command, expected):
     for name in ["in/a.md", "in/bad.xlf", "in/sub/b.TXT", "in/.git/c.txt", "in/logo.png"]:
         write(name)
@@ -117,6 +137,7 @@ def test_a_folder_goes_on_after_a_bad_file(command, expected):
         ("--scores --nbest 2", "cannot go with"),
         ("--nbest 2 --cluster nowhere", "cannot go with"),
         ("--scores --model sub", "one --model"),
+        ("sub --format md -o new", "extensions"),
         ("--docs -", "only once"),
         ("a.txt --set order=2", "cannot set"),
         ("a.txt --encoding klingon", "no encoding"),

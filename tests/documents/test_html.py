@@ -20,7 +20,7 @@ from tests.documents.fakes import Reverser, Saying
         ("<ul><li class=notranslate>a b</ul>a b", "<ul><li class=notranslate>a b</ul>B A"),
         ("a <i lang=fr>la vie</i>", "<i lang=fr>la vie</i> A"),
         ("&nbsp;a &lt; b &copy; c", "&nbsp;C &copy; B &lt; A"),
-        ("<a>a b</a> | <a>c d</a>", "<a>B A</a> | <a>D C</a>"),
+        ("<a href=/>a b</a> | <a>c d</a>", "<a href=/>B A</a> | <a>D C</a>"),
         ("<img alt=tree src=a> a <img> b", '<img alt="TREE" src=a> B <img> A'),
         ("<input type=submit value='a b'>", "<input type=submit value='B A'>"),
         ("<input name=q value='a b'>",) * 2,

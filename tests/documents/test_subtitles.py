@@ -12,6 +12,7 @@ TIMING = "00:00:01,000 --> 00:00:02,500"
     [
         ("aa bb\ncc <i>dd</i>.", "<i>DD</i> CC\nBB AA."),
         ("<i>aa bb\ncc dd</i>", "<i>DD CC\nBB AA</i>"),
+        ("aa\n<i>bb</i>", "<i>BB</i>\nAA"),
         ("- a b\n- c d", "- B A\n- D C"),
         ("a b.\nc d?", "B A.\nD C?"),
         ("{\\an8}a b", "{\\an8}B A"),
