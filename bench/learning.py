@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bench.harness import ANUBAD, Bench, Row, benchmark
-from bench.train import _OURS, _train
+from bench.train import trained_model
 
 if TYPE_CHECKING:
     from anubad import Translator
@@ -81,7 +81,7 @@ def protection(bench: Bench) -> Iterator[Row]:
     software = random.Random(0).sample(rows, min(_STRINGS, len(rows)))
     dev = list(zip(bench.read("en-as/dev.en"), bench.read("en-as/dev.as"), strict=True))
     starter = bench.cached("starter", lambda folder: anubad.train(model=folder / "model"))
-    full = _trained(bench)
+    full = trained_model(bench)
     cases = [("starter", starter / "model", "software", software)]
     cases += [("full", full, "software", software), ("full", full, "dev", dev)]
     for name, model, text, pairs in filter(lambda case: case[3], cases):
@@ -97,12 +97,8 @@ def protection(bench: Bench) -> Iterator[Row]:
             yield {**row, **_quality(references, outputs), **kept}
 
 
-def _trained(bench: Bench) -> Path:
-    return bench.cached(_OURS, lambda folder: _train(bench, folder)) / "model"
-
-
 def _copy(bench: Bench) -> Path:
-    return Path(shutil.copytree(_trained(bench), bench.fresh("learning") / "model"))
+    return Path(shutil.copytree(trained_model(bench), bench.fresh("learning") / "model"))
 
 
 def _bare(translator: "Translator", lines: list[str]) -> list[str]:

@@ -50,9 +50,8 @@ def translate(bench: Bench) -> Iterator[Row]:
     Anubad reads and writes raw text. Moses2 (pop limit 400) is timed alone, without Moses's
     scripts for tokenising and casing. The faster of two runs.
     """
-    corpus, model = bench.corpus("en-as", "en-as"), bench.cached(_OURS, lambda f: _train(bench, f))
-    output = bench.work / "test.output"
-    command = [*ANUBAD, "translate", "--model", model / "model", "--threads", bench.threads]
+    corpus, output = bench.corpus("en-as", "en-as"), bench.work / "test.output"
+    command = [*ANUBAD, "translate", "--model", trained_model(bench), "--threads", bench.threads]
     ours = bench.time(command, stdin=corpus / "test.en", stdout=output, repeats=2)
     yield {"System": "Anubad", **ours.columns(), **_quality(corpus / "test.as", output)}
     if bench.has("moses2"):
@@ -82,6 +81,11 @@ def phrases(bench: Bench) -> Iterator[Row]:
         theirs = Timing.total(map(moses.timing, ("phrases", "binarise")))
         system = "train-model.perl and CreateProbingPT"
         yield {"System": system, **theirs.columns(), "Slower": ours.gain_over(theirs)}
+
+
+def trained_model(bench: Bench) -> Path:
+    """Our en-as model with default settings, perhaps an earlier run's."""
+    return bench.cached(_OURS, lambda folder: _train(bench, folder)) / "model"
 
 
 def _train(bench: Bench, folder: Path) -> Timing:

@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 
 MAX_BEAM = 10_000
 _WORDS_AT_ONCE = 4000
-_PATHS_PER_DISTINCT_TEXT = 5
+_PATHS_PER_DISTINCT_TEXT = 10
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,9 @@ class Decoder:
             self._as_models_see(candidates.target.values),
             self.weights,
             settings.table_limit,
-            settings.optimism,
+            float(settings.optimism),
         )
-        costs = future_cost_table(longest, settings.distortion_limit)
+        costs = future_cost_table(longest, settings.distortion_limit, self.weights)
         stacks = make_stacks(longest, settings.beam, keep_alternatives=nbest > 1)
         search = Search(lattice, models, self.weights, costs, stacks, settings.distortion_limit)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
@@ -152,7 +152,7 @@ class Decoder:
             np.empty(most),
             np.empty(most, np.int64),
         )
-        _decode_run(search, _scored(candidates), ids.offsets, nbest, distinct, agenda, out)
+        _decode_run(search, _scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
         count = out.first[-1]
         steps = out.steps[: out.first_step[count]]
         out = Derivations(

@@ -2,7 +2,8 @@
 
 Every derivation is the best one with some detours: at a hypothesis, take an alternative that it
 beat, and follow that one's best history. A path is its parent path plus one detour, earlier in the
-sentence than the parent's last, so each derivation is reached exactly once.
+sentence than the parent's last, so each derivation is reached exactly once. Paths are made only
+as they may be needed (Huang and Chiang 2005).
 """
 
 from typing import NamedTuple
@@ -23,10 +24,10 @@ from anubad_smt.decode.features import (
     orientation,
 )
 from anubad_smt.decode.options import Scored
-from anubad_smt.decode.search import Search
+from anubad_smt.decode.search import Search, score_phrase
 from anubad_smt.decode.stacks import NONE
 from anubad_smt.jit import inline, kernel, row
-from anubad_smt.lm.automaton import advance_over, end_score, start_state
+from anubad_smt.lm.automaton import end_score, start_state
 
 STEP = np.dtype([("candidate", "i4"), ("start", "i4"), ("stop", "i4")])
 # `replaced` is the hypothesis of the parent path that `detour` stands in for.
@@ -59,7 +60,7 @@ def make_agenda(paths: int, longest_sentence: int) -> Agenda:
     return Agenda(np.empty(paths, PATH), np.zeros(1, np.int64), chain, detours)
 
 
-@kernel
+@inline
 def read_derivations(
     search: Search,
     candidates: Scored,
@@ -88,7 +89,8 @@ def read_derivations(
             is_new &= out.texts[other] != out.texts[count]
         out.scores[count] = agenda.paths[path].score
         count += is_new
-        _offer_detours(hypotheses, agenda, path)
+        if wanted > 1:
+            _offer_successors(hypotheses, agenda, path)
         path += 1
     out.first[sentence + 1] = count
 
@@ -113,15 +115,32 @@ def _offer(
 
 
 @inline
-def _offer_detours(hypotheses: Array, agenda: Agenda, path: int) -> None:
-    score, winner = agenda.paths[path].score, hypotheses[agenda.paths[path].detour].previous
+def _offer_successors(hypotheses: Array, agenda: Agenda, path: int) -> None:
+    """Offer the path's best child and its next sibling: no other can be needed before them."""
+    own = agenda.paths[path]
+    _offer_detour(hypotheses, agenda, path + 1, path, -np.inf, NONE)
+    if own.parent != NONE:
+        loss = hypotheses[own.replaced].score - hypotheses[own.detour].score
+        _offer_detour(hypotheses, agenda, path + 1, own.parent, loss, own.detour)
+
+
+@inline
+def _offer_detour(
+    hypotheses: Array, agenda: Agenda, read: int, parent: int, last_loss: float, last_loser: int
+) -> None:
+    """Offer the parent's next detour after the given one, in order of (loss, loser)."""
+    least, replaced, detour = np.inf, NONE, NONE
+    winner = hypotheses[agenda.paths[parent].detour].previous
     while winner != NONE:
         loser = hypotheses[winner].alternative
         while loser != NONE:
             loss = hypotheses[winner].score - hypotheses[loser].score
-            _offer(agenda, path + 1, score - loss, path, winner, loser)
+            if (last_loss, last_loser) < (loss, loser) < (least, detour):
+                least, replaced, detour = loss, winner, loser
             loser = hypotheses[loser].alternative
         winner = hypotheses[winner].previous
+    if detour != NONE:
+        _offer(agenda, read, agenda.paths[parent].score - least, parent, replaced, detour)
 
 
 @inline
@@ -179,10 +198,11 @@ def add_features(
                 features[table + column] += candidates.scores[step.candidate, column]
             previous, previous_start, previous_stop = step.candidate, step.start, step.stop
         for model in range(len(search.lattice.lm_words)):
-            state, words = start_state(models[model]), search.lattice.lm_words[model]
+            state = start_state(models[model])
             for index in range(first, last):
-                offsets = candidates.target.offsets[derivations.steps[index].candidate :]
-                score, state = advance_over(models[model], state, words, offsets[0], offsets[1])
+                score, state = score_phrase(
+                    search, model, state, derivations.steps[index].candidate
+                )
                 out[index if by_step else derivation, LANGUAGE_MODEL + model] += score
             if last > first or not by_step:
                 ending = end_score(models[model], state)

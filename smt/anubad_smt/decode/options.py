@@ -20,13 +20,12 @@ from anubad_smt.decode.features import (
     WORD_PENALTY,
 )
 from anubad_smt.jit import Record, inline, kernel
-from anubad_smt.lm.automaton import EMPTY_CONTEXT, NO_WORD, LanguageModel, advance, advance_over
+from anubad_smt.lm.automaton import EMPTY_CONTEXT, NO_WORD, LanguageModel, advance
 
 OPTION = np.dtype(
     [
-        ("bound", "f4"),  # score + lm_bound + the best backward orientation
+        ("bound", "f4"),  # score + the language models' bounds + the best backward orientation
         ("score", "f4"),  # table scores and penalties, weighted like all that follows
-        ("lm_bound", "f4"),
         ("estimate", "f4"),  # score + the language models' score with no context
         ("backward", "f4", (3,)),
         ("forward", "f4", (3,)),
@@ -34,19 +33,22 @@ OPTION = np.dtype(
         ("candidate", "i4"),
     ]
 )
-# A phrase as one language model sees it. If its first word leads to `state_after_first` in
-# context too, the context has no further effect, and `rest` and `state` hold as they are.
-# An empty phrase has NO_WORD first.
+# A phrase as one language model sees it.
 PHRASE_SCORE = np.dtype(
-    [("first", "i4"), ("state_after_first", "i4"), ("rest", "f4"), ("state", "i4")]
+    [
+        ("first", "i4"),  # its first word; NO_WORD if it is empty
+        ("free", "f4"),  # its weighted score with no context
+        ("state", "i4"),  # where it leads from no context
+        ("bound", "f4"),  # its weighted score in a good context
+    ]
 )
 SPAN = np.dtype(
     [
         ("start", "i4"),
         ("first_option", "i4"),
         ("last_option", "i4"),
-        ("bound", "f4"),
-        ("estimate", "f4"),
+        ("bound", "f4"),  # the best of its options'
+        ("estimate", "f4"),  # likewise, with the best orientation on either side
     ]
 )
 
@@ -73,7 +75,7 @@ def prepare_options(
 ) -> Lattice:
     """Keep each group's `limit` best options.
 
-    `optimism` places the language model's bound between a phrase's score without context (0) and
+    `optimism` places a language model's bound between a phrase's score without context (0) and
     the most that any context could give it (1, which is safe).
     """
     longest = int(candidates.spans[:, 1].max(initial=1))
@@ -160,9 +162,12 @@ def _rank_groups(
                 ordered[at] = ordered[at - 1]
                 at -= 1
             ordered[at] = chosen[index]
+        estimates[group] = -np.inf
         for index in range(size):
-            lattice.options[first + index] = scratch[ordered[index]]
-        estimates[group] = scratch[chosen[0]].estimate
+            option = scratch[ordered[index]]
+            lattice.options[first + index] = option
+            turns = _best(option.backward) + _best(option.forward)
+            estimates[group] = max(estimates[group], option.estimate + turns)
 
 
 @inline
@@ -181,27 +186,35 @@ def _score_option(
     table = LANGUAGE_MODEL + len(lattice.lm_words)
     for column in range(candidates.scores.shape[1]):
         score += weights[table + column] * candidates.scores[candidate, column]
-    free = upper = 0.0
-    for index in range(len(lattice.lm_words)):
-        model, words = models[index], lattice.lm_words[index]
-        phrase = lattice.phrase_scores[candidate, index]
-        phrase.first = words[start] if stop > start else NO_WORD
-        if stop == start:
-            continue
-        first, phrase.state_after_first = advance(model, EMPTY_CONTEXT, phrase.first)
-        phrase.rest, phrase.state = advance_over(
-            model, phrase.state_after_first, words, start + 1, stop
-        )
-        free += weights[LANGUAGE_MODEL + index] * (first + phrase.rest)
-        for position in range(start, stop):
-            upper += weights[LANGUAGE_MODEL + index] * model.best[words[position]]
+    option.score = option.estimate = option.bound = score
+    for model in range(len(lattice.lm_words)):
+        phrase, words = lattice.phrase_scores[candidate, model], lattice.lm_words[model, start:stop]
+        _score_alone(models[model], words, weights[LANGUAGE_MODEL + model], optimism, phrase)
+        option.estimate += phrase.free
+        option.bound += phrase.bound
     key = 0
     for turn in range(3):
         option.backward[turn] = weights[BACKWARD + turn] * candidates.reordering[candidate, turn]
         option.forward[turn] = weights[FORWARD + turn] * candidates.reordering[candidate, 3 + turn]
         key = key * 1_000_003 + int(option.forward[turn] * 1e6)
     option.candidate, option.forward_key = candidate, key
-    option.score, option.estimate = score, score + free
-    option.lm_bound = free + optimism * max(upper - free, 0.0)
-    best_backward = max(option.backward[0], option.backward[1], option.backward[2])
-    option.bound = score + option.lm_bound + best_backward
+    option.bound += _best(option.backward)
+
+
+@inline
+def _score_alone(
+    model: LanguageModel, words: Array, weight: float, optimism: float, phrase: Record
+) -> None:
+    free, bound, share, state = 0.0, 0.0, optimism, EMPTY_CONTEXT
+    for word in words:
+        score, state = advance(model, state, word)
+        free += weight * score
+        bound += weight * score + share * max(weight * (model.best[word] - score), 0.0)
+        share *= optimism  # each word is further from the context than the one before
+    phrase.first = words[0] if len(words) else NO_WORD
+    phrase.free, phrase.bound, phrase.state = free, bound, state
+
+
+@inline
+def _best(turns: Array) -> float:
+    return max(turns[0], turns[1], turns[2])  # type: ignore[no-any-return]

@@ -2,8 +2,9 @@
 
 Each stack is filled by extending the stacks before it, best hypotheses first, so its threshold
 rises early. An extension is then tested against the threshold at every step that makes its score
-more exact: the span's bound, the option's bound, its true orientation, and only then the
-language model, which is the dear part.
+more exact: the span's bound, the option's bound, its true orientation and back-off, and only then
+each language model's n-grams, which are the dear part. Most phrases were never seen after the word
+that they would follow, and need no n-gram looked up at all.
 """
 
 from typing import NamedTuple
@@ -15,13 +16,14 @@ from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL, jump_in_kerne
 from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
 from anubad_smt.decode.options import Lattice
 from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
-from anubad_smt.jit import Record, inline, kernel
+from anubad_smt.jit import Record, inline
 from anubad_smt.lm.automaton import (
     NO_WORD,
     LanguageModel,
-    advance,
     advance_over,
+    back_off_fully,
     end_score,
+    may_follow,
     start_state,
 )
 
@@ -37,12 +39,13 @@ class Search(NamedTuple):
     distortion_limit: int
 
 
-@kernel
+@inline
 def search_sentence(search: Search, offset: int, words: int) -> None:
     """Fill the stacks for the sentence of `words` words at position `offset` of the batch."""
     stacks = search.stacks
     _seed(search, words)
     for stack in range(1, words + 1):
+        _note_contexts(search, stack - 1)
         open_stack(stacks, stack)
         for place in range(len(stacks.ranks)):
             for length in range(1, min(stack, len(search.lattice.first_span)) + 1):
@@ -62,7 +65,17 @@ def _seed(search: Search, words: int) -> None:
             ending = end_score(search.models[index], empty.states[index])
             empty.score += search.weights[LANGUAGE_MODEL + index] * ending
     stacks.members[0, 0], stacks.sizes[0] = 0, 1
-    stacks.pool[0], stacks.pool[1] = stacks.members.size, len(stacks.hypotheses) - 1
+    stacks.pool[0] = stacks.members.size
+
+
+@inline
+def _note_contexts(search: Search, stack: int) -> None:
+    stacks = search.stacks
+    for member in stacks.members[stack, : stacks.sizes[stack]]:
+        for model in range(len(search.lattice.lm_words)):
+            context, state = stacks.contexts[member, model], stacks.hypotheses[member].states[model]
+            backoff, context.first_arc, context.slots = back_off_fully(search.models[model], state)
+            context.backoff = search.weights[LANGUAGE_MODEL + model] * backoff
 
 
 @inline
@@ -110,20 +123,24 @@ def _try_options(
     # The last span matters to the future through its end, and through its start if a swap fits.
     can_swap = draft.start > draft.gap and not draft.window >> (draft.start - 1 - draft.gap) & 1
     place_key = _mix(_mix(_mix(draft.window, draft.gap), draft.stop), draft.start * can_swap)
+    contexts = search.stacks.contexts[np.uint32(draft.previous)]
     for index in range(span.first_option, span.last_option):
         option = search.lattice.options[np.uint32(index)]
         needed = threshold(search.stacks) - future - score
         if option.bound <= needed:
             break
-        gain = option.score + option.backward[turn]
-        if gain + option.lm_bound <= needed:
-            continue
+        phrases = search.lattice.phrase_scores[np.uint32(option.candidate)]
+        gain = option.score + option.backward[turn] + _fluency_bound(search, contexts, phrases)
         key = _mix(place_key, option.forward_key)
-        for model in range(len(search.lattice.lm_words)):
-            fluency, state = _score_phrase(search, model, old.states[model], option.candidate)
+        for model in range(len(phrases)):
+            if gain <= needed:
+                break
+            weight, state = search.weights[LANGUAGE_MODEL + model], phrases[model].state
+            if _is_linked(search.models[model], contexts[model], phrases[model]):
+                fluency, state = score_phrase(search, model, old.states[model], option.candidate)
+                gain += weight * fluency - phrases[model].bound
             if is_complete:
-                fluency += end_score(search.models[model], state)
-            gain += search.weights[LANGUAGE_MODEL + model] * fluency
+                gain += weight * end_score(search.models[model], state)
             draft.states[model], key = state, _mix(key, state)
         if gain > needed:
             draft.score, draft.option = score + gain, index
@@ -131,19 +148,29 @@ def _try_options(
 
 
 @inline
-def _score_phrase(search: Search, model: int, state: int, candidate: int) -> tuple[float, int]:
-    lattice = search.lattice
-    phrase = lattice.phrase_scores[np.uint32(candidate), model]
-    if phrase.first == NO_WORD:
-        return 0.0, state
-    score, state = advance(search.models[model], state, phrase.first)
-    if state == phrase.state_after_first:
-        return score + phrase.rest, phrase.state
-    start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
-    rest, state = advance_over(
-        search.models[model], state, lattice.lm_words[model], start + 1, stop
+def score_phrase(search: Search, model: int, state: int, candidate: int) -> tuple[float, int]:
+    offsets, words = search.lattice.word_offsets, search.lattice.lm_words[model]
+    start, stop = offsets[np.uint32(candidate)], offsets[np.uint32(candidate + 1)]
+    return advance_over(search.models[model], state, words, start, stop)
+
+
+@inline
+def _fluency_bound(search: Search, contexts: Array, phrases: Array) -> float:
+    """The language models' weighted score: exact for those where the phrase is not linked."""
+    total = 0.0
+    for model in range(len(phrases)):
+        context, phrase = contexts[model], phrases[model]
+        is_linked = _is_linked(search.models[model], context, phrase)
+        total += phrase.bound if is_linked else context.backoff + phrase.free
+    return total
+
+
+@inline
+def _is_linked(model: LanguageModel, context: Record, phrase: Record) -> bool:
+    """Whether an n-gram may span the boundary. If none does, the context only adds its back-off."""
+    return may_follow(model, context.first_arc, context.slots, phrase.first) | (
+        phrase.first == NO_WORD
     )
-    return score + rest, state
 
 
 @inline

@@ -30,6 +30,8 @@ HYPOTHESIS = np.dtype(
     ],
     align=True,
 )
+# What a language model's state means for a word never seen after it: see `back_off_fully`.
+CONTEXT = np.dtype([("backoff", "f4"), ("first_arc", "i4"), ("slots", "i4")])
 
 
 class Stacks(NamedTuple):
@@ -37,10 +39,11 @@ class Stacks(NamedTuple):
 
     hypotheses: Array  # HYPOTHESIS; the very last is a draft of the one being built
     members: Array  # int32 [stack, place]: hypotheses, best first
+    contexts: Array  # CONTEXT [hypothesis on a finished stack, language model]
     sizes: Array  # int64 [stack]
     ranks: Array  # float64 [place], for the stack being filled; -inf where it is still empty
     keys: Array  # int64 [place], likewise
-    pool: Array  # int64 [2]: the next free alternative, and the end of the pool
+    pool: Array  # int64 [2]: the next free alternative, and the end of those open to this stack
 
 
 def make_stacks(longest_sentence: int, beam: int, keep_alternatives: bool) -> Stacks:
@@ -49,6 +52,7 @@ def make_stacks(longest_sentence: int, beam: int, keep_alternatives: bool) -> St
     return Stacks(
         np.empty(total + 1, HYPOTHESIS),
         np.empty((longest_sentence + 1, beam), np.int32),
+        np.empty((on_stacks, MAX_LANGUAGE_MODELS), CONTEXT),
         np.empty(longest_sentence + 1, np.int64),
         np.empty(beam),
         np.empty(beam, np.int64),
@@ -59,6 +63,9 @@ def make_stacks(longest_sentence: int, beam: int, keep_alternatives: bool) -> St
 @inline
 def open_stack(stacks: Stacks, stack: int) -> None:
     stacks.sizes[stack] = 0
+    # Each stack adds its share, so a sentence has the same room whatever else is in the batch.
+    room = stack * len(stacks.ranks) * _ALTERNATIVES_PER_HYPOTHESIS
+    stacks.pool[1] = min(stacks.members.size + room, len(stacks.hypotheses) - 1)
     for place in range(len(stacks.ranks)):
         stacks.ranks[place] = -np.inf
 

@@ -36,6 +36,7 @@ class LanguageModel(NamedTuple):
     states: Array  # STATE [state + 1]
     arcs: Array  # ARC [slot]; arc w is the unigram w
     best: Array  # float32 [word]: its highest log probability in any context
+    pairs: Array  # uint8 [slot, to the last bigram's]: a Bloom filter of the words at home there
 
 
 def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
@@ -53,6 +54,7 @@ def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
     del arcs
     slots = np.empty(states["first_arc"][-1], ARC)
     best = np.full((len(orders), sizes[1]), -np.inf, np.float32)
+    pairs = np.zeros(states["first_arc"][first_state[min(2, len(orders))]] + 1, np.uint8)
 
     def fill(length: int) -> None:
         order, is_top = orders[length], length == len(orders) - 1
@@ -61,10 +63,12 @@ def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
         # An n-gram leads to itself, but the longest are no context, and lead to their suffix.
         onward = order.suffix if is_top else np.arange(len(order.word), dtype=np.int32)
         onward = onward + first_state[length if is_top else length + 1]
-        _place_arcs(order, onward, contexts, LanguageModel(states, slots, best[length]), not length)
+        _place_arcs(
+            order, onward, contexts, LanguageModel(states, slots, best[length], pairs), length
+        )
 
     run_all(fill, reversed(range(len(orders))), threads)
-    return LanguageModel(states, slots, best.max(axis=0))
+    return LanguageModel(states, slots, best.max(axis=0), pairs)
 
 
 def list_ngrams(model: LanguageModel) -> list[Order]:
@@ -101,6 +105,7 @@ def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> 
 def load_language_model(path: Path, standalone: bool = False) -> tuple[LanguageModel, Vocabulary]:
     arrays = load_arrays(path, KIND, standalone)
     words = unpack_words(arrays.pop("words"))
+    arrays.setdefault("pairs", np.full(len(arrays["arcs"]) + 1, 255, np.uint8))
     return LanguageModel(**arrays), words
 
 
@@ -138,6 +143,24 @@ def advance_over(
 
 
 @inline
+def back_off_fully(model: LanguageModel, state: int) -> tuple[float, int, int]:
+    """Return the back-off down to the unigrams, and the first and count of the bigrams' slots."""
+    score, last = 0.0, state
+    while state != EMPTY_CONTEXT:
+        context = model.states[np.uint32(state)]
+        score, last, state = score + context.backoff, state, context.suffix
+    first_arc = model.states[last].first_arc
+    return score, first_arc, model.states[last + 1].first_arc - first_arc
+
+
+@inline
+def may_follow(model: LanguageModel, first_arc: int, size: int, word: int) -> bool:
+    """False only if those slots hold no bigram of `word`, and so no longer n-gram ends in it."""
+    bits = _pair_bits(word)
+    return model.pairs[np.uint32(first_arc + _home_slot(word, size))] & bits == bits  # type: ignore[no-any-return]
+
+
+@inline
 def start_state(model: LanguageModel) -> int:
     return model.arcs[START].state  # type: ignore[no-any-return]
 
@@ -153,18 +176,26 @@ def _mask_bit(word: int) -> int:
 
 
 @inline
+def _pair_bits(word: int) -> int:
+    mixed = word * 0x85EBCA6B
+    return 1 << (mixed >> 29 & 7) | 1 << (mixed >> 26 & 7)
+
+
+@inline
 def _home_slot(word: int, size: int) -> int:
     return ((word * 0x9E3779B1) & 0xFFFFFFFF) * size >> 32
 
 
 @kernel
 def _place_arcs(
-    order: Order, onward: Array, contexts: Array, model: LanguageModel, is_dense: bool
+    order: Order, onward: Array, contexts: Array, model: LanguageModel, length: int
 ) -> None:
     for ngram in range(len(order.word)):
         word, context = order.word[ngram], contexts[order.context[ngram]]
         size = contexts[order.context[ngram] + 1].first_arc - context.first_arc
-        slot = word if is_dense else _home_slot(word, size)
+        slot = _home_slot(word, size) if length else word
+        if length == 1:
+            model.pairs[context.first_arc + slot] |= _pair_bits(word)
         while model.arcs[context.first_arc + slot].word != NO_WORD:
             slot = slot + 1 if slot + 1 < size else 0
         arc = model.arcs[context.first_arc + slot]

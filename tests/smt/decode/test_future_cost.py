@@ -1,10 +1,12 @@
 import random
+import re
 from functools import cache
 
 import pytest
 from pytest import approx
 
 from anubad_smt.decode.candidates import Source
+from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL
 from anubad_smt.decode.future_cost import cover, future_cost
 from anubad_smt.jit import kernel
 from tests.smt.decode.toy import features_of, make_toy, options_of
@@ -14,12 +16,12 @@ from tests.smt.decode.toy import features_of, make_toy, options_of
 def test_coverage_and_its_cost_follow_their_definitions(limit):
     rng, toy = random.Random(limit), make_toy(limit, distortion_limit=limit)
     source = Source(rng.choices("abcd?", k=100))
-    toy.decoder.weights[3:11] = 0  # leaves what a phrase earns wherever it stands
+    toy.decoder.weights[DISTORTION : LANGUAGE_MODEL + 1] = 0  # leaves what needs no context
     options = [
         (start, stop, features_of(toy.decoder, [(start, stop, one)]) @ toy.decoder.weights)
         for start, stop, one in options_of(toy, source)
     ]
-    costs = toy.decoder.decode([source]).search.costs
+    costs = toy.decoder.decode([source]).search.costs._replace(per_island=1.5, per_word=0.25)
 
     @cache
     def best(free):
@@ -32,7 +34,9 @@ def test_coverage_and_its_cost_follow_their_definitions(limit):
     while free:
         assert gap == free[0]
         assert {gap + bit for bit in range(64) if window >> bit & 1} == {*range(gap, 100)} - {*free}
-        assert cost_of(costs, gap, window) == approx(best(free), rel=1e-5)
+        islands = re.findall("1+", f"{window:b}")
+        jumps = sum(1.5 + 0.25 * len(island) for island in islands)
+        assert cost_of(costs, gap, window) == approx(best(free) - jumps, rel=1e-5)
         start = rng.choice([word for word in free if word == gap or word < gap + limit])
         length = 1 + (start + 1 in free and start + 2 <= gap + limit)
         free = tuple(word for word in free if not start <= word < start + length)
