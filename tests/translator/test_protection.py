@@ -46,6 +46,7 @@ PROTECTED = [
     *["{ $name }", "{ -brand-short-name }", '<a href="x y">', "ↀ", "12/05/2020", "2017-20", "-5"],
     "https://example.org/a?x=1&y=2",
     "https://example.org/wiki/ৰ_(২)",
+    '{ DATETIME($day, month: "long") }',
     "www.example.org",
     "example.gov.in/forms",
     "first.last+tag@example.org",
