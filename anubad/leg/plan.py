@@ -1,14 +1,16 @@
 """A line made ready for an engine: its sentences, and what each one's translation owes."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 
 from anubad.digits import NUMBER, to_ascii
 from anubad.glossary import Glossary
 from anubad.leg.masking import TYPED, Held, Masked, find_strays, mask, sentinel, unmask
 from anubad.offsets import Rewrite, Span, locate
+from anubad.protection import RESERVED
 from anubad_corpora.normalise import GLUE
 from anubad_corpora.terms import Term
 from anubad_corpora.text import TextProcessor
@@ -93,8 +95,10 @@ class Planner:
 
     def spell(self, plan: Plan, task: Task, tokens: str) -> str:
         """Part of a sentence's output, for display."""
-        text = self.target.decode([self.seal(task, tokens)], "small")
-        return unmask(text, plan.verbatim, "", self.digits)[-1].text
+        sealed = self.seal(task, tokens)
+        if RESERVED in sealed:
+            return _spell(sealed, self.target, self.digits, plan.verbatim)
+        return _spell_remembered(sealed, self.target, self.digits)
 
     def _correct(self, plan: Plan, corrected: Corrected) -> None:
         found = [corrected(plan.line)]
@@ -132,3 +136,12 @@ class Planner:
         tokens = self.target.encode(term)
         is_plain = tokens == term and not NUMBER.search(term) and not find_strays(term)
         return tokens if is_plain else plan.hold(Held(term, TYPED))
+
+
+def _spell(
+    tokens: str, target: TextProcessor, digits: str | None, held: Sequence[Held] = ()
+) -> str:
+    return unmask(target.decode([tokens], "small"), held, "", digits)[-1].text
+
+
+_spell_remembered = lru_cache(1 << 14)(_spell)  # common words have the same alternatives each time

@@ -6,6 +6,7 @@ to load, and taking one away leaves no residue.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 Words = tuple[str, ...]
@@ -51,13 +52,28 @@ def extract(lesson: Lesson, start: int, stop: int) -> Rendering | None:
     """
     if stop - start > lesson.source.count(" "):
         return Rendering(tuple(lesson.target.split(" ")), 0, 0)
-    links = list(zip(map(ord, lesson.links[::2]), map(ord, lesson.links[1::2]), strict=True))
-    inside = [(source, target) for source, target in links if start <= source < stop]
-    if not inside:
+    targets_of, sources_of, words = _unpack(lesson)
+    targets = set().union(*targets_of[start:stop])
+    if not targets:
         return None
-    sources, targets = map(set, zip(*inside, strict=True))
     first, last = min(targets), max(targets)
-    if last - first >= LONGEST or len(inside) < sum(first <= to <= last for _, to in links):
+    if last - first >= LONGEST:
         return None
-    words = tuple(lesson.target.split(" ")[first : last + 1])
-    return Rendering(words, stop - start - len(sources), len(words) - len(targets))
+    if not all(start <= at < stop for own in sources_of[first : last + 1] for at in own):
+        return None
+    loose_source = targets_of[start:stop].count([])
+    return Rendering(words[first : last + 1], loose_source, last + 1 - first - len(targets))
+
+
+@lru_cache(1 << 14)
+def _unpack(lesson: Lesson) -> tuple[list[list[int]], list[list[int]], Words]:
+    """Each source word's links, each target word's links, and the target words."""
+    words = tuple(lesson.target.split(" "))
+    targets_of: list[list[int]] = [[] for _ in lesson.source.split(" ")]
+    sources_of: list[list[int]] = [[] for _ in words]
+    for source, target in zip(
+        map(ord, lesson.links[::2]), map(ord, lesson.links[1::2]), strict=True
+    ):
+        targets_of[source].append(target)
+        sources_of[target].append(source)
+    return targets_of, sources_of, words
