@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.capacity import check_memory
+from anubad.capacity import GB, check_memory, memory_limit
 from anubad.outputs import check_outputs
 from anubad.recipes import count_threads
 from anubad_corpora.bitext import Bitext
@@ -28,6 +28,7 @@ from anubad_smt.storage import check_mappable
 
 File = str | os.PathLike[str]
 _LINES_NAMED = 10
+_CELL_BYTES = 4
 
 
 class Alignment(NamedTuple):
@@ -65,6 +66,7 @@ def align_files(
     truth = _read_gold(gold, bitext) if gold else None
     if save and not can_align(bitext).any():
         raise AnubadError(f"{source} has no sentence pair to train an aligner on")
+    _check_grids_fit(bitext)
     _report_skipped(bitext)
     if aligner:
         links = align(aligner, bitext, settings, threads)
@@ -96,6 +98,16 @@ def _read_gold(path: Path, bitext: Bitext) -> Gold:
             f"{error}, and belong to the text's last {gold.sure.rows} lines"
         ) from None
     return gold
+
+
+def _check_grids_fit(bitext: Bitext) -> None:
+    """Long lines take more memory than their number of words suggests."""
+    needed = _CELL_BYTES * (bitext.source.lengths * bitext.target.lengths)[can_align(bitext)].sum()
+    if needed > memory_limit():
+        raise AnubadError(
+            f"lines this long need over {needed / GB:,.1f} GB of memory, and there is "
+            f"{memory_limit() / GB:,.1f} GB; split them into sentences, or align fewer"
+        )
 
 
 def _report_skipped(bitext: Bitext) -> None:

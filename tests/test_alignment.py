@@ -113,3 +113,9 @@ def test_mutated_input_gives_a_line_for_each_line_or_an_error():
             Path(name).write_bytes(content)
         result = align("text", "--gold", "gold", "--threads", "1")
         assert result.stdout.count("\n") == (0 if result.exit_code else files["text"].count(b"\n"))
+
+
+def test_long_lines_that_cannot_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setenv("ANUBAD_MEMORY_GB", "0.5")
+    write("long", ["a " * 1000] * 200)
+    assert "lines this long need over 0.8 GB" in align("long", "long").stderr

@@ -23,7 +23,7 @@ import xxhash
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import COMPRESSED, STANDARD_STREAM, replacing
 from anubad_corpora.ragged import Array
-from anubad_corpora.vocabulary import MARKERS, Vocabulary
+from anubad_corpora.vocabulary import StoredVocabulary, Vocabulary
 
 FORMAT = 1
 _ALIGNMENT = 64
@@ -93,7 +93,7 @@ def pack_words(vocabulary: Vocabulary) -> Array:
 
 
 def unpack_words(packed: Array) -> Vocabulary:
-    return Vocabulary(packed.tobytes().decode().split("\n")[len(MARKERS) :])
+    return StoredVocabulary(packed.tobytes())
 
 
 def _pieces(kind: str, arrays: Mapping[str, Array | Streamed]) -> Iterator[bytes | memoryview]:

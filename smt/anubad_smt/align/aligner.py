@@ -24,7 +24,7 @@ from anubad_smt.align.stems import (
     associate,
     make_view,
     null_emissions,
-    stem,
+    stems_of,
 )
 from anubad_smt.parallel import run_all
 from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
@@ -82,9 +82,11 @@ def train_aligner(
     grids = make_grids(bitext, threads)
     views = [make_view(bitext, length) for length in settings.stem_lengths]
     parameters, word_pairs, counts = _run_em(grids, views, settings, threads)
+    keys, nulls_and_jumps = _draw_links(grids, parameters, settings, threads), parameters[1:]
+    del grids, parameters  # nearly all of the memory
     tables = run_all(partial(_stem_table, word_pairs, counts), views, threads)
-    aligner = Aligner(tables, bitext.source_words, bitext.target_words, *parameters[1:])
-    return aligner, _draw_links(grids, parameters, settings, bitext.source.rows, threads)
+    aligner = Aligner(tables, bitext.source_words, bitext.target_words, *nulls_and_jumps)
+    return aligner, links_from_keys(keys, bitext.source.rows)
 
 
 def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: int = 1) -> Links:
@@ -103,7 +105,7 @@ def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: 
     association += chance * (_NEW_PAIR * (source_is_new & target_is_new))
     nulls = aligner.source_null[source_ids], aligner.target_null[target_ids]
     parameters = Parameters(association, *nulls, aligner.jumps)
-    return _draw_links(grids, parameters, settings, bitext.source.rows, threads)
+    return links_from_keys(_draw_links(grids, parameters, settings, threads), bitext.source.rows)
 
 
 def save_aligner(path: Path, aligner: Aligner) -> None:
@@ -158,13 +160,13 @@ def _run_em(
 
 
 def _draw_links(
-    grids: Grids, parameters: Parameters, settings: AlignerSettings, rows: int, threads: int
-) -> Links:
+    grids: Grids, parameters: Parameters, settings: AlignerSettings, threads: int
+) -> Array:
     draw = partial(grow_diag_final_and_keys, grids)
     if settings.links == "posterior":
         draw = partial(posterior_keys, grids, settings.threshold)
     keys = [np.empty(0, np.int64), *read_posteriors(grids, parameters, draw, threads)]
-    return links_from_keys(np.concatenate(keys), rows)
+    return np.concatenate(keys)
 
 
 def _stem_table(word_pairs: Ragged, links: Array, view: View) -> StemTable:
@@ -177,8 +179,7 @@ def _stem_table(word_pairs: Ragged, links: Array, view: View) -> StemTable:
 
 def _look_up(table: StemTable, bitext: Bitext, pairs: Ragged) -> Array:
     def ids(words: Vocabulary, stems: Vocabulary) -> Array:
-        found = [stems.get(stem(word, table.length), UNKNOWN) for word in words.words]
-        return np.array(found, np.int64)
+        return stems.encode([stems_of(words.words, table.length)]).values.astype(np.int64)
 
     if not len(table.keys):
         return np.zeros(len(pairs.values), np.float32)

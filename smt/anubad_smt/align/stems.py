@@ -38,8 +38,8 @@ class View(NamedTuple):
     twin: Array  # int32 [source stem]: the target stem with the same spelling, or UNKNOWN
 
 
-def stem(word: str, length: int) -> str:
-    return word.lower()[: length or None]
+def stems_of(words: Sequence[str], length: int) -> list[str]:
+    return [word.lower()[: length or None] for word in words]
 
 
 def make_view(bitext: Bitext, length: int) -> View:
@@ -74,9 +74,9 @@ def null_emissions(null_counts: Array, frequencies: Array) -> Array:
 
 
 def _stem_words(words: Vocabulary, length: int) -> tuple[Vocabulary, Array]:
-    stems = Vocabulary()
-    ids = [stems[stem(word, length)] for word in words.words[len(MARKERS) :]]
-    return stems, np.array([*range(len(MARKERS)), *ids], np.int32)
+    spelled = stems_of(words.words[len(MARKERS) :], length)
+    stems = Vocabulary(list(dict.fromkeys(spelled)))
+    return stems, np.array([*range(len(MARKERS)), *map(stems.get, spelled)], np.int32)
 
 
 def _add_view(
