@@ -1,0 +1,1 @@
+"""One workload, and how each neural toolkit is made to run it."""

@@ -1,0 +1,71 @@
+"""Anubad."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from anubad_nmt.config import Config
+from anubad_nmt.context import compose
+from anubad_nmt.corpus import Corpus
+from anubad_nmt.hardware import choose_precision
+from anubad_nmt.learner import Learner
+from anubad_nmt.model import Transformer
+from anubad_nmt.plan import TINY
+from anubad_nmt.search import Search
+from anubad_nmt.settings import Settings
+from anubad_nmt.subwords import EMPTY, SYMBOLS
+from bench.neural_systems.workload import (
+    BATCH,
+    BATCH_TOKENS,
+    BEAM,
+    DROPOUT,
+    LENGTH,
+    TIMED_STEPS,
+    VOCABULARY,
+    WARM_STEPS,
+    best_rate,
+    rate_after_warm_up,
+    read_ids,
+)
+
+
+def _network(outputs: Any) -> Any:
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    return Transformer(Config(VOCABULARY, *TINY), torch.tensor(outputs))
+
+
+def train(work: Path, precision: str) -> float:
+    """With the output layer over the whole vocabulary, as Sockeye's is."""
+    source, target = read_ids(work / "source"), read_ids(work / "target")
+    corpus = Corpus(
+        source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
+    )
+    settings = Settings(
+        batch_tokens=BATCH_TOKENS,
+        dropout=DROPOUT,
+        dropout_ramp=0,
+        device="cpu",
+        precision=precision,
+    )
+    learner, steps = Learner(_network(range(VOCABULARY)), corpus, settings), []
+    for _ in range(WARM_STEPS + TIMED_STEPS):
+        _, tokens = learner.update(1e-4)
+        steps.append((time.process_time(), tokens))
+    return rate_after_warm_up(steps)
+
+
+def decode(work: Path, target_outputs: bool) -> float:
+    """A trained model's output layer covers only the subwords of the corpus's target side."""
+    used = np.union1d(range(SYMBOLS), np.concatenate(read_ids(work / "target")))
+    model = _network(used if target_outputs else range(VOCABULARY))
+    model = model.frozen(choose_precision("auto", model.device))
+    sources = sorted(read_ids(work / "input"), key=len)
+    examples, search = [compose(model.config, ids, EMPTY) for ids in sources], Search(model, BEAM)
+    starts = range(0, len(examples), BATCH)
+    return best_rate(
+        lambda: [one.ids for n in starts for one in search(examples[n : n + BATCH], LENGTH)]
+    )
