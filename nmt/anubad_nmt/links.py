@@ -1,7 +1,7 @@
 """Word links, read off the decoder's attention to the source.
 
-A step's attention says more about the token that the step reads than about the one that it
-writes, and does so best in a middle layer (Chen et al., 2020).
+It is summed over all heads and layers, at the step that writes the word. In networks this small
+that beat each single layer or came close, and the step that reads the word did far worse.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,19 +26,20 @@ _BATCH_TOKENS = 2000
 
 @torch.inference_mode()
 def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Attention]:
-    *below, chosen = list(model.decoder_layers())[: (len(model.decoder) + 1) // 2]
     found = {}
     for numbers in sorted_batches(examples, _BATCH_TOKENS):
         batch = [examples[number] for number in numbers]
         target, encoded = model.shifted_targets(batch), model.encode(batch)
         history = partial(Memory, mask=target.future())
         states = model.embed(target.tokens, target.positions)
-        for layer, memories in zip(below, encoded, strict=False):
+        weights = []
+        for layer, memories in zip(model.decoder_layers(), encoded, strict=True):
+            normed = layer.source_norm(layer.look_back(states, target, history))
+            weights.append(layer.source_attention.weights(normed, target, memories.source).sum(1))
             states = layer(states, target, history, memories)
-        normed = chosen.source_norm(chosen.look_back(states, target, history))
-        weights = chosen.source_attention.weights(normed, target, encoded[len(below)].source)
-        for number, one, grid in zip(numbers, batch, weights.mean(1).cpu().numpy(), strict=False):
-            found[number] = grid[1 : len(one.target), : len(one.source) - 1]
+        grids = torch.stack(weights).sum(0).cpu().numpy()
+        for number, example, grid in zip(numbers, batch, grids, strict=False):
+            found[number] = grid[: len(example.target) - 1, : len(example.source) - 1]
     return [found[number] for number in range(len(examples))]
 
 

@@ -70,6 +70,12 @@ def test_links_and_other_translations_leave_the_text_alone(engine):
         assert 2 <= len({one.text, *one.others}) == 1 + len(one.others) <= 3
 
 
+def test_words_link_to_the_words_that_they_translate(engine):
+    """The target swaps the source's last two words."""
+    links = [set(one.links) for (one,) in engine.translate_with_details(OPENINGS, links=True)]
+    assert np.mean([link in found for found in links for link in ((1, 1), (3, 2), (2, 3))]) >= 0.8
+
+
 def test_a_given_translation_is_the_next_sentences_context(engine):
     for noun, pronoun in (("cato", "il"), ("doga", "ela")):
         given = f"nu sees won {noun}"
