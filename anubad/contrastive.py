@@ -11,6 +11,7 @@ The contexts are the earlier sentences, oldest first; the model reads the last.
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -21,6 +22,8 @@ from anubad.recipes import count_threads, ctx_nmt
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import read_lines
 from anubad_corpora.prepare import Prepared
+
+_LONGEST = 5000  # bytes; scoring is quadratic in a sentence's length
 
 
 class Item(NamedTuple):
@@ -49,12 +52,13 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
     if opened.engine != "ctx-nmt":
         raise AnubadError(f"{model} is {opened.engine}; a contrastive set needs a ctx-nmt model")
     source, target = Prepared(opened.stages["prepare"].folder).processors()
+    encode_source, encode_target = cache(source.encode), cache(target.encode)
     sources, contexts, targets = [], [], []
     for item in items:
         for previous, candidate in item.candidates:
-            sources.append(source.encode(item.source))
-            contexts.append((source.encode(item.previous_source), target.encode(previous)))
-            targets.append(target.encode(candidate))
+            sources.append(encode_source(item.source))
+            contexts.append((encode_source(item.previous_source), encode_target(previous)))
+            targets.append(encode_target(candidate))
     scores = iter(ctx_nmt.load(opened, count_threads(threads)).score(sources, contexts, targets))
 
     results = defaultdict(list)
@@ -76,7 +80,7 @@ def read_items(file: Path) -> list[Item]:
         try:
             if line.strip():
                 items.append(_item(json.loads(line)))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             reason = f"it has no {error}" if isinstance(error, KeyError) else error
             raise AnubadError(f"{file}, line {number}: not a contrastive item: {reason}") from error
     if not items:
@@ -101,4 +105,6 @@ def _last(context: Any) -> str:
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{value!r} is not text")
+    if len(value.encode()) > _LONGEST:
+        raise ValueError(f"a sentence is over {_LONGEST:,} bytes")
     return value

@@ -8,7 +8,7 @@ Fine-tuning starts from a trained network in place of the sentence model.
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from anubad.model import Model, Stage
+from anubad.model import MANIFEST, Model, Stage
 from anubad.recipes import Job
 from anubad_corpora.errors import AnubadError, require
 from anubad_corpora.progress import say
@@ -50,8 +50,11 @@ def load(model: Model, threads: int) -> "Engine":
     start_torch(threads)
     from anubad_nmt.engine import Engine
 
-    settings = Settings(**model.settings)
-    return Engine.load(_network(model).folder, model.stages["subwords"].folder, settings)
+    try:
+        settings, subwords = Settings(**model.settings), model.stages["subwords"]
+    except (TypeError, KeyError) as error:
+        raise _damaged(model) from error
+    return Engine.load(_network(model).folder, subwords.folder, settings)
 
 
 def assist(settings: Settings, threads: int) -> None:
@@ -72,8 +75,14 @@ def start_torch(threads: int) -> None:
 
 
 def _network(model: Model) -> Stage:
-    last = next(name for name in ("fine-tuned", "context", "sentence") if name in model.stages)
-    return model.stages[last]
+    for name in ("fine-tuned", "context", "sentence"):
+        if name in model.stages:
+            return model.stages[name]
+    raise _damaged(model)
+
+
+def _damaged(model: Model) -> AnubadError:
+    return AnubadError(f"{model.folder / MANIFEST} is damaged; copy or train the model again")
 
 
 def _check_base(job: Job) -> Stage | None:

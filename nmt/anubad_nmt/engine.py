@@ -7,6 +7,7 @@ from typing import NamedTuple, Never
 
 import numpy as np
 
+from anubad_corpora.errors import AnubadError
 from anubad_corpora.progress import say
 from anubad_corpora.terms import Term
 from anubad_nmt.context import Example, after_break, compose
@@ -61,7 +62,10 @@ class Engine:
 
     @classmethod
     def load(cls, network: Path, subwords: Path, settings: Settings) -> "Engine":
-        return cls(load_network(network), Subwords.load(subwords), settings)
+        model, vocabulary = load_network(network), Subwords.load(subwords)
+        if len(vocabulary) != model.config.vocabulary:
+            raise AnubadError(f"{subwords} is not the vocabulary of {network}; train again.")
+        return cls(model, vocabulary, settings)
 
     def translate(
         self,
@@ -155,7 +159,7 @@ class Engine:
         if self._config.translates_context and (pieces := self._split(context)):
             # 2-to-2 translates its context too, so that cannot be shortened a subword at a time.
             return " ".join(word.text for word in pieces[-1])
-        return context
+        return " ".join(context.split()[-self._config.context_length :])
 
     def _search_all(self, pairs: list[tuple[Words, str]]) -> dict[tuple[Words, str], _Piece]:
         """The translation of each distinct (source, context)."""

@@ -7,6 +7,7 @@ written before the state that names them and deleted after the state that no lon
 import math
 import time
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,10 @@ class Trainer:
         team.begin(self._learner)
         with bar(100, description, "%") as shown:
             while self._record.progress < 1 and not self._stalled():
+                checkpoints = len(self._record.curve)
                 self._step()
+                if shown.disable and len(self._record.curve) > checkpoints:  # a log gets no bar
+                    say(f"{description}: {self._status()}, {self._time_left()} left")
                 shown.set_postfix_str(self._status(), refresh=False)
                 shown.update(int(100 * self._record.progress) - shown.n)
         team.end()
@@ -147,7 +151,10 @@ class Trainer:
 
     def _status(self) -> str:
         perplexity = math.exp(min(self._record.curve[-1].dev_loss, 20))
-        return f"epoch {self._learner.position.epoch}, dev perplexity {perplexity:.1f}"
+        return f"epoch {self._learner.epochs_done:.1f}, dev perplexity {perplexity:.1f}"
+
+    def _time_left(self) -> timedelta:
+        return timedelta(seconds=round(self._seconds() * (1 / self._record.progress - 1)))
 
     def _seconds(self) -> float:
         return time.monotonic() - self._started

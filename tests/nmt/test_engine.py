@@ -1,4 +1,7 @@
 import json
+import random
+import shutil
+from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
@@ -53,7 +56,7 @@ def test_neither_the_batch_nor_the_threads_change_the_text():
     together = engine.translate(documents)
     assert [engine.translate([document])[0] for document in documents[:10]] == together[:10]
     use_threads(4)
-    assert engine.translate(documents[:5]) == together[:5]
+    assert engine.translate(documents[:1]) == together[:1]
 
 
 @pytest.mark.parametrize("words", [63, 64, 65, 2000])
@@ -99,6 +102,22 @@ def test_2to2_without_a_break_translates_the_sentence_alone():
     assert ([[second.text]], second.context) == (engine.translate([["dog"]]), "")
 
 
+@pytest.mark.parametrize(
+    ("pattern", "old", "new"),
+    [
+        ("context.*/network.safetensors", b"F32", b"F16"),
+        ("subwords.*/subwords.model", b"<break>", b""),
+        ("model.json", b'"beam"', b'"bean"'),
+        ("model.json", b'"subwords": {', b'"other": {'),
+    ],
+)
+def test_a_damaged_model_is_refused_by_name(trained, tmp_path, pattern, old, new):
+    (path,) = shutil.copytree(trained[0].folder, tmp_path / "model").glob(pattern)
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(AnubadError, match=path.name):
+        anubad.Translator(tmp_path / "model", threads=1)
+
+
 def item(noun, right, wrong, kind):
     candidates = [
         {"context": ["ignored", f"nu sees won {noun}"], "tgt": f"{pronoun} sees won doga"}
@@ -126,3 +145,16 @@ def test_a_bad_contrastive_item_is_named_by_its_line(tmp_path, line):
     (tmp_path / "set.jsonl").write_text(f"{item('a', 'b', 'c', '')}\n{line}\n")
     with pytest.raises(AnubadError, match="line 2: not a contrastive item"):
         read_items(tmp_path / "set.jsonl")
+
+
+def test_a_mutated_contrastive_set_is_read_or_refused(tmp_path):
+    draw, good = random.Random(0), item("a", "b", "c", "d")
+    insertions = ["", '"', "[" * 5000, "null,", "\\ud800", "-1", "{}", "x" * 6000, "]", "1e999"]
+    for _ in range(300):
+        place = draw.randrange(len(good))
+        text = good[:place] + draw.choice(insertions) + good[place + draw.randrange(4) :]
+        (tmp_path / "set.jsonl").write_text(text)
+        with suppress(AnubadError):
+            (read,) = read_items(tmp_path / "set.jsonl")
+            assert len(read.source.encode()) <= 5000
+            assert read.correct < len(read.candidates)

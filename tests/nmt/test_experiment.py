@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -19,8 +20,9 @@ def run(folder, *options, **settings):
     return result, {(row["system"], row["given"]): row for row in rows}
 
 
-def test_context_beats_the_baseline_and_shuffling_it_loses_the_gain(tmp_path):
-    toy.write_corpus(tmp_path / "corpus")
+def test_context_beats_the_baseline_and_shuffling_it_loses_the_gain(trained, tmp_path):
+    shutil.copytree(trained[1] / "corpus", tmp_path / "corpus")
+    shutil.copytree(trained[0].folder, tmp_path / "out")  # its sentence model need not train again
     result, rows = run(tmp_path, "--seeds=1", "--system=multi-sampled")
     baseline, own, shuffled = rows.values()
     assert own["bleu"] > max(baseline["bleu"], shuffled["bleu"]) + 5

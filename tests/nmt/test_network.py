@@ -111,3 +111,13 @@ def test_a_saved_network_loads_and_a_damaged_one_is_refused(tmp_path):
     (tmp_path / NETWORK).write_bytes((tmp_path / NETWORK).read_bytes()[:999])
     with pytest.raises(AnubadError, match="damaged"):
         load_network(tmp_path)
+
+
+@pytest.mark.parametrize("system", toy.SYSTEMS[1:3])
+def test_a_training_step_keeps_every_tensor_on_the_networks_device(system):
+    """The meta device computes nothing, but like a GPU it refuses to mix with CPU tensors."""
+    model = toy.random_network(**system).to("meta")
+    examples = toy.random_examples(model.config, 3)
+    model.dropout.reset(0.1)
+    backpropagate(*model(examples), model.labels(examples), smoothing=0.1)
+    assert all(weight.grad.is_meta for weight in model.parameters())

@@ -23,7 +23,10 @@ def test_two_processes_share_the_batches_and_train_one_model(trained, tmp_path, 
         "--threads=1",
     ]
     command += [f"--corpus={folder / 'corpus'}", f"--model={tmp_path / 'model'}"]
-    command += [f"--set={key}={value}" for key, value in (toy.SMALL | {"epochs": 5}).items()]
+    command += [
+        f"--set={key}={value}"
+        for key, value in (toy.SMALL | {"epochs": 2, "context_share": 0.5}).items()
+    ]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert finished.returncode == 0, finished.stderr
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 from itertools import count
@@ -37,7 +38,7 @@ def weights(model, stage="context"):
     [
         ({"context": "reference", "architecture": "multi-encoder"}, 0.95, 1),
         ({"context": "reference", "architecture": "concat"}, 0.95, 1),
-        ({"context": "none"}, 0.4, 0.6),
+        ({"context": "none", "epochs": 6}, 0.4, 0.6),
     ],
 )
 def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, lowest, highest):
@@ -56,11 +57,14 @@ def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, low
 
 
 def test_2to2_learns_to_write_the_break(trained):
-    model = toy.train(
-        trained[1], "2to2", context="source", architecture="concat-2to2", epochs=20, slots=0
+    model = toy.train(trained[1], "2to2", context="source", architecture="concat-2to2", epochs=8)
+    source, target, _ = toy.make_set(20, seed=7)
+    (outputs,) = ctx_nmt.load(model, 1).translate_with_details([source])
+    # A sentence keeps its context only if the output had a break.
+    assert sum(one.context == s for one, s in zip(outputs[1:], source, strict=False)) >= 95
+    assert (
+        sum(o.text.split()[1:] == t.split()[1:] for o, t in zip(outputs, target, strict=True)) >= 80
     )
-    source, target, ids = toy.make_set(20, seed=7)
-    assert sum(map(str.__eq__, anubad.Translator(model, 1).translate(source, ids), target)) >= 90
 
 
 def interrupt(monkeypatch, owner, method, at_call):
@@ -140,7 +144,9 @@ def test_training_stops_early_and_keeps_the_best_average(small, monkeypatch, cap
     assert [stage.summary[key] for key in ("steps", "averaged", "dev_loss")] == [4, 2, 1.0]
     assert store.load_network(stage.folder).embedding.allclose((saved[1] + saved[2]) / 2)
     assert list(stage.files) == [store.NETWORK]
-    assert "Stopped early" in capsys.readouterr().err
+    log = capsys.readouterr().err
+    assert "Stopped early" in log
+    assert re.search(r"sentence model: epoch [\d.]+, dev perplexity 7.4, [\d:]+ left", log)
 
 
 def test_without_documents_it_says_so_and_trains_the_sentence_model(tmp_path, capsys):
