@@ -1,7 +1,7 @@
 """Translating a file into the same format, with everything but its text intact.
 
 A format's module cuts the file into segments of text and tags (`tags`), has them translated in
-one batch (`segments`, `placing`), and writes them back. Each is imported only when it is needed.
+large batches (`segments`, `placing`), and writes them back. Each is imported only when needed.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = ["FORMATS", "Options", "translate_file", "translate_html"]
 
-MAX_BYTES = 128 << 20  # a file is held in memory, many times over
+MAX_BYTES = 64 << 20  # a file is held in memory, at a few kilobytes a segment
 _MODULES = {
     ".txt": "plain",
     **dict.fromkeys([".md", ".markdown"], "markdown"),

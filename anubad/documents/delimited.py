@@ -1,5 +1,6 @@
 """CSV and TSV. Cells that are not translated keep their quoting, character for character."""
 
+import io
 import re
 
 from anubad.documents.columns import plan_table
@@ -8,7 +9,6 @@ from anubad.documents.messages import read_message
 from anubad.documents.template import Template
 from anubad_corpora.formats.delimited import Dialect, find_dialect, split_rows
 
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 # A spreadsheet may split on another separator than ours, so a formula may also start after one.
 _FORMULA = re.compile(
     r'^(?=[\s"]*+[=+@-])|(?<=[;,\t])(?="*+[=+@-](?![\d.]++(?:\s|$)))|(?<=[\r\n])(?==)'
@@ -19,7 +19,7 @@ def translate(data: bytes, job: Job) -> bytes:
     text = job.decode(data)
     dialect = find_dialect(text, job.suffix)
     parsed = list(split_rows(text, job.name, dialect))
-    lines = _LINE.findall(text)
+    lines = io.StringIO(text, newline="").readlines()
     stops = [row.line - 1 for row in parsed[1:]] + [len(lines)]
     records = [
         "".join(lines[row.line - 1 : stop]) for row, stop in zip(parsed, stops, strict=False)

@@ -1,5 +1,6 @@
 """Markdown: CommonMark with tables. The parser says where the text is, and the rest is copied."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,15 +10,15 @@ from markdown_it.token import Token
 
 from anubad.documents.html import read_html
 from anubad.documents.job import Job, encode_like
-from anubad.documents.markdown_inline import Context, parser, read_inline
+from anubad.documents.markdown_inline import MAX_NESTING, Context, parser, read_inline
 from anubad.documents.tags import Role, Tag, has_words
 from anubad.documents.template import Slot, Template
+from anubad_corpora.errors import AnubadError
 
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
     r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 
 
 class _Indented(Template):
@@ -55,17 +56,21 @@ class _Anchors:
 def translate(data: bytes, job: Job) -> bytes:
     text = job.decode(data)
     front = text[: match.end()] if (match := _FRONT_MATTER.match(text.replace("\r", "\n"))) else ""
-    template = Template([front, *_parts(text[len(front) :], {"pair": job.pair})])
+    body, context = text[len(front) :], {"pair": job.pair}
+    tokens = parser().parse(body, context)
+    # Past its limit, the parser passes over the rest of the file in silence.
+    if any(token.level + token.nesting >= MAX_NESTING for token in tokens):
+        raise AnubadError(f"{job.name}: lists or quotations are nested too deeply to read")
+    template = Template([front, *_parts(body, tokens, context)])
     return encode_like(data, str(template.translate(job.translate)))
 
 
-def _parts(text: str, context: Context) -> Iterator[str | Template]:
-    lines = _LINE.findall(text)
+def _parts(text: str, tokens: list[Token], context: Context) -> Iterator[str | Template]:
+    lines = io.StringIO(text, newline="").readlines()
     starts = [0, *accumulate(map(len, lines))]
-    tokens = [Token("", "", 0), *parser().parse(text, context)]
     anchors = _Anchors(text)
     written = searched = 0
-    for before, token in pairwise(tokens):
+    for before, token in pairwise([Token("", "", 0), *tokens]):
         if token.type not in ("inline", "html_block") or not (token.map and token.content.strip()):
             continue
         content, first = token.content.strip(" \t\n"), token.map[0]

@@ -19,6 +19,7 @@ from anubad.documents.template import Slot, Template, joined
 Rule = Callable[[StateInline, bool], bool]
 Context = dict[str, Any]  # markdown-it's `env`: the link references, and our language "pair"
 
+MAX_NESTING = 40  # a list within a list takes two
 _URL_START = r"\b(?:https?://|ftp://|www\.)"
 # What GitHub and site generators add to CommonMark. A group's name is its role.
 _EXTENSIONS = re.compile(
@@ -39,7 +40,7 @@ _AS_HTML = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
 def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     markdown.disable(["inline", "text_join"])  # blocks are parsed first, and inlines on demand
-    markdown.options["maxNesting"] = 40  # a list within a list takes two
+    markdown.options["maxNesting"] = MAX_NESTING
     markdown.validateLink = lambda url: True  # type: ignore[method-assign]
     markdown.inline.ruler.at("text", _text)
     markdown.inline.ruler.at("backticks", _recording(rules_inline.backtick))

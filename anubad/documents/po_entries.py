@@ -4,13 +4,13 @@ polib would rewrap every message, move obsolete entries and respell octal escape
 that gets no translation is written exactly as it was read.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from anubad_corpora.errors import AnubadError
 
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _STRINGS = re.compile(
     r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?: *\[\d{1,2}\])?)?\s*+((?:"(?:[^"\\]|\\.)*+"\s*+)++)',
     re.ASCII,
@@ -81,7 +81,7 @@ class Entry:
 def read_entries(text: str, name: str) -> Iterator[Entry]:
     """What follows the last message is an entry of comments, with no `lines`."""
     entry, last, number = Entry(), "", 0
-    for number, line in enumerate(_LINE.findall(text), 1):
+    for number, line in enumerate(io.StringIO(text, newline=""), 1):
         match = _STRINGS.fullmatch(line)
         is_comment = line.lstrip(" \t\r\n")[:1] in ("", "#")
         keyword = (match[1] or "").replace(" ", "") if match else ""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # A line break would be markup in most formats, and XML can hold none of the others.
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_AT_ONCE = 8192  # passages; their traces take many times the memory of their text
 _LINKED = (Role.OPEN, Role.POINT)
 
 
@@ -46,6 +47,15 @@ def translate_segments(
 
 
 def _translate(
+    translator: "Translator", sources: Sequence[Segment], documents: Sequence[int]
+) -> list[Segment | None]:
+    batches = (slice(at, at + _AT_ONCE) for at in range(0, len(sources), _AT_ONCE))
+    return [
+        new for at in batches for new in _translate_batch(translator, sources[at], documents[at])
+    ]
+
+
+def _translate_batch(
     translator: "Translator", sources: Sequence[Segment], documents: Sequence[int]
 ) -> list[Segment | None]:
     plain = list(map(Passage, sources))

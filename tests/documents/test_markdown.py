@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from markdown_it import MarkdownIt
 
+from anubad import AnubadError
 from tests.documents.fakes import Reverser, Saying
 
 
@@ -44,6 +45,12 @@ def test_emphasis_that_its_new_neighbours_would_undo_becomes_html(run):
             return trace
 
     assert run("md", "a _b_", Suffixing()) == "<em>B</em>RA"
+
+
+def test_nesting_past_the_limit_is_refused(run):
+    assert run("md", "- " * 19 + "a\n\nb") == "- " * 19 + "A\n\nB"
+    with pytest.raises(AnubadError, match="too deeply"):
+        run("md", "- " * 20 + "a\n\nb")
 
 
 def skeleton(text):

@@ -52,6 +52,13 @@ def test_an_engine_without_context_traces_only_what_has_tags():
     assert translator.calls == [["c d"], ["a b", "e"]]
 
 
+def test_batches_keep_the_order(monkeypatch):
+    monkeypatch.setattr("anubad.documents.segments._AT_ONCE", 2)
+    translator = Reverser()
+    assert translated("a/b (c)/d", translator) == "A/(C) B/D"
+    assert translator.calls == [["a", "b c"], ["d"]]
+
+
 def test_text_is_kept_if_its_translation_is_empty():
     assert translated("a", Saying("")) == "a"
 
