@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -35,7 +36,8 @@ def serve(
         server = make_server(create_app(Models(folders, load), access))
         name = f"[{host}]" if listener.family == socket.AF_INET6 else host
         say(f"Serving at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
-        server.run([listener])
+        with suppress(KeyboardInterrupt):  # the usual way to stop, and no failure
+            server.run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -51,8 +53,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    # No access log: a query string can hold the user's text or key.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none")
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,  # a query string can hold the user's text or key
+        lifespan="off",
+        ws="none",
+    )
     return uvicorn.Server(config)
 
 

@@ -5,6 +5,7 @@ a form to it, and then the browser names the page in `Origin`. Or it can point a
 127.0.0.1 (DNS rebinding), and then that name is in `Host`. Programs send no `Origin`.
 """
 
+import asyncio
 import ipaddress
 import secrets
 from collections.abc import Sequence
@@ -79,10 +80,11 @@ class Guard:
         try:
             self._check_sender(headers)
             _check_size(int(headers.get("content-length", 0)), limit)
+            await self._app(scope, receive_counting, send_with_headers)
         except HTTPException as error:
             await error_response(error)(scope, receive, send_with_headers)
-        else:
-            await self._app(scope, receive_counting, send_with_headers)
+        except asyncio.CancelledError:  # a second Ctrl+C, which uvicorn would report as a crash
+            await error_response(HTTPException(503, "the server was stopped"))(scope, receive, send)
 
     def _check_sender(self, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")

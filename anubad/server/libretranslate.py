@@ -10,7 +10,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from anubad.documents import FORMATS, translate_file, translate_html
+from anubad.documents import FORMATS, Options, translate_file, translate_html
 from anubad.server import limits
 from anubad.server.downloads import Downloads
 from anubad.server.fields import Fields, read_fields
@@ -32,11 +32,9 @@ async def translate(request: Request) -> Response:
         raise AnubadError("the format parameter must be text or html")
 
     answer: dict[str, Sequence[Any]] = {}
-    if fields.text("source").lower() == "auto":
-        source, confidence = models.detect(texts, [*models.sources(target), target])[0]
+    source, confidence = _source(fields, models, target)
+    if confidence is not None:
         answer["detectedLanguage"] = [_detected(source, confidence)] * len(texts)
-    else:
-        source = models.language(fields.text("source"))
 
     alternatives: Sequence[Sequence[str]] = [()] * len(texts)
     if source != target:
@@ -66,7 +64,9 @@ async def translate_upload(request: Request) -> Response:
         suffix = Path(name).suffix.lower()
         if suffix not in FORMATS:
             raise AnubadError(f"cannot translate {name}; the formats are {', '.join(FORMATS)}")
-        work = partial(_translate_bytes, served.translator, await upload.read(), name, suffix)
+        columns = tuple(fields.texts("column")) if fields.get("column") else ()
+        options = Options(fields.text("encoding", "") or None, columns)
+        work = partial(_translate_bytes, served.translator, await upload.read(), name, options)
     finally:
         await request.close()
     content = await served.long.run(work)
@@ -92,11 +92,9 @@ async def suggest(request: Request) -> Response:
     fields, models = await read_fields(request), await current_models(request)
     pair = fields.text("q"), fields.text("s")
     target = models.language(fields.text("target"))
-    if fields.text("source").lower() == "auto":
-        source = models.detect(pair[:1], models.sources(target) or [target])[0][0]
-    else:
-        source = models.language(fields.text("source"))
-    check_traceable(pair[:1])
+    source, _ = _source(fields, models, target)
+    for text in pair:
+        check_traceable([text])
     for served in models.between(source, target, fields.text("model", "")):
         await served.lane_for(pair).run(partial(served.translator.learn, [pair]))
     return JSONResponse({"success": True})
@@ -105,7 +103,7 @@ async def suggest(request: Request) -> Response:
 @router.post("/detect")
 async def detect(request: Request) -> Response:
     fields, models = await read_fields(request), await current_models(request)
-    best, *others = models.detect(fields.texts("q"), list(models.languages()))
+    best, *others = models.detect(fields.texts("q"))
     return JSONResponse([_detected(*found) for found in [best, *(o for o in others if o[1] > 0)]])
 
 
@@ -144,7 +142,9 @@ async def health() -> Response:
 def check_traceable(texts: Sequence[str]) -> None:
     if measure(texts) > limits.TRACED_CHARACTERS + 1:
         limit = f"{limits.TRACED_CHARACTERS:,} characters"
-        raise HTTPException(413, f"over the limit of {limit} for alternatives and corrections")
+        raise HTTPException(
+            413, f"over the limit of {limit} for the page, alternatives and corrections"
+        )
 
 
 def describe_language(language: str) -> dict[str, Any]:
@@ -157,6 +157,13 @@ def _code(language: str) -> str:
 
 def _detected(language: str, confidence: float) -> dict[str, Any]:
     return {"confidence": confidence, "language": _code(language)}
+
+
+def _source(fields: Fields, models: Models, target: str) -> tuple[str, float | None]:
+    """The language of `q`, with a confidence if it had to be detected."""
+    if fields.text("source").lower() == "auto":
+        return models.detect(fields.texts("q"), models.sources(target))[0]
+    return models.language(fields.text("source")), None
 
 
 def _best(translator: Translator, text: str, alternatives: int) -> list[str]:
@@ -178,13 +185,14 @@ def _model_for_file(fields: Fields, models: Models) -> Served:
     return models.between(source, target, fields.text("model", ""))[0]
 
 
-def _translate_bytes(translator: Translator, content: bytes, name: str, suffix: str) -> bytes:
+def _translate_bytes(translator: Translator, content: bytes, name: str, options: Options) -> bytes:
+    suffix = Path(name).suffix
     with tempfile.TemporaryDirectory(prefix="anubad-") as folder:
         # The client's name for the file never reaches the file system, nor ours the client.
         source, output = Path(folder, f"source{suffix}"), Path(folder, f"output{suffix}")
         source.write_bytes(content)
         try:
-            translate_file(translator, source, output)
+            translate_file(translator, source, output, options=options)
         except AnubadError as error:
             raise AnubadError(str(error).replace(str(source), name)) from error
         return output.read_bytes()

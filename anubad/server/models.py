@@ -112,10 +112,11 @@ class Models:
     def sources(self, target: str) -> list[str]:
         return [code for code, targets in self.languages().items() if target in targets]
 
-    def detect(self, texts: Sequence[str], among: Sequence[str]) -> list[tuple[str, float]]:
+    def detect(self, texts: Sequence[str], first: Sequence[str] = ()) -> list[tuple[str, float]]:
+        """Rank the served languages. Those in `first` win a tie, as for a text with no letters."""
         profiles: dict[str, Profile] = {
             code: max((served.profiles.get(code, {}) for served in self.all), key=len)
-            for code in among
+            for code in [*first, *self.languages()]
         }
         return rank_languages(texts, profiles)
 

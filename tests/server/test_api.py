@@ -68,6 +68,7 @@ def test_detection(client):
         "translatedText": "তুমি ক’লৈ গ'লা?",
         "detectedLanguage": {"confidence": 100, "language": "as"},
     }
+    assert "no model translates as-en" in client.ask("ভাত", source="auto", target="en").text
     assert client.ask("12 + 3", "/detect").json() == [{"confidence": 0, "language": "en"}]
 
 
@@ -148,6 +149,13 @@ def test_a_file_comes_back_in_its_format(client, translator):
     assert file.headers["content-disposition"] == f"attachment; filename*=utf-8''{name}"
     assert "the formats are" in upload(client, "a.exe", b"tea").json()["error"]
     assert upload(client, "a.txt", b"tea\n\xff").json()["error"].startswith("a.txt, line 2")
+
+
+def test_a_file_s_encoding_and_column_can_be_named(client):
+    table = "name,note\ncafé,tea\n".encode("cp1252")
+    url = upload(client, "a.csv", table, encoding="cp1252", column="note").json()
+    row = client.get(url["translatedFileUrl"]).content.decode().splitlines()[1]
+    assert row.startswith("café,") and row.endswith("চাহ")
 
 
 def test_downloads_expire_and_make_room(client, monkeypatch):
