@@ -20,7 +20,7 @@ from anubad_smt.decode.nbest import (
     make_agenda,
     read_derivations,
 )
-from anubad_smt.decode.options import Scored, prepare_options
+from anubad_smt.decode.options import Scored, prepare_options, scored
 from anubad_smt.decode.search import Search, search_sentence
 from anubad_smt.decode.stacks import make_stacks
 from anubad_smt.jit import kernel
@@ -83,7 +83,7 @@ class Decoded(NamedTuple):
         """float64 [derivation or step, feature]."""
         rows = len(self.derivations.steps if by_step else self.derivations.scores)
         features = np.zeros((rows, self.layout.size))
-        add_features(self.search, _scored(self.candidates), self.derivations, by_step, features)
+        add_features(self.search, scored(self.candidates), self.derivations, by_step, features)
         return features
 
 
@@ -138,9 +138,9 @@ class Decoder:
             self._as_models_see(candidates.target.values),
             self.weights,
             settings.table_limit,
-            float(settings.optimism),
+            settings.optimism,
         )
-        costs = future_cost_table(longest, settings.distortion_limit, self.weights)
+        costs = future_cost_table(longest, settings.distortion_limit)
         stacks = make_stacks(longest, settings.beam, keep_alternatives=nbest > 1)
         search = Search(lattice, models, self.weights, costs, stacks, settings.distortion_limit)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
@@ -152,7 +152,7 @@ class Decoder:
             np.empty(most),
             np.empty(most, np.int64),
         )
-        _decode_run(search, _scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
+        _decode_run(search, scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
         count = out.first[-1]
         steps = out.steps[: out.first_step[count]]
         out = Derivations(
@@ -163,12 +163,6 @@ class Decoder:
     def _as_models_see(self, words: Array) -> Array:
         known = np.where(words < self.target_words.size, words, np.int32(UNKNOWN))
         return np.stack([known if ids is None else ids[known] for ids in self.word_maps])
-
-
-def _scored(candidates: Candidates) -> Scored:
-    return Scored(
-        candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
-    )
 
 
 @kernel

@@ -21,6 +21,7 @@ from anubad_smt.decode.features import (
 )
 from anubad_smt.jit import Record, inline, kernel
 from anubad_smt.lm.automaton import EMPTY_CONTEXT, NO_WORD, LanguageModel, advance
+from anubad_smt.phrases.extract import DISCONTINUOUS, SWAP
 
 OPTION = np.dtype(
     [
@@ -49,6 +50,8 @@ SPAN = np.dtype(
         ("last_option", "i4"),
         ("bound", "f4"),  # the best of its options'
         ("estimate", "f4"),  # likewise, with the best orientation on either side
+        ("entering", "f4"),  # what the estimate loses if the span is reached by a jump
+        ("leaving", "f4"),  # and if it is left by one
     ]
 )
 
@@ -58,10 +61,25 @@ class Lattice(NamedTuple):
 
     spans: Array  # SPAN [span], by length and then by start
     first_span: Array  # int32 [length - 1, position]: the first of that length from there on
-    options: Array  # OPTION [option]
+    options: Array  # OPTION [option]; the very last is spare, for sorting
     phrase_scores: Array  # PHRASE_SCORE [candidate, language model]
     word_offsets: Array  # int64 [candidate + 1]
     lm_words: Array  # int32 [language model, item]: the candidates' words, as each model sees them
+
+
+class Scored(NamedTuple):
+    """The part of `Candidates` that kernels read."""
+
+    target: Ragged
+    scores: Array
+    reordering: Array
+    is_unknown: Array
+
+
+class _Scorer(NamedTuple):
+    models: tuple[LanguageModel, ...]
+    weights: Array
+    optimism: float
 
 
 def prepare_options(
@@ -86,100 +104,69 @@ def prepare_options(
     first_span = np.searchsorted(
         (lengths - 1) * (positions + 1) + starts, np.arange(longest * (positions + 1))
     )
-    lattice = Lattice(
-        np.empty(len(starts), SPAN),
+    count = len(candidates.scores)
+    by_group = Lattice(
+        np.empty(len(candidates.groups) - 1, SPAN),
         first_span.astype(np.int32).reshape(longest, -1),
-        np.empty(len(candidates.scores), OPTION),
-        np.empty((len(candidates.scores), len(lm_words)), PHRASE_SCORE),
+        np.empty(count + 1, OPTION),
+        np.empty((count, len(lm_words)), PHRASE_SCORE),
         candidates.target.offsets,
         lm_words,
     )
-    scored = Scored(
+    scorer = _Scorer(models, weights, float(optimism))
+    _rank_groups(scored(candidates), candidates.groups, limit or count, scorer, by_group)
+    spans = by_group.spans.take(groups)
+    spans["start"] = starts
+    return by_group._replace(spans=spans)
+
+
+def scored(candidates: Candidates) -> Scored:
+    return Scored(
         candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
     )
-    sizes = np.minimum(np.diff(candidates.groups), limit or len(candidates.scores))
-    estimates = np.empty(len(sizes), np.float32)
-    scratch = np.empty(int(np.diff(candidates.groups).max(initial=0)), OPTION)
-    ranks = np.empty((2, len(scratch)), np.int32)
-    _rank_groups(
-        scored,
-        candidates.groups,
-        sizes,
-        models,
-        weights,
-        optimism,
-        lattice,
-        estimates,
-        scratch,
-        ranks,
-    )
-    spans = lattice.spans
-    spans["start"], spans["first_option"] = starts, candidates.groups[groups]
-    spans["last_option"] = candidates.groups[groups] + sizes[groups]
-    spans["bound"] = lattice.options["bound"][spans["first_option"]]
-    spans["estimate"] = estimates[groups]
-    return lattice
-
-
-class Scored(NamedTuple):
-    """The part of `Candidates` that kernels read."""
-
-    target: Ragged
-    scores: Array
-    reordering: Array
-    is_unknown: Array
 
 
 @kernel
 def _rank_groups(
-    candidates: Scored,
-    groups: Array,
-    sizes: Array,
-    models: tuple[LanguageModel, ...],
-    weights: Array,
-    optimism: float,
-    lattice: Lattice,
-    estimates: Array,
-    scratch: Array,
-    ranks: Array,
+    candidates: Scored, groups: Array, limit: int, scorer: _Scorer, lattice: Lattice
 ) -> None:
-    """Choose each group's options by estimate, and write them out in order of bound."""
-    chosen, ordered = ranks[0], ranks[1]
-    for group in range(len(sizes)):
-        first, size = groups[group], sizes[group]
-        for index in range(groups[group + 1] - first):
-            _score_option(
-                candidates, first + index, models, weights, optimism, lattice, scratch[index]
-            )
-            at = min(index, size)
-            while at > 0 and scratch[chosen[at - 1]].estimate < scratch[index].estimate:
-                chosen[at] = chosen[at - 1]
-                at -= 1
-            chosen[at] = index
-        for index in range(size):
-            at = index
-            while at > 0 and scratch[ordered[at - 1]].bound < scratch[chosen[index]].bound:
-                ordered[at] = ordered[at - 1]
-                at -= 1
-            ordered[at] = chosen[index]
-        estimates[group] = -np.inf
-        for index in range(size):
-            option = scratch[ordered[index]]
-            lattice.options[first + index] = option
-            turns = _best(option.backward) + _best(option.forward)
-            estimates[group] = max(estimates[group], option.estimate + turns)
+    """Choose each group's options by estimate, order them by bound, and sum them up as a span."""
+    options: Record = lattice.options
+    for group in range(len(groups) - 1):
+        first, last = groups[group], groups[group + 1]
+        for candidate in range(first, last):
+            _score_option(candidates, candidate, scorer, lattice)
+        if last - first > limit:
+            _sort(options, options.estimate, first, last, limit)
+            last = first + limit
+        _sort(options, options.bound, first, last, limit)
+        span = lattice.spans[group]
+        span.first_option, span.last_option, span.bound = first, last, options[first].bound
+        best = entered = left = -np.inf
+        for option in options[first:last]:
+            backward, forward = _best(option.backward), _best(option.forward)
+            best = max(best, option.estimate + backward + forward)
+            entered = max(entered, option.estimate + _best_jump(option.backward) + forward)
+            left = max(left, option.estimate + backward + _best_jump(option.forward))
+        span.estimate, span.entering, span.leaving = best, best - entered, best - left
 
 
 @inline
-def _score_option(
-    candidates: Scored,
-    candidate: int,
-    models: tuple[LanguageModel, ...],
-    weights: Array,
-    optimism: float,
-    lattice: Lattice,
-    option: Record,
-) -> None:
+def _sort(options: Array, keys: Array, first: int, last: int, limit: int) -> None:
+    """Move the `limit` best of a run to its front, in order. `keys` is a field of `options`."""
+    spare = np.uint32(len(options) - 1)
+    for index in range(first + 1, last):
+        options[spare] = options[index]
+        place = min(index, first + limit)
+        while place > first and keys[np.uint32(place - 1)] < keys[spare]:
+            options[np.uint32(place)] = options[np.uint32(place - 1)]
+            place -= 1
+        options[place] = options[spare]
+
+
+@inline
+def _score_option(candidates: Scored, candidate: int, scorer: _Scorer, lattice: Lattice) -> None:
+    (models, weights, optimism), option = scorer, lattice.options[candidate]
     start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
     score = weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * (stop - start)
     score += weights[UNKNOWN_WORD] * UNKNOWN_COST * candidates.is_unknown[candidate]
@@ -218,3 +205,8 @@ def _score_alone(
 @inline
 def _best(turns: Array) -> float:
     return max(turns[0], turns[1], turns[2])  # type: ignore[no-any-return]
+
+
+@inline
+def _best_jump(turns: Array) -> float:
+    return max(turns[SWAP], turns[DISCONTINUOUS])  # type: ignore[no-any-return]

@@ -99,9 +99,7 @@ def _extend(
         score = old.score - weight * abs(jump_in_kernel(old.stop, start))
         if old.option != NONE:
             score += lattice.options[np.uint32(old.option)].forward[turn]
-        future = future_cost(search.costs, gap, window)
-        if stack < words:  # the jump back to the gap is still owed
-            future -= weight * abs(jump_in_kernel(start + length, gap))
+        future = future_cost(search.costs, gap, window, start + length, weight) * (stack < words)
         if score + future + span.bound > threshold(search.stacks):
             draft.gap, draft.window, draft.previous = gap, window, previous
             draft.start, draft.stop = start, start + length

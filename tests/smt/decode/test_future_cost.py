@@ -1,7 +1,9 @@
 import random
 import re
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -9,7 +11,7 @@ from anubad_smt.decode.candidates import Source
 from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL
 from anubad_smt.decode.future_cost import cover, future_cost
 from anubad_smt.jit import kernel
-from tests.smt.decode.toy import features_of, make_toy, options_of
+from tests.smt.decode.toy import Translation, features_of, make_toy, options_of, table_of
 
 
 @pytest.mark.parametrize("limit", [0, 3, 62])
@@ -21,7 +23,8 @@ def test_coverage_and_its_cost_follow_their_definitions(limit):
         (start, stop, features_of(toy.decoder, [(start, stop, one)]) @ toy.decoder.weights)
         for start, stop, one in options_of(toy, source)
     ]
-    costs = toy.decoder.decode([source]).search.costs._replace(per_island=1.5, per_word=0.25)
+    costs = toy.decoder.decode([source]).search.costs
+    costs.entering[:], costs.leaving[:] = np.random.default_rng(limit).random((2, 101))
 
     @cache
     def best(free):
@@ -30,23 +33,34 @@ def test_coverage_and_its_cost_follow_their_definitions(limit):
         usable = [o for o in options if free[: o[1] - o[0]] == tuple(range(*o[:2]))]
         return max(score + best(free[stop - start :]) for start, stop, score in usable)
 
-    free, gap, window = tuple(range(100)), 0, 0
+    free, gap, window, stop = tuple(range(100)), 0, 0, 0
     while free:
         assert gap == free[0]
         assert {gap + bit for bit in range(64) if window >> bit & 1} == {*range(gap, 100)} - {*free}
-        islands = re.findall("1+", f"{window:b}")
-        jumps = sum(1.5 + 0.25 * len(island) for island in islands)
-        assert cost_of(costs, gap, window) == approx(best(free) - jumps, rel=1e-5)
+        jumps = [(gap + m.start(), gap + m.end()) for m in re.finditer("1+", f"{window:b}"[::-1])]
+        owed = sum(costs.leaving[a - 1] + (b - a) / 4 + costs.entering[b] for a, b in jumps)
+        owed += (stop != gap) * (abs(stop - gap) / 4 + costs.entering[gap])
+        assert cost_of(costs, gap, window, stop) == approx(best(free) - owed, rel=1e-5)
         start = rng.choice([word for word in free if word == gap or word < gap + limit])
         length = 1 + (start + 1 in free and start + 2 <= gap + limit)
-        free = tuple(word for word in free if not start <= word < start + length)
+        stop = start + length
+        free = tuple(word for word in free if not start <= word < stop)
         gap, window = covered(gap, window, start, length)
     assert (gap, window) == (100, 0)
 
 
+def test_a_jump_is_priced_by_the_orientations_that_it_rules_out():
+    table = table_of({("a",): [Translation(("S",), reordering=(-1, -4, -3, -2, -7, -9))]})
+    decoder = make_toy(0).decoder
+    decoder = replace(decoder, table=table, weights=decoder.layout.vector({"reordering": [1]}))
+    costs = decoder.decode([Source("a?")]).search.costs
+    assert costs.tail.tolist() == [-3, 0, 0]
+    assert (costs.entering[:2].tolist(), costs.leaving[:2].tolist()) == ([2, 0], [5, 0])
+
+
 @kernel
-def cost_of(costs, gap, window):
-    return future_cost(costs, gap, window)
+def cost_of(costs, gap, window, stop):
+    return future_cost(costs, gap, window, stop, 0.25)
 
 
 @kernel
