@@ -4,15 +4,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anubad.capacity import check_memory
+from anubad.outputs import check_outputs
 from anubad.recipes import count_threads
-from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import STANDARD_STREAM, check_aligned
+from anubad_corpora.lines import STANDARD_STREAM
 from anubad_smt.formats.escapes import escape_if_needed
 from anubad_smt.formats.links import read_links
 from anubad_smt.formats.moses_writing import write_tables
-from anubad_smt.formats.scanning import encode_file
-from anubad_smt.parallel import run_all
+from anubad_smt.formats.pairs import read_two_files
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table
 
@@ -29,11 +28,9 @@ def make_tables(
     threads = count_threads(threads)
     if binary and (reordering or output == STANDARD_STREAM):
         raise AnubadError("--binary writes both tables to one file: give -o and no --reordering")
-    _check_distinct(inputs, [output, *([reordering] if reordering else [])])
+    check_outputs([output, reordering], inputs)
     check_memory("phrases", inputs[:2])
-    (source, source_words), (target, target_words) = run_all(encode_file, inputs[:2], threads)
-    check_aligned(str(inputs[0]), source.rows, str(inputs[1]), target.rows)
-    bitext = Bitext(source, target, source_words, target_words)
+    bitext = read_two_files(inputs[0], inputs[1], threads)
     links = read_links(inputs[2], bitext)
     if not len(links.values):
         raise AnubadError(f"{inputs[2]} holds no link, so there is no phrase pair")
@@ -45,11 +42,3 @@ def make_tables(
         build_table(path := Path(scratch, "table"), bitext, links, settings, threads)
         sources, targets = (list(map(escape_if_needed, words.words)) for words in bitext[2:])
         write_tables(load_table(path), (sources, targets), output, reordering, threads)
-
-
-def _check_distinct(inputs: tuple[Path, ...], outputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs if path != STANDARD_STREAM}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise AnubadError(f"{path} is given twice; write each table to a file of its own")
-        taken.add(path.resolve())

@@ -230,7 +230,7 @@ def test_a_binary_table_imports_like_its_text(folder):
         ({"en": "x\n"}, [], "fr has 2 lines but en has 1"),
         ({"links": "0-0\n0-1\n"}, [], "links, line 2"),
         ({"links": "\n\n"}, [], "no link"),
-        ({}, ["--reordering", "fr"], "given twice"),
+        ({}, ["--reordering", "fr"], "also an input"),
         ({}, ["--max-length", 9], "1 to 8"),
     ],
 )

@@ -38,7 +38,8 @@ def read_table(
 
 def _build_trie(phrases: Ragged) -> tuple[Array, Array]:
     """The trie's keys, and each phrase's node."""
-    nodes, levels, size = np.full(phrases.rows, ROOT), [], 0
+    levels: list[Array] = []
+    nodes, size = np.full(phrases.rows, ROOT), 0
     lengths, rows = phrases.lengths, np.arange(phrases.rows)
     while len(rows := rows[lengths[rows] > len(levels)]):
         words = phrases.values[phrases.offsets[rows] + len(levels)]
