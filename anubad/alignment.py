@@ -46,6 +46,7 @@ def align_files(
     gold: File | None = None,
     settings: AlignerSettings | None = None,
     threads: int | None = None,
+    encoding: str | None = None,
 ) -> Alignment:
     """Link the words of two files, or of one file of `source ||| target` lines.
 
@@ -62,7 +63,10 @@ def align_files(
     check_outputs([output, save], [*texts, model, gold])
     check_memory("align", texts)
     aligner = load_aligner(model, standalone=True) if model else None
-    bitext = read_two_files(texts[0], texts[1], threads) if target else read_joined_file(texts[0])
+    if target:
+        bitext = read_two_files(texts[0], texts[1], threads, encoding)
+    else:
+        bitext = read_joined_file(texts[0], encoding)
     truth = _read_gold(gold, bitext) if gold else None
     if save and not can_align(bitext).any():
         raise AnubadError(f"{source} has no sentence pair to train an aligner on")

@@ -33,6 +33,7 @@ def train_language_model(
     output: File,
     settings: LanguageModelSettings | None = None,
     threads: int | None = None,
+    encoding: str | None = None,
 ) -> list[int]:
     """Write a model of a sentence a line, and return the number of n-grams of each length.
 
@@ -45,7 +46,7 @@ def train_language_model(
         check_mappable(output)
     check_outputs([output], [text])
     check_memory("lm", [text])
-    sentences, words = encode_blocks(map(_without_markers, text_blocks(text)))
+    sentences, words = encode_blocks(map(_without_markers, text_blocks(text, encoding)))
     if not len(sentences.values):
         raise AnubadError(f"{text} has no words to train a language model on")
     orders = estimate(sentences, words.size, settings or LanguageModelSettings(), threads)
@@ -86,11 +87,11 @@ class Scorer:
         lines = "".join(sentence.replace("\n", " ") + "\n" for sentence in sentences)
         return self._score_block(lines.encode())[0]
 
-    def score_file(self, text: File) -> Iterator[tuple[Array, Totals]]:
+    def score_file(self, text: File, encoding: str | None = None) -> Iterator[tuple[Array, Totals]]:
         """Yield the scores and the totals of each run of lines, in constant memory."""
         path = Path(text)
         threads = self.threads if path.is_file() else 1  # reading ahead would stall a pipe
-        return in_order(self._score_block, text_blocks(path), threads)
+        return in_order(self._score_block, text_blocks(path, encoding), threads)
 
     def _score_block(self, block: bytes) -> tuple[Array, Totals]:
         sentences, words = encode_blocks([_without_markers(block)])

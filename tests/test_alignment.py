@@ -41,6 +41,11 @@ def test_every_form_of_input_gives_the_same_links():
     assert Path("links").read_text() == LINKS
 
 
+def test_an_older_encoding_can_be_named():
+    Path("old").write_bytes(Path("de").read_text().replace("Buch", "Büchlein").encode("cp1252"))
+    assert align("en", "old", "--encoding", "cp1252").stdout == LINKS
+
+
 def test_empty_and_over_long_pairs_get_an_empty_line_and_are_named():
     write("en", ["", "tea", "word " * 20_000, *SOURCE])
     write("de", ["Tee", "  ", "Wort " * 20_000, *TARGET])

@@ -63,6 +63,11 @@ def test_sentence_markers_and_windows_line_ends_change_nothing():
     assert lm("score m", marked.encode()).stdout == lm("score m text").stdout != ""
 
 
+def test_an_older_encoding_can_be_named():
+    lm("train - -o m --encoding cp1252", "thé vert".encode("cp1252"))
+    assert "0 of them unknown" in lm("score m --encoding cp850", "thé".encode("cp850")).stderr
+
+
 def test_no_text_gets_no_scores():
     lm("train text -o m")
     result = lm("score m", "")

@@ -22,6 +22,7 @@ from anubad.cli import options
     help="How to combine the two directions.",
 )
 @click.option("--threshold", type=float, help="The posterior that a link needs, from 0 to 1.")
+@options.encoding
 @options.threads
 def align(
     source: Path,
@@ -32,6 +33,7 @@ def align(
     gold: Path | None,
     links: str,
     threshold: float | None,
+    encoding: str | None,
     threads: int | None,
 ) -> None:
     """Link the words of tokenised text: two files, or one of `source ||| target` lines.
@@ -46,7 +48,9 @@ def align(
     threshold = AlignerSettings.threshold if threshold is None else threshold
     chosen = AlignerSettings(links=links, threshold=threshold)
     files = {"output": output, "model": model, "save": save, "gold": gold}
-    scores = align_files(source, target, **files, settings=chosen, threads=threads).scores
+    _, scores = align_files(
+        source, target, **files, settings=chosen, threads=threads, encoding=encoding
+    )
     if scores:
         click.echo(
             f"Alignment error rate {scores.error_rate:.2f} "

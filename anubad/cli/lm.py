@@ -30,8 +30,16 @@ def lm() -> None:
     show_default=True,
     help="An add-one model is a bigram.",
 )
+@options.encoding
 @options.threads
-def train(text: Path, output: Path, order: int | None, smoothing: str, threads: int | None) -> None:
+def train(
+    text: Path,
+    output: Path,
+    order: int | None,
+    smoothing: str,
+    encoding: str | None,
+    threads: int | None,
+) -> None:
     """Train a model on tokenised text, a sentence a line."""
     from anubad.language_model import train_language_model
     from anubad_smt.lm.estimate import LanguageModelSettings
@@ -41,7 +49,7 @@ def train(text: Path, output: Path, order: int | None, smoothing: str, threads: 
     settings = LanguageModelSettings(
         smoothing, LanguageModelSettings.order if order is None else order
     )
-    counts = train_language_model(text, output, settings, threads)
+    counts = train_language_model(text, output, settings, threads, encoding)
     listed = ", ".join(f"{count:,} {n}-grams" for n, count in enumerate(counts, 1))
     click.echo(f"Wrote {listed}", err=True)
 
@@ -50,8 +58,9 @@ def train(text: Path, output: Path, order: int | None, smoothing: str, threads: 
 @click.argument("model", type=options.INPUT)
 @click.argument("text", type=options.INPUT, default="-")
 @options.output
+@options.encoding
 @options.threads
-def score(model: Path, text: Path, output: Path, threads: int | None) -> None:
+def score(model: Path, text: Path, output: Path, encoding: str | None, threads: int | None) -> None:
     """Print each tokenised line's log10 probability, and then the perplexity.
 
     MODEL is an ARPA file, a model in our own format, or a KenLM binary.
@@ -65,7 +74,7 @@ def score(model: Path, text: Path, output: Path, threads: int | None) -> None:
     check_outputs([output], [model, text])
     scorer, totals = Scorer(model, threads), Totals()
     with replacing(output) as file:
-        for scores, more in scorer.score_file(text):
+        for scores, more in scorer.score_file(text, encoding):
             file.write(encode_lines(map("{:.4f}".format, (scores / math.log(10)).tolist())))
             file.flush()
             totals += more

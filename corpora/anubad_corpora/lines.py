@@ -37,9 +37,9 @@ def line_batches(path: Path, encoding: str | None = None) -> Iterator[list[str]]
         yield text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def utf8_blocks(path: Path) -> Iterator[bytes]:
+def utf8_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
     """The file as UTF-8 with no byte order mark, cut only after line feeds."""
-    return map(str.encode, _whole_lines(path, None))
+    return map(str.encode, _whole_lines(path, encoding))
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:

@@ -31,7 +31,7 @@ from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_word
 
 KIND = "aligner"
 _WORTH_SAVING = 1e-3  # expected links
-_NEW_WORD, _NEW_PAIR = 10, 3000  # associations, as multiples of a new word's null emission
+_NEW_WORD, _NEW_PAIR = 5, 300  # associations, as multiples of a new word's null emission
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def _tally_block(
         for line in range(height):
             _find_unlinked(block.backward, first + line * width, 1, width, unlinked)
             for lane in range(pairs):
-                word = np.uint32(source[np.uint64(lane * height + line)])
+                word = source[np.uint64(lane * height + line)]
                 size = _append(tally, size, null_places[0] + word, unlinked[0, lane])
                 cells = grids.cells[grids.first_cell[batch] + (line * pairs + lane) * width :]
                 for column in range(width):

@@ -1,7 +1,7 @@
 """Link posteriors in both directions, for one block of batches at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -85,9 +85,10 @@ def _fill_block(
         _gather(grids, parameters, batch, scratch)
         first, emission = grids.first_row[batch] - grids.first_row[block.start], scratch.emission
         forward, backward = block.forward[first:], block.backward[first:]
+        one: Any = np.intp(1)  # a literal would give the two directions different types
         trellises = (
-            Trellis(width, height, np.intp(1), width, emission, scratch.target_null, forward),
-            Trellis(height, width, width, np.intp(1), emission, scratch.source_null, backward),
+            Trellis(width, height, one, width, emission, scratch.target_null, forward),
+            Trellis(height, width, width, one, emission, scratch.source_null, backward),
         )
         for direction in range(2):
             if len(parameters.jumps) == 0:

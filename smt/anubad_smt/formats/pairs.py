@@ -13,11 +13,13 @@ _SEPARATOR = "|||"
 _SEPARATOR_ALONE = re.compile(r"(?<!\S)\|\|\|(?!\S)", re.ASCII)
 
 
-def read_two_files(source: Path, target: Path, threads: int = 1) -> Bitext:
+def read_two_files(
+    source: Path, target: Path, threads: int = 1, encoding: str | None = None
+) -> Bitext:
     if source == target == STANDARD_STREAM:
         raise AnubadError("only one of the two files can be standard input")
     (sources, source_words), (targets, target_words) = run_all(
-        encode_file, (source, target), threads
+        lambda path: encode_file(path, encoding), (source, target), threads
     )
     rows = min(sources.rows, targets.rows)
     # Blank lines after the other file's end hide no mismatch.
@@ -26,9 +28,9 @@ def read_two_files(source: Path, target: Path, threads: int = 1) -> Bitext:
     return Bitext(sources.between(0, rows), targets.between(0, rows), source_words, target_words)
 
 
-def read_joined_file(path: Path) -> Bitext:
+def read_joined_file(path: Path, encoding: str | None = None) -> Bitext:
     encoders, lines_before = (Encoder(), Encoder()), 0
-    for lines in line_batches(path):
+    for lines in line_batches(path, encoding):
         pairs = [line.split(_SEPARATOR) for line in lines]
         for index, sides in enumerate(pairs):
             if len(sides) != 2:

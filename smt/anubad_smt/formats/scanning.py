@@ -52,9 +52,10 @@ class Encoder:
         return concatenate(self.parts), Vocabulary(self.table.words())
 
 
-def text_blocks(path: Path) -> Iterator[bytes]:
+def text_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
     """The file as UTF-8, in runs of whole lines that each end with a line feed."""
-    return (block if block.endswith(b"\n") else block + b"\n" for block in utf8_blocks(path))
+    blocks = utf8_blocks(path, encoding)
+    return (block if block.endswith(b"\n") else block + b"\n" for block in blocks)
 
 
 def as_text(block: bytes) -> Array:
@@ -68,9 +69,9 @@ def encode_blocks(blocks: Iterable[bytes]) -> tuple[Ragged, Vocabulary]:
     return encoder.finish()
 
 
-def encode_file(path: Path) -> tuple[Ragged, Vocabulary]:
+def encode_file(path: Path, encoding: str | None = None) -> tuple[Ragged, Vocabulary]:
     """A row of word ids for each line."""
-    return encode_blocks(text_blocks(path))
+    return encode_blocks(text_blocks(path, encoding))
 
 
 def word_table(first_words: Iterable[str] = ()) -> WordTable:

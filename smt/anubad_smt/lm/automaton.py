@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anubad_corpora.errors import AnubadError
 from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import END, START, Vocabulary
 from anubad_smt.jit import inline, kernel
-from anubad_smt.lm.ngrams import Order
+from anubad_smt.lm.ngrams import INDEX_LIMIT, Order
 from anubad_smt.parallel import run_all
 from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
 
@@ -41,6 +42,8 @@ class LanguageModel(NamedTuple):
 
 def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
     sizes = [1, *(len(order.word) for order in orders)]
+    if sum(sizes) > (most := INDEX_LIMIT * 3 // 4):  # a quarter of the slots may stay free
+        raise AnubadError(f"a language model holds at most {most:,} n-grams; lower its order")
     first_state = np.cumsum([0, *sizes]).tolist()  # by length of context
     states = np.zeros(first_state[len(orders)] + 1, STATE)
     for length, order in enumerate(orders):

@@ -6,7 +6,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.ragged import Ragged
 from anubad_smt.lm.add_one import estimate_add_one
 from anubad_smt.lm.kneser_ney import estimate_kneser_ney
-from anubad_smt.lm.ngrams import MAX_ORDER, Order
+from anubad_smt.lm.ngrams import INDEX_LIMIT, MAX_ORDER, Order
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ def estimate(
 ) -> list[Order]:
     if not len(text.values):
         raise AnubadError("there is no text to train a language model on")
+    if len(text.values) + 2 * text.rows >= INDEX_LIMIT:
+        raise AnubadError(f"a language model takes at most {INDEX_LIMIT:,} words of text")
     if settings.smoothing == "add-one":
         return estimate_add_one(text, vocabulary_size)
     return estimate_kneser_ney(text, settings.order, vocabulary_size, threads)

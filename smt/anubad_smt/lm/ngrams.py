@@ -13,6 +13,7 @@ from anubad_corpora.vocabulary import END, START
 from anubad_smt.grouping import gather, ngram_levels
 
 MAX_ORDER = 6
+INDEX_LIMIT = 2**31 - 2  # positions and n-grams are numbered in int32
 
 
 class Order(NamedTuple):
