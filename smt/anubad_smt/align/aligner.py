@@ -25,6 +25,8 @@ from anubad_smt.align.stems import (
     make_view,
     null_emissions,
     stems_of,
+    trust,
+    view_weights,
 )
 from anubad_smt.parallel import run_all
 from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
@@ -38,7 +40,7 @@ _NEW_WORD, _NEW_PAIR = 5, 300  # associations, as multiples of a new word's null
 class AlignerSettings:
     model1_rounds: int = 4
     hmm_rounds: int = 3
-    stem_lengths: tuple[int, ...] = (WHOLE_WORD, 5, 3)
+    stem_lengths: tuple[int, ...] = (WHOLE_WORD, 5, 3)  # frequent words rely on the first
     links: str = "posterior"
     threshold: float = 0.5
 
@@ -67,9 +69,14 @@ class Aligner(NamedTuple):
     tables: list[StemTable]
     source_words: Vocabulary
     target_words: Vocabulary
+    source_trust: Array
+    target_trust: Array
     source_null: Array
     target_null: Array
     jumps: Array
+
+
+_ARRAYS = Aligner._fields[3:]
 
 
 def train_aligner(
@@ -81,22 +88,30 @@ def train_aligner(
     """
     grids = make_grids(bitext, threads)
     views = [make_view(bitext, length) for length in settings.stem_lengths]
-    parameters, word_pairs, counts = _run_em(grids, views, settings, threads)
+    frequencies = (
+        np.bincount(grids.source.values, minlength=bitext.source_words.size),
+        np.bincount(grids.target.values, minlength=bitext.target_words.size),
+    )
+    parameters, word_pairs, counts = _run_em(grids, views, frequencies, settings, threads)
     keys, nulls_and_jumps = _draw_links(grids, parameters, settings, threads), parameters[1:]
     del grids, parameters  # nearly all of the memory
-    tables = run_all(partial(_stem_table, word_pairs, counts), views, threads)
-    aligner = Aligner(tables, bitext.source_words, bitext.target_words, *nulls_and_jumps)
+    trusts = trust(frequencies[0]), trust(frequencies[1])
+    tables = run_all(partial(_stem_table, trusts, word_pairs, counts), views, threads)
+    aligner = Aligner(tables, bitext.source_words, bitext.target_words, *trusts, *nulls_and_jumps)
     return aligner, links_from_keys(keys, bitext.source.rows)
 
 
 def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: int = 1) -> Links:
     """Link new text. A new word is known by whichever of its stems the aligner has seen."""
     grids = make_grids(bitext, threads)
-    association = np.full(len(grids.word_pairs.values), FLOOR, np.float32)
-    for table in aligner.tables:
-        association += _look_up(table, bitext, grids.word_pairs) / len(aligner.tables)
     source_ids = aligner.source_words.encode([bitext.source_words.words]).values
     target_ids = aligner.target_words.encode([bitext.target_words.words]).values
+    trusted = np.repeat(aligner.source_trust[source_ids], grids.word_pairs.lengths)
+    trusted *= aligner.target_trust[target_ids][grids.word_pairs.values]
+    association = np.full(len(trusted), FLOOR, np.float32)
+    for index, table in enumerate(aligner.tables):
+        share, tilt = view_weights(index, len(aligner.tables))
+        association += _look_up(table, bitext, grids.word_pairs) * (share + tilt * trusted)
     # A new word may link to anything, and most readily to a new word on the other side.
     source_is_new = np.repeat(source_ids == UNKNOWN, grids.word_pairs.lengths)
     target_is_new = (target_ids == UNKNOWN)[grids.word_pairs.values]
@@ -109,7 +124,7 @@ def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: 
 
 
 def save_aligner(path: Path, aligner: Aligner) -> None:
-    arrays = {name: getattr(aligner, name) for name in ("source_null", "target_null", "jumps")}
+    arrays = {name: getattr(aligner, name) for name in _ARRAYS}
     arrays["source_words"] = pack_words(aligner.source_words)
     arrays["target_words"] = pack_words(aligner.target_words)
     arrays["stem_lengths"] = np.array([table.length for table in aligner.tables], np.int64)
@@ -126,15 +141,19 @@ def load_aligner(path: Path, standalone: bool = False) -> Aligner:
         source, target, *pairs = (arrays[f"{name}.{length}"] for name in StemTable._fields[1:])
         tables.append(StemTable(length, unpack_words(source), unpack_words(target), *pairs))
     words = unpack_words(arrays["source_words"]), unpack_words(arrays["target_words"])
-    return Aligner(tables, *words, arrays["source_null"], arrays["target_null"], arrays["jumps"])
+    return Aligner(tables, *words, *(arrays[name] for name in _ARRAYS))
 
 
 def _run_em(
-    grids: Grids, views: list[View], settings: AlignerSettings, threads: int
+    grids: Grids,
+    views: list[View],
+    frequencies: tuple[Array, Array],
+    settings: AlignerSettings,
+    threads: int,
 ) -> tuple[Parameters, Ragged, Array]:
     """The parameters, the word pairs worth saving, and their expected links."""
-    source_counts = np.bincount(grids.source.values, minlength=len(views[0].source_stem_of))
-    target_counts = np.bincount(grids.target.values, minlength=len(views[0].target_stem_of))
+    source_counts, target_counts = frequencies
+    trusts = trust(source_counts), trust(target_counts)
     sizes = len(grids.word_pairs.values), len(source_counts), len(target_counts)
     association, source_null, target_null = (np.ones(size, np.float32) for size in sizes)
     first_jumps = np.stack([initial_jumps()] * 2)
@@ -145,7 +164,7 @@ def _run_em(
             if done == settings.model1_rounds:
                 parameters = parameters._replace(jumps=first_jumps)
             counts = expected_counts(grids, parameters, threads)
-            associate(views, grids.word_pairs, counts.links, association, threads)
+            associate(views, trusts, grids.word_pairs, counts.links, association, threads)
             jumps = counts.jumps[: len(parameters.jumps)] + 1
             parameters = Parameters(
                 association,
@@ -169,9 +188,11 @@ def _draw_links(
     return np.concatenate(keys)
 
 
-def _stem_table(word_pairs: Ragged, links: Array, view: View) -> StemTable:
+def _stem_table(
+    trusts: tuple[Array, Array], word_pairs: Ragged, links: Array, view: View
+) -> StemTable:
     association = np.empty_like(links)
-    associate([view], word_pairs, links, association, 1)
+    associate([view], trusts, word_pairs, links, association, 1)
     keys = np.repeat(view.source_stem_of.astype(np.int64) << 32, word_pairs.lengths)
     keys, slots = np.unique(keys | view.target_stem_of[word_pairs.values], return_index=True)
     return StemTable(view.length, view.source_stems, view.target_stems, keys, association[slots])

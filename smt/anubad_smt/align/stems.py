@@ -4,12 +4,14 @@ A view sees each word as its first few characters. Within a view, with c for exp
 
     association(E, F) = c(E, F) / (c(E) * c(F))
 
-and a word pair's association is the mean over the views. Then t(f | e) = association * c(f) and
+A pair of rare words takes the mean over the views. The more often both words occur, the more the
+pair relies on the first view alone. Then t(f | e) = association * c(f) and
 t(e | f) = association * c(e). The second factor is the same wherever the word links, so one table
 serves both directions if the null word's emission is divided by it too.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +26,11 @@ from anubad_smt.parallel import Shard, run_all, shards
 WHOLE_WORD = 0
 IDENTITY_PRIOR = 0.5  # links granted to a stem that is spelled alike on both sides
 SMOOTHING = 4.0  # added to c(E) and c(F), so that a rare word cannot claim its whole sentence
+HALF_TRUSTED = 20  # occurrences
 FLOOR = 1e-12
 _SLOTS_AT_ONCE = 1 << 19
+# A target word in one view. The last two are the view's weights, divided by c(F).
+_TARGET = np.dtype([("stem", "u4"), ("share", "f4"), ("tilt", "f4")])
 
 
 class View(NamedTuple):
@@ -52,17 +57,39 @@ def make_view(bitext: Bitext, length: int) -> View:
     return View(length, *stems, source_words, twin)
 
 
+def trust(frequencies: Array) -> Array:
+    """How far a word stands on its own evidence, from 0 to 1."""
+    return np.asarray(frequencies / (frequencies + HALF_TRUSTED), np.float32)
+
+
+def view_weights(index: int, views: int) -> tuple[float, float]:
+    """(a, b) such that the view counts a + b * trust(e) * trust(f) in a pair's association."""
+    return 1 / views, (index == 0) - 1 / views
+
+
 def associate(
-    views: Sequence[View], word_pairs: Ragged, links: Array, out: Array, threads: int
+    views: Sequence[View],
+    trusts: tuple[Array, Array],
+    word_pairs: Ragged,
+    links: Array,
+    out: Array,
+    threads: int,
 ) -> None:
-    """Fill `out` with each slot's mean association, given each slot's expected links."""
+    """Fill `out` with each slot's association, given each slot's expected links."""
     out[:] = FLOOR
     word_totals = np.zeros(len(views[0].target_stem_of))
     add_at(word_totals, word_pairs.values, links)
-    for view in views:
+    for index, view in enumerate(views):
         totals = np.bincount(view.target_stem_of, word_totals, view.target_stems.size) + SMOOTHING
         totals[view.twin] += IDENTITY_PRIOR
-        _add_view(view, word_pairs, links, 1 / (totals * len(views)), out, threads)
+        share, tilt = view_weights(index, len(views))
+        targets = np.empty(len(word_totals), _TARGET)
+        targets["stem"], scale = view.target_stem_of, 1 / totals[view.target_stem_of]
+        targets["share"], targets["tilt"] = share * scale, tilt * trusts[1] * scale
+        stems = _Stems(view.source_words, trusts[0], view.twin, targets)
+        slots = offsets_of(word_pairs.lengths[view.source_words.values])[view.source_words.offsets]
+        add = partial(_add_shard, stems, len(totals), word_pairs, links, out)
+        run_all(add, shards(slots, _SLOTS_AT_ONCE), threads)
 
 
 def null_emissions(null_counts: Array, frequencies: Array) -> Array:
@@ -79,32 +106,17 @@ def _stem_words(words: Vocabulary, length: int) -> tuple[Vocabulary, Array]:
     return stems, np.array([*range(len(MARKERS)), *map(stems.get, spelled)], np.int32)
 
 
-def _add_view(
-    view: View, word_pairs: Ragged, links: Array, scales: Array, out: Array, threads: int
-) -> None:
-    stems = _Stems(
-        view.source_words,
-        view.target_stem_of,
-        IDENTITY_PRIOR,
-        SMOOTHING,
-        view.twin,
-        scales.astype(np.float32),
-    )
-
-    def add(part: Shard) -> None:
-        _add_associations(stems, part, word_pairs, links, np.zeros(len(scales), np.float32), out)
-
-    slots = offsets_of(word_pairs.lengths[view.source_words.values])[view.source_words.offsets]
-    run_all(add, shards(slots, _SLOTS_AT_ONCE), threads)
-
-
 class _Stems(NamedTuple):
     source_words: Ragged
-    target_stem_of: Array
-    prior: float
-    smoothing: float
+    source_trust: Array
     twin: Array
-    target_scale: Array  # float32 [target stem]: 1 / c(F), and the view's share of the mean
+    targets: Array  # _TARGET [target word]
+
+
+def _add_shard(
+    stems: _Stems, target_stems: int, word_pairs: Ragged, links: Array, out: Array, part: Shard
+) -> None:
+    _add_associations(stems, part, word_pairs, links, np.zeros(target_stems, np.float32), out)
 
 
 @kernel
@@ -114,21 +126,23 @@ def _add_associations(
     """`pooled[F]` holds c(E, F) for one source stem E at a time, and is otherwise zero."""
     for source in range(part[0], part[1]):
         words, twin = row(stems.source_words, source), stems.twin[source]
-        pooled[twin] = stems.prior * (twin != UNKNOWN)
-        total = stems.smoothing + pooled[twin]
+        pooled[twin] = IDENTITY_PRIOR * (twin != UNKNOWN)
+        total = SMOOTHING + pooled[twin]
         for word in words:
             targets, counts = row(word_pairs, word), links[word_pairs.offsets[word] :]
             for slot in range(len(targets)):
-                pooled[np.uint32(stems.target_stem_of[np.uint32(targets[slot])])] += counts[slot]
+                pooled[stems.targets[np.uint32(targets[slot])].stem] += counts[slot]
                 total += counts[slot]
         scale = np.float32(1 / total)
         for word in words:
             targets, sums = row(word_pairs, word), out[word_pairs.offsets[word] :]
+            source_trust = stems.source_trust[word]
             for slot in range(len(targets)):
-                target = np.uint32(stems.target_stem_of[np.uint32(targets[slot])])
-                sums[slot] += pooled[target] * stems.target_scale[target] * scale
+                target = stems.targets[np.uint32(targets[slot])]
+                weight = target.share + target.tilt * source_trust
+                sums[slot] += pooled[target.stem] * weight * scale
         for word in words:
             targets = row(word_pairs, word)
             for slot in range(len(targets)):
-                pooled[np.uint32(stems.target_stem_of[np.uint32(targets[slot])])] = 0
+                pooled[stems.targets[np.uint32(targets[slot])].stem] = 0
         pooled[twin] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from anubad_smt.align.hmm import BUCKETS, FAR, initial_jumps
 from anubad_smt.align.posteriors import DIAGONAL, NULL
-from anubad_smt.align.stems import FLOOR, IDENTITY_PRIOR, SMOOTHING
+from anubad_smt.align.stems import FLOOR, HALF_TRUSTED, IDENTITY_PRIOR, SMOOTHING
 
 
 def bucket(start, end):
@@ -50,7 +50,7 @@ def model1(emission, null_emission):
     return mass / (mass.sum(axis=1) + NULL * null_emission)[:, None], np.zeros(BUCKETS)
 
 
-def associations(links, stem_lengths):
+def associations(links, seen, stem_lengths):
     mean = dict.fromkeys(links, FLOOR)
     for length in stem_lengths:
         stems = {pair: tuple(word.lower()[: length or None] for word in pair) for pair in links}
@@ -64,7 +64,10 @@ def associations(links, stem_lengths):
             totals[1][f] += count
         for pair, (e, f) in stems.items():
             share = pooled[e, f] / (totals[0][e] + SMOOTHING) / (totals[1][f] + SMOOTHING)
-            mean[pair] += share / len(stem_lengths)
+            times = seen[0][pair[0]], seen[1][pair[1]]
+            trust = np.prod([n / (n + HALF_TRUSTED) for n in times])
+            is_first = length == stem_lengths[0]
+            mean[pair] += share * (trust * is_first + (1 - trust) / len(stem_lengths))
     return mean
 
 
@@ -92,7 +95,7 @@ def train(pairs, settings):
                 links[e, f] += both[0][j, i] * both[1][i, j]
         if done == rounds:
             return means, np.array(jumps)
-        association = associations(links, settings.stem_lengths)
+        association = associations(links, seen, settings.stem_lengths)
         for side in range(2):
             smoothed = {word: count + 1e-3 for word, count in unlinked[side].items()}
             total = sum(smoothed.values()) + 3e-3  # and three markers
