@@ -12,7 +12,7 @@ from bench.peers.moses2 import moses2, read_weights, write_ini
 
 SENTENCES = 10_000
 POP_LIMITS = (50, 400, 1000)
-BEAMS = (5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300, 500)
+BEAMS = (5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300)
 NBEST = 100
 # English that neither system has trained on, to make up the number.
 _MORE_ENGLISH = [
@@ -46,7 +46,8 @@ class Contest:
         return self.bench.time(command, folder=self.folder, repeats=repeats, **streams)
 
     def mean_score(self) -> float:
-        return fmean(float(line.split()[0]) for line in read_lines(self.output))
+        """Moses2 prints six digits of each score, so any further decimals would be noise."""
+        return round(fmean(float(line.split()[0]) for line in read_lines(self.output)), 4)
 
     def _import(self, folder: Path) -> None:
         ini = self.folder / "text.ini"
@@ -148,13 +149,12 @@ def cold(bench: Bench) -> Iterator[Row]:
 def threads(bench: Bench) -> Iterator[Row]:
     """Decoding on several threads against one.
 
-    Moses's en-as system on the same sentences, with a beam of 200. The last column leaves out the
-    time that a process takes for one sentence, since Python starts on one thread.
+    Moses's en-as system on the same sentences, with the default beam. The last column leaves out
+    the time that a process takes for one sentence, since Python starts on one thread.
     """
     contest = Contest(bench, EN_AS)
-    options = ("--scores", "--set", "beam=200")
-    start = contest.ours(contest.one, *options, repeats=3).seconds
-    one, many = (contest.ours(contest.sentences, *options, threads=n) for n in (1, bench.threads))
+    start = contest.ours(contest.one, repeats=3).seconds
+    one, many = (contest.ours(contest.sentences, threads=n, repeats=2) for n in (1, bench.threads))
     yield {"Threads": 1, **one.columns()}
     gains = {"Faster": many.gain_over(one)}
     gains["After start-up"] = f"{(one.seconds - start) / (many.seconds - start):.2f}x"

@@ -161,6 +161,7 @@ class Moses:
                 steps.append(
                     self.run(
                         f"extractor -r {reference} -n nbest -S scores.{n} -F features.{n}",
+                        "cp old new",  # kbmira writes nothing if it finds no BLEU above zero
                         f"kbmira --dense-init old --random-seed 1 --iters 20 -o new {pool}",
                     )
                 )
