@@ -34,9 +34,10 @@ def test_every_form_of_input_gives_the_same_links():
     both = Path("both").read_bytes()
     Path("windows").write_bytes(b"\xef\xbb\xbf" + both.replace(b"\n", b"\r\n").rstrip())
     Path("tight.gz").write_bytes(gzip.compress(both.replace(b" ||| ", b"|||")))
+    Path("tsv").write_bytes(both.replace(b" ||| ", b"\t"))
     write("padded", [*TARGET, "", " "])
-    for arguments in (["en", "de"], ["en", "padded"], ["both"], ["windows"], ["tight.gz"], ["-"]):
-        assert align(*arguments, text=both).stdout == LINKS
+    for arguments in ("en de", "en padded", "both", "windows", "tight.gz", "tsv", "-"):
+        assert align(*arguments.split(), text=both).stdout == LINKS
     assert align("both", "--links", "grow-diag-final-and", "-o", "links").stdout == ""
     assert Path("links").read_text() == LINKS
 
@@ -82,7 +83,7 @@ def test_gold_links_score_the_last_lines():
     [
         ("en bad", b"one\ntwo\n", "en has 24 lines but bad has 2"),
         ("bad", b"a ||| b\nc \xff ||| d\n", "bad, line 2: not UTF-8"),
-        ("bad", b"a ||| b\nc\td\n", "bad, line 2: expected 'source ||| target'"),
+        ("bad", b"a ||| b\nc;d\n", "bad, line 2: expected 'source ||| target'"),
         ("bad", b"a ||| b ||| c\n", "it has 2 separators"),
         ("bad --save aligner", b"", "no sentence pair"),
         ("both --gold bad", b"0-0\n" * 25, "has 25 lines, but the text has only 24"),

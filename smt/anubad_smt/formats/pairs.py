@@ -1,4 +1,7 @@
-"""Tokenised sentence pairs as aligners take them: two files, or one of `source ||| target`."""
+"""Tokenised sentence pairs as aligners take them: two files, or one of `source ||| target`.
+
+One tab may stand in for the bars.
+"""
 
 import re
 from pathlib import Path
@@ -45,6 +48,8 @@ def read_joined_file(path: Path, encoding: str | None = None) -> Bitext:
 
 
 def _split_with_care(line: str, place: str) -> list[str]:
+    if _SEPARATOR not in line and line.count("\t") == 1:
+        return line.split("\t")
     sides = _SEPARATOR_ALONE.split(line) if line.strip() else ["", ""]
     if len(sides) != 2:
         raise AnubadError(

@@ -55,7 +55,7 @@ def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
             contexts["suffix"][:-1] = orders[length - 1].suffix + first_state[length - 1]
         contexts["first_arc"][1:] = contexts["first_arc"][0] + np.cumsum(arcs, out=arcs)
     del arcs
-    slots = np.empty(states["first_arc"][-1], ARC)
+    slots = np.zeros(states["first_arc"][-1], ARC)  # free slots are saved too
     best = np.full((len(orders), sizes[1]), -np.inf, np.float32)
     pairs = np.zeros(states["first_arc"][first_state[min(2, len(orders))]] + 1, np.uint8)
 
