@@ -4,6 +4,7 @@ import gzip
 import math
 import random
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from click.testing import CliRunner
 
 from anubad import Translator
 from anubad.cli import main
+from anubad_smt.formats.moses_ini import read_config
+from anubad_smt.formats.moses_model import write_moses_model
 
 ARPA = """\
 \\data\\
@@ -176,6 +179,17 @@ def test_an_imported_model_survives_export_and_a_move(folder, imported):
     run("import", "moved/moses.ini", "--model", "again")
     text = "chat noir d&apos; Tom\nnoir ZX9 chat"
     assert scored("again", text) == scored(imported, text)
+
+
+def test_export_leaves_out_a_model_of_word_classes(folder, imported):
+    decoder = Translator(imported).engine.decoder
+    (model,), (words,) = decoder.models, decoder.word_maps
+    two = replace(decoder, models=(model, model), word_maps=(np.minimum(words, 4), words))
+    two = replace(two, weights=np.arange(two.layout.size, dtype=float))
+    assert [feature.name for feature in write_moses_model(two, folder / "out", str)] == ["LM0"]
+    weights = read_config(folder / "out/moses.ini").weights
+    assert "LM0" not in weights
+    assert weights["LM1"] == two.layout.named(two.weights)["language_model"][1:]
 
 
 def test_a_trained_model_translates_the_same_through_moses_files(folder):
