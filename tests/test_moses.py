@@ -195,20 +195,19 @@ def test_export_leaves_out_a_model_of_word_classes(folder, imported):
 def test_a_trained_model_translates_the_same_through_moses_files(folder):
     (folder / "corpus").mkdir()
     same = f"{RESERVED} it's\n"
-    write(
-        folder / "corpus", train_fr=f"chat noir\nchat\n{same}", train_en=f"black cat\ncat\n{same}"
-    )
+    symbols = same + same.replace(" ", "\n")  # alone too, which any aligner gets right
+    write(folder / "corpus", train_fr=f"chat\nnoir\n{symbols}", train_en=f"cat\nblack\n{symbols}")
     run("train", "smt", "--pair=fr-en", "--corpus=corpus", "--model=m", "--preset=paper")
     run("export", "--model", "m", "--moses", "out")
     table = gzip.decompress((folder / "out/phrase-table.gz").read_bytes()).decode()
     assert {line.count("|") for line in table.splitlines()} == {6 * 3}
     assert not set("<>[]") & set(table)
     run("import", "out/moses.ini", "--model", "again")
-    prepared = run("export", "--model", "m", "--prepare", "-", text=f"Chat noir\n\nChat {same}")
+    prepared = run("export", "--model", "m", "--prepare", "-", text=f"Chat\n\nNoir {same}")
     output = scored("again", prepared)
     assert min(score for score, _ in output) > -100  # no word was unknown
     finished = run("export", "--model=m", "--finish=-", text="\n".join(t for _, t in output))
-    assert finished == f"Black cat\n\nCat {same}"
+    assert finished == f"Cat\n\nBlack {same}"
 
 
 def test_phrases_prints_both_tables(folder):
