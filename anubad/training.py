@@ -18,6 +18,7 @@ from anubad.settings import choose
 from anubad.translator import Translator
 from anubad_corpora.corpus import Location, Sets, find_sets, list_paths
 from anubad_corpora.errors import AnubadError
+from anubad_corpora.formats.entries import Reading
 from anubad_corpora.languages import Pair, parse_pair
 from anubad_corpora.lines import write_lines
 from anubad_corpora.prepare import Prepared
@@ -79,6 +80,7 @@ def train(
             word_list,
             lm_file,
             rescorer,
+            Reading(encoding, columns),
         )
         recipe.train(pipeline, job, chosen)
         unscored = pipeline.model(engine, languages, asdict(chosen))

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from anubad.model import Model, Stage
 from anubad_corpora.errors import AnubadError
+from anubad_corpora.formats.entries import Reading
 from anubad_corpora.languages import Pair
 
 if TYPE_CHECKING:
@@ -28,9 +29,10 @@ class Job:
     mono: Sequence[Path] = ()
     minutes: float | None = None
     start_from: Model | None = None
-    lexicon: Sequence[Path] = ()  # source entries and target entries, or nothing
+    lexicon: Sequence[Path] = ()  # one file of pairs, a file for each side, or nothing
     lm: Path | None = None
     rescore: Path | None = None
+    reading: Reading = field(default_factory=Reading)  # of the files above
 
 
 class Engine(Protocol):

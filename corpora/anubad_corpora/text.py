@@ -15,6 +15,7 @@ from anubad_corpora.sentences import boundary_pattern, split_sentences
 from anubad_corpora.tokenise import Tokeniser
 from anubad_corpora.vocabulary import split_tokens
 
+_SPACED_STOPS = (" .", " ।", " ৷")
 _REMEMBERED_CHUNKS, _LONGEST_REMEMBERED = 1 << 18, 64
 
 
@@ -76,14 +77,19 @@ class TextProcessor:
         self._lower_case = casing.lower_case_words(self._word_counts)
 
     def decode(self, sentences: Iterable[str], source: str = "") -> str:
-        """Join sentences into a line. It starts with a small letter only if `source` does."""
+        """Join sentences into a line, in the manner of `source`.
+
+        It starts with a small letter only if `source` does, and it sets off its punctuation with
+        spaces if `source` sets off its full stop, which no spelling rule asks for.
+        """
         if self.tokenized:
             return " ".join(sentences)
         cased = [
             sentence if index == 0 and casing.starts_small(source) else casing.capitalise(sentence)
             for index, sentence in enumerate(sentences)
         ]
-        return self._tokeniser.detokenise(" ".join(cased).split())
+        is_spaced = source.rstrip().endswith(_SPACED_STOPS)
+        return self._tokeniser.detokenise(" ".join(cased).split(), is_spaced)
 
     def save(self, path: Path) -> None:
         state = {

@@ -52,7 +52,8 @@ class Tokeniser:
     def tokenise(self, text: str) -> list[str]:
         return [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
 
-    def detokenise(self, tokens: Iterable[str]) -> str:
+    def detokenise(self, tokens: Iterable[str], is_spaced: bool = False) -> str:
+        """If `is_spaced`, commas and the marks that end a sentence keep a space before them."""
         parts = []
         tight = True
         for token in tokens:
@@ -60,7 +61,8 @@ class Tokeniser:
                 parts.append(token if tight else " " + token)
                 tight = False
             else:
-                tight = tight or token[0] == GLUE or self._leans_left(token)
+                leans = self._leans_left(token) and not (is_spaced and token in ",.।?!")
+                tight = tight or token[0] == GLUE or leans
                 parts.append(token.strip(GLUE) if tight else " " + token.strip(GLUE))
                 tight = token[-1] == GLUE or self._leans_right(token)
         text = "".join(parts)

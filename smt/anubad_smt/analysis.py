@@ -1,14 +1,16 @@
 """From a sentence's tokens to what the decoder translates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from anubad_corpora.terms import Term
 from anubad_corpora.vocabulary import split_tokens
 from anubad_smt.decode.candidates import Source, Suggestion
+from anubad_smt.words.guessing import Guesser, Reading
 
 FORCED = "forced"
+_REMEMBERED_TOKENS = 1 << 16
 
 
 class Analysed(NamedTuple):
@@ -16,19 +18,49 @@ class Analysed(NamedTuple):
     tokens: Sequence[int]  # for each of the source's words, the token that it came from
 
 
-@dataclass(frozen=True)
 class Analyser:
+    """Without a guesser, tokens go to the decoder as they are. Threads may share an analyser."""
+
+    def __init__(self, guesser: Guesser | None = None) -> None:
+        self._guesser = guesser
+        self._readings: dict[str, Reading] = {}
+
     def analyse(
-        self, sentences: Sequence[str], terms: Sequence[Sequence[Term]] | None, table_scores: int
+        self, sentences: Sequence[str], terms: Sequence[Sequence[Term]] | None = None
     ) -> list[Analysed]:
-        analysed = []
-        for index, sentence in enumerate(sentences):
-            words = split_tokens(sentence)
-            forced = [
-                Suggestion(
-                    *term[:2], term.target.split(" "), [0.0] * table_scores, FORCED, is_forced=True
-                )
-                for term in (terms[index] if terms else ())
-            ]
-            analysed.append(Analysed(Source(words, forced), range(len(words))))
-        return analysed
+        split = list(map(split_tokens, sentences))
+        readings = self._read(self._guesser, split) if self._guesser else None
+        return [
+            _assemble([readings[token] for token in tokens], own)
+            if readings
+            else Analysed(Source(tokens, _force(own, range(len(tokens) + 1))), range(len(tokens)))
+            for tokens, own in zip(split, terms or [()] * len(split), strict=True)
+        ]
+
+    def _read(self, guesser: Guesser, sentences: list[list[str]]) -> dict[str, Reading]:
+        # A full memory is replaced, never emptied: another thread may be reading it.
+        if len(self._readings) > _REMEMBERED_TOKENS:
+            self._readings = {}
+        readings = self._readings
+        if new := [token for token in dict.fromkeys(chain(*sentences)) if token not in readings]:
+            readings.update(guesser.read(new))
+        return readings
+
+
+def _assemble(readings: list[Reading], terms: Sequence[Term]) -> Analysed:
+    words = [piece for pieces, _ in readings for piece in pieces]
+    tokens = [token for token, (pieces, _) in enumerate(readings) for _ in pieces]
+    starts = list(accumulate((len(pieces) for pieces, _ in readings), initial=0))
+    guesses = [
+        Suggestion(start, start + 1, *guess[2:])
+        for start, (_, own) in zip(starts, readings, strict=False)
+        for guess in own
+    ]
+    return Analysed(Source(words, guesses + _force(terms, starts)), tokens)
+
+
+def _force(terms: Sequence[Term], starts: Sequence[int]) -> list[Suggestion]:
+    return [
+        Suggestion(starts[start], starts[stop], target.split(" "), (), FORCED, is_forced=True)
+        for start, stop, target in terms
+    ]

@@ -9,9 +9,11 @@ import numpy as np
 
 from anubad_corpora.terms import Term
 from anubad_smt.analysis import Analysed, Analyser
-from anubad_smt.decode.decoder import Decoded, Decoder
+from anubad_smt.decode.candidates import Source
+from anubad_smt.decode.decoder import Decoded, Decoder, plan_runs
 from anubad_smt.derivation import Derivation, describe
 from anubad_smt.memory import Memory
+from anubad_smt.parallel import Shard, in_order
 from anubad_smt.phrases.table import unpad
 
 Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not overlap
@@ -54,20 +56,13 @@ class PhraseEngine:
         distinct: bool = False,
     ) -> Iterator[Result]:
         """Yield what `read` makes of each run of sentences, in order."""
-        sources = [analysed.source for analysed in self.analyse(sentences, terms)]
-        return self.decoder.decode_all(sources, read, self.threads, nbest, distinct)
+        return self._runs(sentences, lambda decoded, _: read(decoded), terms, nbest, distinct)
 
     def derive(
         self, sentences: Sequence[str], terms: Terms = None, nbest: int = 1
     ) -> list[list[Derivation]]:
         """Each sentence's best different translations, phrase by phrase."""
-        analysed = self.analyse(sentences, terms)
-        sources = [sentence.source for sentence in analysed]
-        derivations: list[list[Derivation]] = []
-        for decoded in self.decoder.decode_all(sources, lambda d: d, self.threads, nbest, True):
-            count = len(decoded.derivations.first) - 1
-            derivations += describe(decoded, analysed[len(derivations) : len(derivations) + count])
-        return derivations
+        return list(chain.from_iterable(self._runs(sentences, describe, terms, nbest, True)))
 
     def look_up(self, phrase: str) -> list[Entry]:
         entries = self.decoder.table.look_up(self.analyse([phrase])[0].source.words)
@@ -86,11 +81,31 @@ class PhraseEngine:
         return replace(self, memory=self.memory.adding(sources, [pair[1] for pair in pairs]))
 
     def analyse(self, sentences: Sequence[str], terms: Terms = None) -> list[Analysed]:
-        scores = self.decoder.layout.table_scores
-        analysed = self.analyser.analyse(sentences, terms, scores)
-        if self.memory.phrases:
-            for index, ((words, given), tokens) in enumerate(analysed):
-                learned = self.memory.suggest(words, scores)
-                source = analysed[index].source._replace(suggestions=[*given, *learned])
-                analysed[index] = Analysed(source, tokens)
-        return analysed
+        analysed = self.analyser.analyse(sentences, terms)
+        return list(map(self._remind, analysed)) if self.memory.phrases else analysed
+
+    def _remind(self, sentence: Analysed) -> Analysed:
+        """Add the learned phrases. A word that was learned is no longer guessed at."""
+        words, given = sentence.source
+        learned = self.memory.suggest(words, self.decoder.table.score_count)
+        spans = {(own.start, own.stop) for own in learned}
+        kept = [own for own in given if own.is_forced or (own.start, own.stop) not in spans]
+        return Analysed(Source(words, kept + learned), sentence.tokens)
+
+    def _runs(
+        self,
+        sentences: Sequence[str],
+        read: Callable[[Decoded, list[Analysed]], Result],
+        terms: Terms,
+        nbest: int,
+        distinct: bool,
+    ) -> Iterator[Result]:
+        """A run is analysed on its own thread, so Python's share overlaps with the search."""
+
+        def work(run: Shard) -> Result:
+            analysed = self.analyse(sentences[slice(*run)], terms and terms[slice(*run)])
+            sources = [sentence.source for sentence in analysed]
+            return read(self.decoder.decode(sources, nbest, distinct), analysed)
+
+        runs = plan_runs([sentence.count(" ") + 1 for sentence in sentences], self.threads, nbest)
+        return in_order(work, runs, max(1, min(self.threads, len(runs))))

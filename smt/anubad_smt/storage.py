@@ -20,13 +20,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
+from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import COMPRESSED, STANDARD_STREAM, replacing
-from anubad_corpora.ragged import Array
+from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import StoredVocabulary, Vocabulary
 
 FORMAT = 1
 _ALIGNMENT = 64
+_BITEXT = ("source", "source_offsets", "target", "target_offsets", "source_words", "target_words")
 _DIGEST_BYTES = 8
 _SEAL_PERIOD, _SEAL_STEP = 10_000_000, 100  # nanoseconds; NTFS keeps no finer time
 
@@ -94,6 +96,16 @@ def pack_words(vocabulary: Vocabulary) -> Array:
 
 def unpack_words(packed: Array) -> Vocabulary:
     return StoredVocabulary(packed.tobytes())
+
+
+def save_bitext(path: Path, bitext: Bitext) -> None:
+    arrays = [*bitext.source, *bitext.target, *map(pack_words, bitext[2:])]
+    save_arrays(path, "bitext", dict(zip(_BITEXT, arrays, strict=True)))
+
+
+def load_bitext(path: Path) -> Bitext:
+    arrays = list(map(load_arrays(path, "bitext").__getitem__, _BITEXT))
+    return Bitext(Ragged(*arrays[:2]), Ragged(*arrays[2:4]), *map(unpack_words, arrays[4:]))
 
 
 def _pieces(kind: str, arrays: Mapping[str, Array | Streamed]) -> Iterator[bytes | memoryview]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
 from anubad_corpora.vocabulary import Vocabulary
+from anubad_smt.decode.features import Layout
 from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
 
 TABLE, COPIED = "table", "copied"
@@ -24,7 +25,7 @@ class Suggestion(NamedTuple):
     start: int
     stop: int
     target: Sequence[str]
-    scores: Sequence[float]  # as the table's
+    scores: Sequence[float]  # as the table's and then a guess's; any left out are 0
     origin: str  # shown to users
     is_unknown: bool = False  # pays the unknown-word cost
     is_forced: bool = False  # no candidate that is not forced may touch its span
@@ -54,7 +55,11 @@ class Candidates(NamedTuple):
 
 
 def collect_candidates(
-    sentences: Sequence[Source], ids: Ragged, table: PhraseTable, target_words: Vocabulary
+    sentences: Sequence[Source],
+    ids: Ragged,
+    table: PhraseTable,
+    target_words: Vocabulary,
+    layout: Layout,
 ) -> Candidates:
     """The table's translations and the suggested ones. A word with none of its own is copied."""
     found = [np.zeros((0, 3), np.int64)]
@@ -65,10 +70,15 @@ def collect_candidates(
     sizes = table.offsets[nodes + 1] - table.offsets[nodes]
     entries = table.entries.take(ranges(table.offsets[nodes], sizes))
 
-    placed = _place_suggestions(sentences, ids, spans, entries["scores"].shape[1])
+    placed = _place_suggestions(sentences, ids, spans)
     suggestions = [suggestion for _, suggestion in placed]
     spans, extra_sizes = _add_spans(spans, len(nodes), [place for place, _ in placed], ids)
     targets, new_words = _encode_targets(suggestions, target_words)
+    scores = np.zeros((len(entries) + len(placed), layout.table_scores + layout.guess_scores), "f4")
+    scores[: len(entries), : layout.table_scores] = entries["scores"]
+    given = np.array([len(s.scores) for s in suggestions], np.int64)
+    is_given = np.arange(scores.shape[1]) < given[:, None]
+    scores[len(entries) :][is_given] = [score for s in suggestions for score in s.scores]
 
     def joined(own: Array, suggested: object) -> Array:
         shape = (len(suggestions), *own.shape[1:])
@@ -78,7 +88,7 @@ def collect_candidates(
         spans,
         offsets_of(np.concatenate([sizes, extra_sizes])),
         concatenate([unpad(entries["target"]), targets]),
-        joined(entries["scores"], [s.scores for s in suggestions]),
+        scores,
         joined(entries["reordering"], np.zeros((len(suggestions), ORIENTATIONS))),
         joined(np.zeros(len(entries), np.bool_), [s.is_unknown for s in suggestions]),
         joined(entries["links"], [0] * len(suggestions)),
@@ -88,7 +98,7 @@ def collect_candidates(
 
 
 def _place_suggestions(
-    sentences: Sequence[Source], ids: Ragged, spans: Array, table_scores: int
+    sentences: Sequence[Source], ids: Ragged, spans: Array
 ) -> list[tuple[_Place, Suggestion]]:
     """The sentences' suggestions and the copies, sorted by their place in the batch."""
     offsets = ids.offsets.tolist()
@@ -100,10 +110,10 @@ def _place_suggestions(
     is_bare = np.ones(len(ids.values), np.bool_)
     is_bare[spans[spans[:, 1] == 1, 0]] = False
     is_bare[[start for (start, length, _), _ in placed if length == 1]] = False
-    bare, no_scores = np.flatnonzero(is_bare), [0.0] * table_scores
+    bare = np.flatnonzero(is_bare)
     for position, index in zip(bare.tolist(), ids.row_of_items()[bare].tolist(), strict=True):
         at = position - offsets[index]
-        copy = Suggestion(at, at + 1, [sentences[index].words[at]], no_scores, COPIED, True)
+        copy = Suggestion(at, at + 1, [sentences[index].words[at]], (), COPIED, True)
         placed.append(((position, 1, False), copy))
     return sorted(placed, key=itemgetter(0))
 

@@ -25,7 +25,7 @@ from anubad_smt.decode.search import Search, search_sentence
 from anubad_smt.decode.stacks import make_stacks
 from anubad_smt.jit import kernel
 from anubad_smt.lm.automaton import LanguageModel
-from anubad_smt.parallel import in_order, shards
+from anubad_smt.parallel import Shard, in_order, shards
 from anubad_smt.phrases.table import PhraseTable
 
 Sentences = Sequence[Source]
@@ -105,7 +105,8 @@ class Decoder:
 
     @property
     def layout(self) -> Layout:
-        return Layout(len(self.models), self.table.entries.dtype["scores"].shape[0])
+        layout = Layout(len(self.models), self.table.score_count)
+        return layout._replace(guess_scores=len(self.weights) - layout.size)
 
     def translate(self, sentences: Sentences, threads: int = 1) -> list[str]:
         return [text for run in self.decode_all(sentences, Decoded.texts, threads) for text in run]
@@ -119,16 +120,15 @@ class Decoder:
         distinct: bool = False,
     ) -> Iterator[Result]:
         """Decode run after run of sentences on threads, and yield what `read` makes of each."""
-        offsets = offsets_of([len(sentence.words) + 1 for sentence in sentences])
-        size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest, offsets[-1] / threads / 4 + 200)
-        runs = [sentences[start:stop] for start, stop in shards(offsets, size)]
+        planned = plan_runs([len(sentence.words) for sentence in sentences], threads, nbest)
+        runs = [sentences[start:stop] for start, stop in planned]
         threads = max(1, min(threads, len(runs)))
         return in_order(lambda run: read(self.decode(run, nbest, distinct)), runs, threads)
 
     def decode(self, sentences: Sentences, nbest: int = 1, distinct: bool = False) -> Decoded:
         """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
         ids = self.table.source_words.encode([sentence.words for sentence in sentences])
-        candidates = collect_candidates(sentences, ids, self.table, self.target_words)
+        candidates = collect_candidates(sentences, ids, self.table, self.target_words, self.layout)
         longest, settings = int(ids.lengths.max(initial=0)), self.settings
         models = (self.models * MAX_LANGUAGE_MODELS)[:MAX_LANGUAGE_MODELS]
         lattice = prepare_options(
@@ -163,6 +163,13 @@ class Decoder:
     def _as_models_see(self, words: Array) -> Array:
         known = np.where(words < self.target_words.size, words, np.int32(UNKNOWN))
         return np.stack([known if ids is None else ids[known] for ids in self.word_maps])
+
+
+def plan_runs(lengths: Sequence[int], threads: int, nbest: int) -> list[Shard]:
+    """Runs of sentences: long enough to hide Python's share, and enough to keep threads busy."""
+    offsets = offsets_of(np.array(lengths, np.int64) + 1)
+    size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest, offsets[-1] / threads / 4 + 200)
+    return shards(offsets, size)
 
 
 @kernel

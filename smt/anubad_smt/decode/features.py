@@ -1,7 +1,7 @@
 """The log-linear model's features, defined once for search, n-best lists and tuning.
 
 A translation's score is `features @ weights`. The vector has a fixed head, then one column for
-each language model, then one for each score in the phrase table.
+each language model, one for each score in the phrase table, and those of guesses if it makes any.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,20 +20,25 @@ LANGUAGE_MODEL = FORWARD + 3
 UNKNOWN_COST = -100.0
 MAX_LANGUAGE_MODELS = 4
 
+# What is known of a guess at a word that the table lacks (see words/guessing.py).
+GUESS_SCORES = ("transliterated", "name", "spelling", "seen", "variant", "copied")
+
 Weights = Mapping[str, Sequence[float]]
 
 
 class Layout(NamedTuple):
     language_models: int
     table_scores: int
+    guess_scores: int = 0
 
     @property
     def size(self) -> int:
-        return LANGUAGE_MODEL + self.language_models + self.table_scores
+        return LANGUAGE_MODEL + self.language_models + self.table_scores + self.guess_scores
 
     @property
     def columns(self) -> dict[str, slice]:
         table = LANGUAGE_MODEL + self.language_models
+        guess = table + self.table_scores
         return {
             "unknown_word": slice(UNKNOWN_WORD, WORD_PENALTY),  # -100 for each
             "word_penalty": slice(WORD_PENALTY, PHRASE_PENALTY),  # -1 for each target word
@@ -41,8 +46,8 @@ class Layout(NamedTuple):
             "distortion": slice(DISTORTION, BACKWARD),  # -1 for each word jumped
             "reordering": slice(BACKWARD, LANGUAGE_MODEL),
             "language_model": slice(LANGUAGE_MODEL, table),
-            "translation": slice(table, self.size),
-        }
+            "translation": slice(table, guess),
+        } | ({"guess": slice(guess, self.size)} if self.guess_scores else {})
 
     def vector(self, weights: Weights) -> Array:
         """Features that `weights` does not name get weight 0."""

@@ -2,7 +2,7 @@
 
 A pair of spans is consistent when it holds a link, and no link has just one end inside it.
 Each instance also gets its orientation to the previous and the next target phrase, judged by the
-links at its corners (Koehn et al. 2005).
+links at its corners (Koehn et al. 2005), or by the nearest links beyond them.
 """
 
 from typing import NamedTuple
@@ -36,6 +36,7 @@ class Alignment(NamedTuple):
     sources_of: Ragged  # row = target position, values = source positions, rising
     source_offsets: Array  # int64 [sentence + 1]
     target_offsets: Array
+    looks_past_unlinked: bool = False  # when judging orientation
 
 
 def index_links(bitext: Bitext, links: Links) -> Alignment:
@@ -112,8 +113,13 @@ def _widen(
                 found = out[count]
                 found.source_start, found.source_length = start, stop - start
                 found.target_start, found.target_length = target_start, target_stop - target_start
-                found.backward = _orient(alignment, sentence, target_start - 1, start - 1, stop)
-                found.forward = _orient(alignment, sentence, target_stop, stop, start - 1)
+                left, right, before, after = start - 1, stop, target_start - 1, target_stop
+                if alignment.looks_past_unlinked:
+                    ends = alignment.source_offsets[sentence:], alignment.target_offsets[sentence:]
+                    left, right = _nearest_links(alignment.targets_of, left, right, ends[0])
+                    before, after = _nearest_links(alignment.sources_of, before, after, ends[1])
+                found.backward = _orient(alignment, sentence, before, left, right)
+                found.forward = _orient(alignment, sentence, after, right, left)
             count += 1
     return count
 
@@ -133,6 +139,15 @@ def _orient(alignment: Alignment, sentence: int, target: int, straight: int, cro
     if is_straight == is_crossed:
         return DISCONTINUOUS
     return MONOTONE if is_straight else SWAP
+
+
+@inline
+def _nearest_links(links: Ragged, left: int, right: int, ends: Array) -> tuple[int, int]:
+    while left >= ends[0] and not _is_linked(links, left):
+        left -= 1
+    while right < ends[1] and not _is_linked(links, right):
+        right += 1
+    return left, right
 
 
 @inline

@@ -8,7 +8,7 @@ shares it among target phrases by how many different source phrases they transla
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from anubad_corpora.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.align.links import Links
 from anubad_smt.grouping import group_pairs, ngram_levels
 from anubad_smt.parallel import Shard, in_order, run_all, shards
+from anubad_smt.phrases.enriching import EXTRA_SCORES, TEXTBOOK_SCORES, Enricher, make_enricher
 from anubad_smt.phrases.extract import Alignment, extract_instances, index_links
 from anubad_smt.phrases.inner_links import MAX_LENGTH, summarise
 from anubad_smt.phrases.lexical import cumulative_weights
@@ -25,6 +26,7 @@ from anubad_smt.phrases.table import NO_WORD, ROOT, entry_type, prune_trie, save
 from anubad_smt.storage import Streamed
 
 ORIENTATION_PRIOR = 0.5
+_MERIT = np.array([0.3, 0.2, 1.0, 0.2, 0.5], np.float32)
 _PAIRS_AT_ONCE = 1 << 15
 
 
@@ -60,13 +62,26 @@ class _Counted(NamedTuple):
     target: _Side
     target_text: Array
     discount: float
+    enricher: Enricher | None
+
+    def entry_type(self, settings: PhraseSettings) -> np.dtype[Any]:
+        scores = TEXTBOOK_SCORES + len(EXTRA_SCORES) * (self.enricher is not None)
+        return entry_type(scores, settings.longest)
 
 
 def build_table(
-    path: Path, bitext: Bitext, links: Links, settings: PhraseSettings, threads: int = 1
+    path: Path,
+    bitext: Bitext,
+    links: Links,
+    settings: PhraseSettings,
+    threads: int = 1,
+    relevance: Array | None = None,
 ) -> int:
-    """Write the table to `path` piece by piece, and return its number of entries."""
-    counted, trie = _count(bitext, links, settings, threads)
+    """Write the table to `path` piece by piece, and return its number of entries.
+
+    Given each sentence's `relevance`, the table is enriched (see enriching.py).
+    """
+    counted, trie = _count(bitext, links, settings, threads, relevance)
     partners = counted.source.partners
     sizes = np.minimum(partners, settings.keep) if settings.keep else partners
     keys, offsets = prune_trie(trie, sizes)
@@ -77,15 +92,15 @@ def build_table(
         return _score(counted, first_pair[shard[0] : shard[1] + 1], settings)
 
     pieces = in_order(score, shards(first_pair, _PAIRS_AT_ONCE), threads)
-    entries = Streamed(entry_type(4, settings.longest), (int(offsets[-1]),), pieces)
+    entries = Streamed(counted.entry_type(settings), (int(offsets[-1]),), pieces)
     save_table(path, keys, offsets, entries, bitext.source_words, bitext.target_words)
     return int(offsets[-1])
 
 
 def _count(
-    bitext: Bitext, links: Links, settings: PhraseSettings, threads: int
+    bitext: Bitext, links: Links, settings: PhraseSettings, threads: int, relevance: Array | None
 ) -> tuple[_Counted, list[Array]]:
-    alignment = index_links(bitext, links)
+    alignment = index_links(bitext, links)._replace(looks_past_unlinked=relevance is not None)
     instances = extract_instances(alignment, settings.longest, threads)
     trie: list[Array] = []
     texts = {"source": bitext.source, "target": bitext.target}
@@ -115,8 +130,9 @@ def _count(
 
     source, target = run_all(tally, range(2), threads)
     discount = _discount(pairs.lengths) if settings.smoothing == "kneser-ney" else 0.0
-    counted = _Counted(alignment, instances, pairs, source, target, bitext.target.values, discount)
-    return counted, trie
+    enricher = None if relevance is None else make_enricher(bitext, instances, relevance)
+    text = bitext.target.values
+    return _Counted(alignment, instances, pairs, source, target, text, discount, enricher), trie
 
 
 def _discount(counts: Array) -> float:
@@ -135,7 +151,7 @@ def _score(counted: _Counted, first_pair: Array, settings: PhraseSettings) -> Ar
     joint = pairs.lengths - counted.discount * (1 - shared)
     direct, inverse = (counted.instances.take(summary.typical[:, side]) for side in range(2))
 
-    entries = np.empty(pairs.rows, entry_type(4, settings.longest))
+    entries = np.zeros(pairs.rows, counted.entry_type(settings))
     counts, scores = entries["counts"], entries["scores"]
     counts[:, 0], counts[:, 1] = target.counts[targets], source.counts[sources]
     counts[:, 2] = pairs.lengths
@@ -143,19 +159,32 @@ def _score(counted: _Counted, first_pair: Array, settings: PhraseSettings) -> Ar
     scores[:, 1] = _span_sums(source.lexical, inverse["source_start"], inverse["source_length"])
     scores[:, 2] = np.log(joint / counts[:, 1])
     scores[:, 3] = _span_sums(target.lexical, direct["target_start"], direct["target_length"])
-    totals = counts[:, 2:] + np.float32(3 * ORIENTATION_PRIOR)
-    entries["reordering"] = np.log((summary.orientations + ORIENTATION_PRIOR) / totals)
     entries["links"] = summary.links
     for column in range(settings.longest):
         words = counted.target_text.take(direct["target_start"] + column, mode="clip")
         entries["target"][:, column] = np.where(column < direct["target_length"], words, NO_WORD)
 
-    # A phrase's translations compete mostly on how often they were seen.
-    merit = scores @ np.array([0.3, 0.2, 1.0, 0.2], np.float32)
     sizes = np.diff(first_pair)
+    if enricher := counted.enricher:
+        weights = np.add.reduceat(
+            enricher.weigh(counted.instances[pairs.values]), pairs.offsets[:-1]
+        )
+        scores[:, 4] = enricher.relevance_scores(weights, sizes, joint / counts[:, 2], scores[:, 2])
+        scores[:, 5:] = enricher.shape_scores(entries, direct["source_length"])
+        entries["reordering"] = enricher.reordering(direct, summary.orientations)
+    else:
+        totals = counts[:, 2:] + np.float32(3 * ORIENTATION_PRIOR)
+        entries["reordering"] = np.log((summary.orientations + ORIENTATION_PRIOR) / totals)
+    return _best_first(entries, sizes, settings.keep)
+
+
+def _best_first(entries: Array, sizes: Array, keep: int) -> Array:
+    """A phrase's translations compete mostly on how often they were seen."""
+    scores = entries["scores"][:, : len(_MERIT)]
+    merit = (scores * _MERIT[: scores.shape[1]]).sum(axis=1)
     order = np.argsort(np.repeat(np.arange(len(sizes)) * 1e4, sizes) - merit, kind="stable")
-    if settings.keep:
-        order = order[ranges(first_pair[:-1] - start, np.minimum(sizes, settings.keep))]
+    if keep:
+        order = order[ranges(offsets_of(sizes)[:-1], np.minimum(sizes, keep))]
     return entries.take(order)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged, from_rows, offsets_of
-from anubad_corpora.vocabulary import Vocabulary
+from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "phrase table"
@@ -51,12 +51,24 @@ class PhraseTable(NamedTuple):
             fits = starts + length < ends[starts]
             starts, nodes = starts[fits], nodes[fits]
 
+    @property
+    def score_count(self) -> int:
+        return int(self.entries.dtype["scores"].shape[0])
+
+    def known(self, words: Sequence[str]) -> set[str]:
+        """Those of the words that have a translation on their own."""
+        text = self.source_words.encode([words])._replace(offsets=np.arange(len(words) + 1))
+        return {words[at] for starts, _ in self.matches(text) for at in starts.tolist()}
+
     def look_up(self, phrase: Sequence[str]) -> Array:
-        """The entries of one source phrase."""
-        for length, (_, nodes) in enumerate(self.matches(self.source_words.encode([phrase])), 1):
-            if length == len(phrase) and len(nodes):
-                return self.entries[self.offsets[nodes[0]] : self.offsets[nodes[0] + 1]]
-        return self.entries[:0]
+        """The entries of one source phrase, best first."""
+        node = ROOT
+        for word in phrase:
+            key = node + 1 << 32 | self.source_words.get(word, UNKNOWN)
+            node = int(self.keys.searchsorted(key))
+            if node == len(self.keys) or self.keys[node] != key:
+                return self.entries[:0]
+        return self.entries[self.offsets[node] : self.offsets[node + 1] if phrase else 0]
 
     def source_phrases(self, nodes: Array) -> Ragged:
         columns = []

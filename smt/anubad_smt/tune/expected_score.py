@@ -16,7 +16,8 @@ from anubad_smt.parallel import run_all
 from anubad_smt.tune.statistics import ORDERS, objective
 
 SHARPNESS = 3.0  # the standard deviation of model scores within a list, at the start
-_STEPS = 12
+_STEPS = 8
+_SAMPLE = 11  # one hypothesis in so many is enough to judge the features' scales
 _NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
 
 
@@ -45,7 +46,7 @@ def improve_weights(
         return weights
     start = weights * SHARPNESS / spread
     # A step of length 1 in these coordinates changes the scores within a list by about 1.
-    ridge = 1e-3 * np.diag(np.diag(covariance)) + 1e-4 * np.eye(len(covariance))
+    ridge = 1e-3 * np.diag(np.diag(covariance)) + 2e-3 * np.eye(len(covariance))
     basis = np.zeros((len(weights), len(covariance)))
     basis[is_free] = np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T
 
@@ -54,7 +55,7 @@ def improve_weights(
         return value - caution * float(step @ step), gradient @ basis - 2 * caution * step
 
     improved = start + basis @ _climb(value_and_gradient, len(covariance))
-    improved *= np.abs(weights[is_free]).sum() / np.abs(improved[is_free]).sum()
+    improved *= spread / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
     return np.where(is_free, improved, weights)
 
 
@@ -86,8 +87,8 @@ def _scatter(pool: Pool) -> Array:
     """The scatter matrix of the features about each sentence's mean."""
     sizes = np.diff(pool.first)
     means = np.add.reduceat(pool.features, pool.first[:-1], dtype=np.float64) / sizes[:, None]
-    centred = pool.features - np.repeat(means, sizes, axis=0)
-    scatter: Array = np.einsum("hi,hj->ij", centred, centred)
+    centred = pool.features[::_SAMPLE] - np.repeat(means, sizes, axis=0)[::_SAMPLE]
+    scatter: Array = _SAMPLE * np.einsum("hi,hj->ij", centred, centred)
     return scatter
 
 

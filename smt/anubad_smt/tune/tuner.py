@@ -1,7 +1,8 @@
-"""The outer loop of tuning: decode dev, pool the n-best lists, improve the weights, repeat."""
+"""The outer loop of tuning: decode a part of dev, pool its n-best lists, improve the weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from anubad_smt.decode.features import UNKNOWN_WORD
 from anubad_smt.parallel import run_all, shards
 from anubad_smt.tune.expected_score import Pool, improve_weights
 from anubad_smt.tune.statistics import (
+    ORDERS,
     bleu,
     chrf,
     match_statistics,
@@ -22,48 +24,95 @@ from anubad_smt.tune.statistics import (
 )
 
 NBEST = 100
-_WORDS_PER_POOL = 2000
-# Per dev sentence, so that a small dev set moves the weights less.
-_CAUTION = 20.0
+CAUTION = 60.0  # per dev sentence, so that a small dev set moves the weights less
+_RUNS_PER_PART, _MOST_PARTS = 4, 4
+_WORDS_PER_RUN = 2000
 
 
-class Round(NamedTuple):
-    weights: Array
+class Score(NamedTuple):
     objective: float
     chrf: float
     bleu: float
 
 
-def tune(
-    decoder: Decoder, sources: Sentences, references: Sequence[str], rounds: int, threads: int = 1
-) -> tuple[Round, list[Round]]:
-    """Return the round that did best on dev, and all rounds. The first has the initial weights."""
-    runs = shards(offsets_of([len(source.words) for source in sources]), _WORDS_PER_POOL)
-    spelled = spellings(references)
-    totals = reference_totals(spelled)
-    vocabulary = spellings(decoder.target_words.words)
+class DevSet:
+    """Sentences with references, in runs that are decoded at once. It notes the latest results."""
+
+    def __init__(
+        self, decoder: Decoder, sources: Sentences, references: Sequence[str], threads: int = 1
+    ) -> None:
+        offsets = offsets_of([len(source.words) for source in sources])
+        wanted = _RUNS_PER_PART * _MOST_PARTS
+        rounded = wanted * max(1, round(offsets[-1] / _WORDS_PER_RUN / wanted))
+        runs = shards(offsets, max(-(-offsets[-1] // rounded), _WORDS_PER_RUN // 2))
+        self.threads = threads
+        self.sources = [sources[start:stop] for start, stop in runs]
+        self.references = [spellings(references[start:stop]) for start, stop in runs]
+        self.totals = np.array([reference_totals(run) for run in self.references])
+        self._vocabulary = spellings(decoder.target_words.words)
+        self._latest = np.zeros((len(runs), 2 * ORDERS))
+
+    def decode(self, decoder: Decoder, nbest: int, run: int) -> Pool:
+        decoded = decoder.decode(self.sources[run], nbest, distinct=True)
+        pool = _pool_of(decoded, self._vocabulary, self.references[run])
+        self._latest[run] = pool.statistics[pool.first[:-1]].sum(axis=0, dtype=np.float64)
+        return pool
+
+    def latest_score(self) -> Score:
+        return score_of(self._latest.sum(axis=0), self.totals.sum(axis=0))
+
+    def score(self, decoder: Decoder) -> Score:
+        run_all(partial(self.decode, decoder, 1), range(len(self.sources)), self.threads)
+        return self.latest_score()
+
+
+def score_of(statistics: Array, totals: Array) -> Score:
+    return Score(*(float(metric(statistics, totals)) for metric in (objective, chrf, bleu)))
+
+
+def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Score]]:
+    """Return the tuned decoder, or this one if it is no worse, and the scores along the way.
+
+    The first score is this decoder's and the last is the result's. The weights move after each
+    part of dev, so a round in between reports the translations that it happened to see.
+    """
+    initial, history = decoder, [dev.score(decoder)]
     is_free = np.arange(len(decoder.weights)) != UNKNOWN_WORD
-    pools: list[Pool | None] = [None] * len(runs)
+    parts = min(_MOST_PARTS, -(-len(dev.sources) // _RUNS_PER_PART))
+    pools: dict[int, Pool] = {}
+    visited = []
 
-    def decode(index: int) -> Array:
-        start, stop = runs[index]
-        decoded = decoder.decode(sources[start:stop], NBEST, distinct=True)
-        new = _pool_of(decoded, vocabulary, spelled.between(start, stop))
-        pools[index] = _merge(new, pools[index])
-        return new.statistics[new.first[:-1]].sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
+    def extend(run: int) -> Pool:
+        return _merge(dev.decode(decoder, NBEST, run), pools.get(run))
 
-    history = []
-    with bar(rounds + 1, "Tuning", "round") as progress:
-        for done in range(rounds + 1):
-            best = np.sum(run_all(decode, range(len(runs)), threads), axis=0)
-            scores = (float(metric(best, totals)) for metric in (objective, chrf, bleu))
-            history.append(Round(decoder.weights, *scores))
-            if done < rounds:
-                seen, caution = [pool for pool in pools if pool], _CAUTION / len(sources)
-                weights = improve_weights(seen, totals, decoder.weights, is_free, caution, threads)
-                decoder = replace(decoder, weights=weights)
+    with bar(rounds * parts, "Tuning", "step") as progress:
+        for step in range(rounds * parts):
+            runs = range(step % parts, len(dev.sources), parts)
+            pools.update(zip(runs, run_all(extend, runs, dev.threads), strict=True))
+            seen, totals = list(pools.values()), dev.totals[list(pools)].sum(axis=0)
+            caution = CAUTION / sum(len(pool.first) - 1 for pool in seen)
+            weights = improve_weights(seen, totals, decoder.weights, is_free, caution, dev.threads)
+            visited.append(weights)
+            decoder = replace(decoder, weights=weights)
+            if step % parts == parts - 1:
+                history.append(dev.latest_score())
             progress.update()
-    return max(history, key=lambda round_: round_.objective), history
+    # The last steps circle the best weights, so their mean is nearer than any one of them.
+    decoder = replace(decoder, weights=np.mean(visited[-min(parts, rounds) :], axis=0))
+    if (final := dev.score(decoder)).objective > history[0].objective:
+        return decoder, [*history, final]
+    return initial, [*history, history[0]]
+
+
+def choose_limit(
+    decoder: Decoder, score: Score, dev: DevSet, limits: Sequence[int]
+) -> tuple[Decoder, Score]:
+    """Try other distortion limits on a decoder whose `score` is known, and keep the best."""
+    tried = [(decoder, score)]
+    for limit in limits:
+        other = replace(decoder, settings=replace(decoder.settings, distortion_limit=limit))
+        tried.append((other, dev.score(other)))
+    return max(tried, key=lambda pair: pair[1].objective)
 
 
 def _pool_of(decoded: Decoded, vocabulary: Ragged, references: Ragged) -> Pool:

@@ -1,0 +1,90 @@
+"""The language models of one translation model, as files in a folder. Each gets a tuned weight.
+
+A model of word classes sees further than a model of words can on the same text, and has an
+opinion on word order where every word is rare (Wuebker et al. 2013).
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.ragged import Array, Ragged, concatenate
+from anubad_corpora.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
+from anubad_smt.lm.automaton import (
+    LanguageModel,
+    compile_automaton,
+    load_language_model,
+    save_language_model,
+)
+from anubad_smt.lm.classes import learn_classes
+from anubad_smt.lm.estimate import LanguageModelSettings, estimate
+from anubad_smt.storage import load_arrays, save_arrays
+
+_CLASS_ORDER = 6
+_WORDS_FOR_CLASSES = 4_000_000  # so few classes are learned well from a sample
+_MAP = "word map"
+
+
+class Ensemble(NamedTuple):
+    words: Vocabulary
+    models: tuple[LanguageModel, ...]
+    word_maps: tuple[Array | None, ...]  # each model's id for each of `words`, unless it is theirs
+
+
+def train_ensemble(
+    folder: Path,
+    texts: Sequence[Ragged],
+    words: Vocabulary,
+    settings: LanguageModelSettings,
+    classes: int,
+    threads: int,
+) -> None:
+    """A model of each text, and one of the word classes in them all."""
+    for stale in folder.glob("lm?.*"):  # from an interrupted run
+        stale.unlink()
+    for text in texts:
+        _add(
+            folder, compile_automaton(estimate(text, words.size, settings, threads), threads), words
+        )
+    if classes:
+        text = concatenate(texts)
+        text = text.take(np.arange(0, text.rows, 1 + len(text.values) // _WORDS_FOR_CLASSES))
+        ids = _class_ids(text, words.size, classes)
+        names = Vocabulary([f"class{number}" for number in range(classes)])
+        text = Ragged(ids[text.values], text.offsets)
+        orders = estimate(text, names.size, LanguageModelSettings(order=_CLASS_ORDER), threads)
+        _add(folder, compile_automaton(orders, threads), names, ids)
+
+
+def add_foreign_model(
+    folder: Path, words: Vocabulary, model: LanguageModel, own_words: Vocabulary
+) -> None:
+    ids = own_words.encode([words.words]).values
+    ids[: len(MARKERS)] = UNKNOWN, START, END
+    _add(folder, model, own_words, ids)
+
+
+def load_ensemble(folder: Path) -> Ensemble:
+    paths = sorted(folder.glob("lm?.bin"))
+    models, vocabularies = zip(*map(load_language_model, paths), strict=True)
+    maps = (path.with_suffix(".map") for path in paths)
+    word_maps = (load_arrays(path, _MAP)["ids"] if path.exists() else None for path in maps)
+    return Ensemble(vocabularies[0], models, tuple(word_maps))
+
+
+def _class_ids(text: Ragged, vocabulary_size: int, classes: int) -> Array:
+    """A word that the text lacks joins the class that most of the rarest words are in."""
+    ids = learn_classes(text, vocabulary_size, classes) + np.int32(len(MARKERS))
+    counts = np.bincount(text.values, minlength=vocabulary_size)
+    ids[counts == 0] = np.bincount(ids[counts == counts[counts > 0].min()]).argmax()
+    ids[[START, END]] = START, END
+    return ids
+
+
+def _add(folder: Path, model: LanguageModel, words: Vocabulary, ids: Array | None = None) -> None:
+    path = folder / f"lm{len(list(folder.glob('lm?.bin')))}.bin"
+    save_language_model(path, model, words)
+    if ids is not None:
+        save_arrays(path.with_suffix(".map"), _MAP, {"ids": ids})
