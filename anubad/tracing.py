@@ -21,7 +21,7 @@ Link = tuple[Span, Span]  # a source word and a target word
 class Piece(NamedTuple):
     source: list[Span]  # may be scattered, or empty
     target: Span
-    origin: str  # table, copied, transliterated, learned, forced, correction or network
+    origin: str  # table, copied, variant, transliterated, learned, forced, correction or network
     alternatives: list[str]
 
 

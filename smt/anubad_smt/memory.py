@@ -21,6 +21,7 @@ from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
 from anubad_smt.concordance import LONGEST, Concordance, Lesson, Rendering, Words, extract
 from anubad_smt.decode.candidates import Suggestion
+from anubad_smt.phrases.enriching import EXTRA_SCORES, TEXTBOOK_SCORES, stand_in_scores
 from anubad_smt.phrases.table import NO_WORD, PhraseTable
 
 LEARNED = "learned"
@@ -75,8 +76,8 @@ class Memory:
                 if options is None:  # then no longer phrase occurs either
                     break
                 for target, scores in options:
-                    scores = scores + [0.0] * (table_scores - len(scores))
-                    suggestions.append(Suggestion(start, stop, target, scores, LEARNED))
+                    own = scores[:table_scores]
+                    suggestions.append(Suggestion(start, stop, target, own, LEARNED))
         return suggestions
 
 
@@ -101,19 +102,15 @@ class _Phrases:
         count, known = self._look_up(phrase) if seen else (0, {})
         prior, options = min(1 + count / _TABLE_COUNTS, _MOST_PRIOR), []
         for rendering, times in seen.most_common(_KEPT):
+            trust = _TRUST * math.log(heaviest[rendering])
             if scores := known.get(rendering.target):
                 gain = math.log((times * math.exp(-scores[2]) + prior) / (total + prior))
+                if gain > 0:
+                    options.append((rendering.target, _raised(scores, gain + trust)))
             elif times >= _TO_OVERRULE or not known:
-                scores, gain = (
-                    _new_scores(len(phrase), rendering),
-                    math.log(times / (total + prior)),
-                )
-            else:
-                continue
-            if gain > 0 or rendering.target not in known:
-                gain += _TRUST * math.log(heaviest[rendering])
-                adjusted = [scores[0] + gain + _HANDICAP, scores[1], scores[2] + gain, *scores[3:]]
-                options.append((rendering.target, adjusted))
+                scores = _new_scores(len(phrase), rendering, times)
+                share = math.log(times / (total + prior))
+                options.append((rendering.target, _raised(scores, share + trust)))
         return options
 
     def _look_up(self, phrase: Words) -> tuple[float, dict[Words, list[float]]]:
@@ -127,9 +124,20 @@ class _Phrases:
         )
 
 
-def _new_scores(length: int, rendering: Rendering) -> list[float]:
+def _new_scores(length: int, rendering: Rendering, times: int) -> list[float]:
+    """Every column that a table can have, with 0 for the two phrase probabilities."""
+
     def lexical(words: int, unlinked: int) -> float:
         return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
 
     target, loose_source, loose_target = rendering
-    return [0.0, lexical(length, loose_source), 0.0, lexical(len(target), loose_target)]
+    textbook = [0.0, lexical(length, loose_source), 0.0, lexical(len(target), loose_target)]
+    letters = stand_in_scores(TEXTBOOK_SCORES + len(EXTRA_SCORES), target)[-1]
+    return [*textbook, 0.0, 1 / times, loose_source, loose_target, letters]
+
+
+def _raised(scores: list[float], gain: float) -> list[float]:
+    raised = scores.copy()
+    raised[0] += gain + _HANDICAP
+    raised[2] += gain
+    return raised
