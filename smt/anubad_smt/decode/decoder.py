@@ -13,11 +13,11 @@ from anubad_smt.decode.candidates import Candidates, Source, collect_candidates
 from anubad_smt.decode.features import MAX_LANGUAGE_MODELS, Layout
 from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
 from anubad_smt.decode.nbest import (
-    STEP,
     Agenda,
     Derivations,
     add_features,
     make_agenda,
+    make_derivations,
     read_derivations,
 )
 from anubad_smt.decode.options import Scored, prepare_options, scored
@@ -141,24 +141,16 @@ class Decoder:
             settings.optimism,
         )
         costs = future_cost_table(longest, settings.distortion_limit)
-        stacks = make_stacks(longest, settings.beam, keep_alternatives=nbest > 1)
+        stacks = make_stacks(longest, settings.beam, len(self.models), keep_alternatives=nbest > 1)
         search = Search(lattice, models, self.weights, costs, stacks, settings.distortion_limit)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
-        most = ids.rows * nbest
-        out = Derivations(
-            np.zeros(ids.rows + 1, np.int64),
-            np.zeros(most + 1, np.int64),
-            np.empty(len(ids.values) * nbest, STEP),
-            np.empty(most),
-            np.empty(most, np.int64),
-        )
+        out = make_derivations(ids.rows, len(ids.values), nbest)
         _decode_run(search, scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
-        count = out.first[-1]
-        steps = out.steps[: out.first_step[count]]
-        out = Derivations(
-            out.first, out.first_step[: count + 1], steps, out.scores[:count], out.texts[:count]
-        )
-        return Decoded(out, candidates, search, self.target_words, self.layout)
+        if not np.diff(out.first).all():
+            raise AnubadError(
+                "a sentence has no translation: forced phrases overlap, or a score is not finite"
+            )
+        return Decoded(out.trimmed(), candidates, search, self.target_words, self.layout)
 
     def _as_models_see(self, words: Array) -> Array:
         known = np.where(words < self.target_words.size, words, np.int32(UNKNOWN))

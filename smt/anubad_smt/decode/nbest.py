@@ -45,6 +45,12 @@ class Derivations(NamedTuple):
     scores: Array  # float64 [derivation]
     texts: Array  # int64 [derivation]: a hash of the target words
 
+    def trimmed(self) -> "Derivations":
+        """Without the room that was not used."""
+        first_step, count = self.first_step[: self.first[-1] + 1], self.first[-1]
+        steps = self.steps[: first_step[-1]]
+        return Derivations(self.first, first_step, steps, self.scores[:count], self.texts[:count])
+
 
 class Agenda(NamedTuple):
     """Paths sorted best first: those already read out, then the best that are known to follow."""
@@ -53,6 +59,17 @@ class Agenda(NamedTuple):
     size: Array  # int64 [1]
     chain: Array  # int32 [step]: the current path's hypotheses, last phrase first
     detours: Array  # int32 [detour]
+
+
+def make_derivations(sentences: int, words: int, nbest: int) -> Derivations:
+    most = sentences * nbest
+    return Derivations(
+        np.zeros(sentences + 1, np.int64),
+        np.zeros(most + 1, np.int64),
+        np.empty(words * nbest, STEP),
+        np.empty(most),
+        np.empty(most, np.int64),
+    )
 
 
 def make_agenda(paths: int, longest_sentence: int) -> Agenda:

@@ -166,9 +166,8 @@ def _fluency_bound(search: Search, contexts: Array, phrases: Array) -> float:
 @inline
 def _is_linked(model: LanguageModel, context: Record, phrase: Record) -> bool:
     """Whether an n-gram may span the boundary. If none does, the context only adds its back-off."""
-    return may_follow(model, context.first_arc, context.slots, phrase.first) | (
-        phrase.first == NO_WORD
-    )
+    is_empty: bool = phrase.first == NO_WORD
+    return is_empty | may_follow(model, context.first_arc, context.slots, phrase.first)
 
 
 @inline

@@ -46,13 +46,13 @@ class Stacks(NamedTuple):
     pool: Array  # int64 [2]: the next free alternative, and the end of those open to this stack
 
 
-def make_stacks(longest_sentence: int, beam: int, keep_alternatives: bool) -> Stacks:
+def make_stacks(longest_sentence: int, beam: int, models: int, keep_alternatives: bool) -> Stacks:
     on_stacks = (longest_sentence + 1) * beam
     total = on_stacks * (1 + _ALTERNATIVES_PER_HYPOTHESIS * keep_alternatives)
     return Stacks(
         np.empty(total + 1, HYPOTHESIS),
         np.empty((longest_sentence + 1, beam), np.int32),
-        np.empty((on_stacks, MAX_LANGUAGE_MODELS), CONTEXT),
+        np.empty((on_stacks, models), CONTEXT),
         np.empty(longest_sentence + 1, np.int64),
         np.empty(beam),
         np.empty(beam, np.int64),

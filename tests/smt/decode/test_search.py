@@ -101,6 +101,15 @@ def test_the_table_limit_keeps_the_best_options_out_of_context():
     assert decoder.decode([Source("a")], nbest=10).texts() == ["U", "S"]
 
 
+def test_a_sentence_that_cannot_be_finished_is_an_error_and_not_a_missing_line():
+    decoder = make_toy(0).decoder
+    overlapping = [Suggestion(n, n + 2, ["S"], [0.0, 0.0], "", is_forced=True) for n in (0, 1)]
+    with pytest.raises(AnubadError, match="no translation"):
+        decoder.translate([Source("abc", overlapping), Source("a")])
+    with pytest.raises(AnubadError, match="no translation"):
+        replace(decoder, weights=decoder.weights * np.nan).translate([Source("abc")])
+
+
 def test_nothing_to_translate():
     decoder = make_toy(0).decoder
     assert decoder.translate([], threads=2) == []
