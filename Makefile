@@ -17,7 +17,7 @@ endif
 CORPORA = $(if $(shell test -e "$(CORPUS)" && echo one),"$(CORPUS)",$(CORPUS))
 TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus $(CORPORA)) $(ARGS)
 
-.PHONY: help setup train-smt corpus train-ctx-nmt test bench
+.PHONY: help setup train-smt corpus train-ctx-nmt test test-bounds bench
 
 help: ## List the goals
 	@echo 'make GOAL [LANG=en-as] [CORPUS="folder or files"] [ARGS="more options"]'
@@ -40,6 +40,9 @@ test: $(VENV)/.dev ## Run ruff, mypy, import-linter and pytest
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
 	$(VENV)/bin/pytest $(ARGS)
+
+test-bounds: $(VENV)/.dev ## Run the kernels' tests with every array index checked
+	NUMBA_BOUNDSCHECK=1 $(VENV)/bin/pytest tests/smt $(ARGS)
 
 bench: $(VENV)/.base ## Time Anubad beside each peer on PATH (see docs/benchmarks.md)
 	$(VENV)/bin/python -m bench $(ARGS)

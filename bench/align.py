@@ -19,7 +19,7 @@ def hansards(bench: Bench) -> Iterator[Row]:
     gets the best of three symmetrisations, which is not timed. fast_align runs as `-d -o -v`, one
     process for each direction; eflomal has its defaults.
     """
-    folder = bench.cached("hansards", lambda folder: _prepare(bench, folder))
+    folder = bench.cached("hansards", lambda folder: _prepare(bench, folder), lasting=True)
     gold = read_lines(folder / "gold")
     fast_align = f"OMP_NUM_THREADS={max(1, bench.threads // 2)} fast_align -i both -d -o -v"
     eflomal = f"OMP_NUM_THREADS={bench.threads} eflomal-align --overwrite -s en -t fr"

@@ -31,7 +31,9 @@ class Contest:
         self.bench, self.moses = bench, moses_for(bench, corpus)
         self.folder = self.moses.trained()
         self.model = bench.cached(f"{self.moses.name}/imported", self._import) / "model"
-        self.sentences = bench.cached(f"{self.moses.name}/input", self._gather) / "all"
+        self.sentences = (
+            bench.cached(f"{self.moses.name}/input", self._gather, lasting=True) / "all"
+        )
         self.one, self.output = self.sentences.with_name("one"), self.folder / "output"
         self.ours(self.one, "--scores")  # compiles, and brings the model into memory
 
@@ -107,14 +109,15 @@ def _search_row(title: str, system: str, timing: Timing, score: float) -> Row:
 def nbest(bench: Bench) -> Iterator[Row]:
     """100-best lists.
 
-    Moses's en-as system on the same sentences, with every feature's value written out. Moses2 has
-    a pop limit of 400, and Anubad its default beam.
+    Moses's en-as system on its test set, with every feature's value written out. Moses2 has a
+    pop limit of 400, and Anubad its default beam.
     """
     contest = Contest(bench, EN_AS)
-    theirs = contest.theirs(contest.sentences, 400, f"-n-best-list lists {NBEST}")
+    test = contest.folder / "test.en"
+    theirs = contest.theirs(test, 400, f"-n-best-list lists {NBEST}")
     yield {"System": "Moses2", **theirs.columns(), **_list_quality(contest.folder / "lists")}
     contest.ours(contest.one, "--nbest", NBEST)
-    ours = contest.ours(contest.sentences, "--nbest", NBEST)
+    ours = contest.ours(test, "--nbest", NBEST)
     quality = _list_quality(contest.output)
     yield {"System": "Anubad", **ours.columns(), **quality, "Faster": ours.gain_over(theirs)}
 

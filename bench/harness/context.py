@@ -4,8 +4,12 @@ import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
 from itertools import chain, islice
 from pathlib import Path
+
+import xxhash
 
 from anubad_corpora.lines import line_batches, write_lines
 from bench.harness.timing import Command, Timing, time_command
@@ -53,11 +57,12 @@ class Bench:
                 for file in (f"{part}.{language}" for language in pair.split("-")):
                     write_lines(folder / file, self.read(f"{name}/{file}", most))
 
-        return self.cached(f"{name}-{pairs}" if pairs else name, unpack)
+        return self.cached(f"{name}-{pairs}" if pairs else name, unpack, lasting=True)
 
-    def cached(self, name: str, fill: Callable[[Path], object]) -> Path:
-        """A folder of untimed preparation, filled once and kept between runs."""
-        if not (self.work / name / ".complete").exists():
+    def cached(self, name: str, fill: Callable[[Path], object], lasting: bool = False) -> Path:
+        """A folder of untimed preparation. It is kept until Anubad changes, unless `lasting`."""
+        stamp = self.work / name / ".complete"
+        if not stamp.exists() or not (lasting or stamp.read_text() == _code_digest()):
             fill(self.fresh(name))
             self.keep(name)
         return self.work / name
@@ -71,7 +76,7 @@ class Bench:
 
     def keep(self, name: str) -> None:
         """Let `cached` use what a timed run left in a fresh folder."""
-        (self.work / name / ".complete").touch()
+        (self.work / name / ".complete").write_text(_code_digest())
 
     def time(
         self,
@@ -86,3 +91,10 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         log = self.work / "last-command.log"
         return min(time_command(command, stdin, stdout, folder, log) for _ in range(repeats))
+
+
+@cache
+def _code_digest() -> str:
+    packages = (Path(str(files(name))) for name in ("anubad", "anubad_smt", "anubad_corpora"))
+    sources = [path.read_bytes() for root in packages for path in sorted(root.rglob("*.py"))]
+    return xxhash.xxh3_64_hexdigest(b"".join(sources))

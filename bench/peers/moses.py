@@ -64,7 +64,7 @@ class Moses:
 
     def trained(self) -> Path:
         """The folder of a finished system, perhaps an earlier run's."""
-        return self.bench.cached(self.name, lambda _: self.train())
+        return self.bench.cached(self.name, lambda _: self.train(), lasting=True)
 
     def train(self) -> Timing:
         if not self.bench.has(*PROGRAMS.split()):

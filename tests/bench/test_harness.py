@@ -51,6 +51,18 @@ def test_a_failing_command_fails_the_benchmark_and_is_not_cached(tmp_path):
     assert (bench.cached("tables", lambda folder: (folder / "new").touch()) / "new").exists()
 
 
+def test_what_older_code_prepared_is_made_again(tmp_path):
+    bench, fills = Bench(None, tmp_path), []
+    for lasting in (False, False, True):
+        bench.cached("model", fills.append, lasting)
+    assert len(fills) == 1
+    (tmp_path / "model" / ".complete").write_text("older code")
+    bench.cached("model", fills.append, lasting=True)
+    assert len(fills) == 1
+    bench.cached("model", fills.append)
+    assert len(fills) == 2
+
+
 def test_a_trial_run_reads_the_first_lines(tmp_path):
     (tmp_path / "text.gz").write_bytes(gzip.compress(b"a\nb\nc\n"))
     assert Bench(tmp_path, tmp_path, lines=2).read("text") == ["a", "b"]
