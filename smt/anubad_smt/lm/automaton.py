@@ -108,8 +108,6 @@ def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> 
 def load_language_model(path: Path, standalone: bool = False) -> tuple[LanguageModel, Vocabulary]:
     arrays = load_arrays(path, KIND, standalone)
     words = unpack_words(arrays.pop("words"))
-    if "pairs" not in arrays:
-        arrays["pairs"] = np.full(len(arrays["arcs"]) + 1, 255, np.uint8)
     return LanguageModel(**arrays), words
 
 
