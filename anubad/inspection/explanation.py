@@ -91,7 +91,9 @@ def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
     scores_shown = TABLE_SCORES[: len(features["translation"])][:3:2]
     columns = ["#", "Translates", "Movement", "Distortion", *scores_shown, *models]
     score = sum(phrase.score for phrase in derivation.phrases)
-    total = ["Sum", *[""] * (len(columns) - 1), number(score, ".3f"), "", ""]
+    if rescoring := _rescoring(derivation):
+        rows.append([*[""] * len(columns), number(rescoring, ".3f"), "rescoring", ""])
+    total = ["Sum", *[""] * (len(columns) - 1), number(score + rescoring, ".3f"), "", ""]
     yield Heading("Phrases, in the order of the translation")
     yield Table([*columns, "Score", "Origin", "Phrase"], [*rows, total])
     yield Note(
@@ -112,8 +114,10 @@ def _features(derivation: "Derivation", weights: Mapping[str, Sequence[float]]) 
             if value and weight:
                 figures = (number(figure, ".3f") for figure in (value, weight, value * weight))
                 rows.append([known[at] if at < len(known) else names[at], *figures])
+    if rescoring := _rescoring(derivation):
+        rows.append(["rescoring of the whole sentence", "", "", number(rescoring, ".3f")])
+    rows.append(["Sum", "", "", number(total + rescoring, ".3f")])
     yield Heading("Features")
-    rows.append(["Sum", "", "", number(total, ".3f")])
     yield Table(["Feature", "Value", "Weight", "Score"], rows)
     yield Note("A probability's value is its natural log. Features that add nothing are left out.")
 
@@ -137,6 +141,13 @@ def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> 
     if phrases:
         yield Table(["#", "Source", "Other translations (score out of context)"], phrases)
     yield Table(["Score", "Sentence"], sentences) if sentences else Note("No other sentence.")
+
+
+def _rescoring(derivation: "Derivation") -> float:
+    """What a second model, which sees only whole sentences, added to the decoder's score."""
+    decoded = sum(phrase.score for phrase in derivation.phrases)
+    is_rounding = math.isclose(derivation.score, decoded, rel_tol=1e-4, abs_tol=1e-3)
+    return 0.0 if is_rounding else derivation.score - decoded
 
 
 def _names(name: str, count: int) -> list[str]:

@@ -19,6 +19,7 @@ from anubad.model import Model, Stage
 from anubad_corpora.lines import read_lines, write_lines
 from anubad_corpora.prepare import Prepared
 from anubad_smt.decode.features import jump
+from anubad_smt.engine import PhraseEngine
 
 SENTENCE = "My brother is going to the market in ZX9 today."
 MARKUP = "<script>alert(1)</script> <img src=x> \x1b[2J tea"
@@ -40,7 +41,12 @@ def section(page, heading):
     return [[cell.text for cell in row] for row in table.xpath("tr[td]")]
 
 
-def test_the_parts_add_up_to_the_decoder_s_score(trained_starter):
+@pytest.mark.parametrize("rescoring", [0, -7.5])
+def test_the_parts_add_up_to_the_model_score(trained_starter, monkeypatch, rescoring):
+    def rescored(*arguments, derive=PhraseEngine.derive):
+        return [[d._replace(score=d.score + rescoring) for d in own] for own in derive(*arguments)]
+
+    monkeypatch.setattr(PhraseEngine, "derive", rescored)
     translator = anubad.Translator(trained_starter)
     best = translator.trace([SENTENCE])[0].sentences[0].derivations[0]
     facts, phrases, features, *_, others = (
@@ -50,6 +56,7 @@ def test_the_parts_add_up_to_the_decoder_s_score(trained_starter):
     for table in (phrases, features):
         *parts, total = map(float, column(table, "Score"))
         assert [sum(parts), total] == pytest.approx([best.score] * 2, abs=0.02)
+        assert any("rescoring" in str(row) for row in table.rows) == bool(rescoring)
     first = dict(zip(phrases.columns, phrases.rows[0], strict=True))
     expected = [math.exp(score) for score in best.phrases[0].features["translation"][:3:2]]
     assert [float(first["p(s|t)"]), float(first["p(t|s)"])] == pytest.approx(expected, rel=0.01)
