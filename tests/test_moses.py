@@ -4,6 +4,7 @@ import gzip
 import math
 import random
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from click.testing import CliRunner
 
 from anubad import Translator
 from anubad.cli import main
+from anubad_smt.formats.moses_ini import read_config
+from anubad_smt.formats.moses_model import write_moses_model
 
 ARPA = """\
 \\data\\
@@ -178,23 +181,33 @@ def test_an_imported_model_survives_export_and_a_move(folder, imported):
     assert scored("again", text) == scored(imported, text)
 
 
+def test_export_leaves_out_a_model_of_word_classes(folder, imported):
+    decoder = Translator(imported).engine.decoder
+    (model,), (words,) = decoder.models, decoder.word_maps
+    two = replace(decoder, models=(model, model), word_maps=(np.minimum(words, 4), words))
+    two = replace(two, weights=np.arange(two.layout.size, dtype=float))
+    assert [feature.name for feature in write_moses_model(two, folder / "out", str)] == ["LM0"]
+    weights = read_config(folder / "out/moses.ini").weights
+    assert "LM0" not in weights
+    assert weights["LM1"] == two.layout.named(two.weights)["language_model"][1:]
+
+
 def test_a_trained_model_translates_the_same_through_moses_files(folder):
     (folder / "corpus").mkdir()
     same = f"{RESERVED} it's\n"
-    write(
-        folder / "corpus", train_fr=f"chat noir\nchat\n{same}", train_en=f"black cat\ncat\n{same}"
-    )
+    symbols = same + same.replace(" ", "\n")  # alone too, which any aligner gets right
+    write(folder / "corpus", train_fr=f"chat\nnoir\n{symbols}", train_en=f"cat\nblack\n{symbols}")
     run("train", "smt", "--pair=fr-en", "--corpus=corpus", "--model=m", "--preset=paper")
     run("export", "--model", "m", "--moses", "out")
     table = gzip.decompress((folder / "out/phrase-table.gz").read_bytes()).decode()
     assert {line.count("|") for line in table.splitlines()} == {6 * 3}
     assert not set("<>[]") & set(table)
     run("import", "out/moses.ini", "--model", "again")
-    prepared = run("export", "--model", "m", "--prepare", "-", text=f"Chat noir\n\nChat {same}")
+    prepared = run("export", "--model", "m", "--prepare", "-", text=f"Chat\n\nNoir {same}")
     output = scored("again", prepared)
     assert min(score for score, _ in output) > -100  # no word was unknown
     finished = run("export", "--model=m", "--finish=-", text="\n".join(t for _, t in output))
-    assert finished == f"Black cat\n\nCat {same}"
+    assert finished == f"Cat\n\nBlack {same}"
 
 
 def test_phrases_prints_both_tables(folder):
