@@ -1,7 +1,7 @@
 """Refusing, at the start, work that cannot fit in memory.
 
-Peak memory is close to a straight line in the number of words read. `python -m bench capacity`
-measures the peaks that these lines are fitted to.
+Peak memory follows a power of the number of words read: below 1 where it goes to distinct words
+and n-grams, which grow more slowly than the text. `python -m bench capacity` measures the peaks.
 """
 
 import math
@@ -19,9 +19,16 @@ from anubad_corpora.errors import AnubadError
 GB = 1e9
 SETTING = "ANUBAD_MEMORY_GB"
 
-_BASE = 0.2 * GB
-# Bytes for each word of input, both languages counted.
-_COSTS = {"smt": 150, "ctx-nmt": 40, "align": 60, "lm": 120, "phrases": 150, "import": 12}
+_BASE = 0.16 * GB
+# Gigabytes for the first million words of input, both languages counted, and the power.
+_COSTS = {
+    "smt": (0.45, 0.75),
+    "align": (0.285, 0.75),
+    "lm": (0.22, 0.75),
+    "phrases": (0.285, 1.0),
+    "import": (0.009, 1.0),
+    "ctx-nmt": (0.004, 1.0),  # for preparing the text alone; the network's share is not estimated
+}
 _SAMPLE_BYTES = 1 << 23
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
@@ -41,7 +48,8 @@ def check_memory(work: str, files: Iterable[Path], mono: Iterable[Path] = ()) ->
 
 
 def estimate_memory(work: str, words: float) -> float:
-    return _BASE + _COSTS[work] * words
+    cost, power = _COSTS[work]
+    return _BASE + cost * GB * math.pow(words / 1e6, power)
 
 
 def estimate_words(path: Path) -> int:

@@ -18,6 +18,8 @@ from anubad_smt.engine import PhraseEngine
 from anubad_smt.formats import escapes
 from anubad_smt.formats.moses_model import INI, write_moses_model
 
+_LACKING = {"language_model": "the model of word classes", "guess": "guesses at unknown words"}
+
 
 class Exporter:
     def __init__(self, folder: Path, threads: int | None = None) -> None:
@@ -34,12 +36,12 @@ class Exporter:
     def write(self, folder: Path) -> None:
         lacking = write_moses_model(self.engine.decoder, folder, self.hide, self.engine.threads)
         say(f"Wrote {folder / INI}. Give Moses its input through anubad export --prepare.")
-        for feature in lacking:
-            what = "a model of word classes" if feature.group == "language_model" else feature.group
-            say(f"Left out, as Moses cannot run it: {feature.name} ({what}). Tune again in Moses.")
+        if lacking:
+            names = " and ".join(_LACKING.get(feature.group, feature.name) for feature in lacking)
+            say(f"Left out, as Moses lacks them: {names}. Its translations will differ.")
 
     def prepare(self, batches: Iterable[Sequence[Line]]) -> Iterator[list[str]]:
-        """Each line as the words that the model's tables hold, in the order that it expects."""
+        """Each line as the words that the model's tables hold."""
         for batch in batches:
             lines = [self.source.sentences(text) for text, _ in batch]
             analysed = iter(self.engine.analyse([sentence for line in lines for sentence in line]))

@@ -185,7 +185,7 @@ def test_export_leaves_out_a_model_of_word_classes(folder, imported):
     decoder = Translator(imported).engine.decoder
     (model,), (words,) = decoder.models, decoder.word_maps
     two = replace(decoder, models=(model, model), word_maps=(np.minimum(words, 4), words))
-    two = replace(two, weights=np.arange(two.layout.size, dtype=float))
+    two = replace(two, weights=np.arange(len(decoder.weights) + 1, dtype=float))
     assert [feature.name for feature in write_moses_model(two, folder / "out", str)] == ["LM0"]
     weights = read_config(folder / "out/moses.ini").weights
     assert "LM0" not in weights
