@@ -67,7 +67,8 @@ def _take_tokens(pair: Pair, folder: Path) -> dict[str, Any]:
 def _convert(config: Config, search: SearchSettings, threads: int, folder: Path) -> dict[str, Any]:
     paths = [config.files[feature.name] for feature in config.group("language_model")]
     readers: list[Callable[[], Any]] = [partial(open_language_model, path) for path in paths]
-    read = run_all(lambda reader: reader(), [*readers, partial(_table, config)], threads)
+    readers.append(partial(_table, config))
+    read = run_all(lambda reader: reader(), readers, threads)
     table: PhraseTable = read.pop()
     models: tuple[LanguageModel, ...] = tuple(model for model, _ in read)
     maps = _map_words(table.target_words, [words for _, words in read])
