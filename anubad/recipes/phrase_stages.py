@@ -11,7 +11,7 @@ import numpy as np
 
 from anubad.model import Stage
 from anubad.recipes import Job
-from anubad.recipes.smt import ALIGNER, BITEXT, FORMS, LINKS, TABLE, assemble
+from anubad.recipes.smt import ALIGNER, BITEXT, FORMS, LINKS, ORDER, TABLE, assemble
 from anubad_corpora.bitext import Bitext
 from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_corpora.corpus import Parallel
@@ -27,6 +27,7 @@ from anubad_smt.align.links import Links
 from anubad_smt.formats.arpa import open_language_model
 from anubad_smt.formats.pairs import read_two_files
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
+from anubad_smt.order.model import save_order_model, train_order_model
 from anubad_smt.phrases.relevance import find_parts, relevance
 from anubad_smt.phrases.scoring import build_table
 from anubad_smt.settings import CHOSEN_ON_DEV, LIMITS, Settings
@@ -73,9 +74,14 @@ class Stages:
         return {"links": len(links.values)}
 
     def phrases(self, folder: Path) -> Summary:
-        weights = self._relevance() if self.settings.enriched else None
+        weights = self._relevance if self.settings.enriched else None
         inputs = self._bitext, self._links, self.settings.phrases, self.job.threads, weights
         return {"entries": build_table(folder / TABLE, *inputs)}
+
+    def order(self, folder: Path) -> Summary:
+        model, accuracy = train_order_model(self._bitext, self._links, self._relevance)
+        save_order_model(folder / ORDER, model)
+        return {"word pairs ordered rightly": round(accuracy, 3)}
 
     def guesses(self, folder: Path) -> Summary:
         wanted = self.settings.variants, self.settings.transliteration
@@ -155,6 +161,7 @@ class Stages:
             raise AnubadError(f"{' and '.join(map(str, self.job.mono))}: no text to learn from")
         return text
 
+    @cached_property
     def _relevance(self) -> Array:
         """Dev is read whole, so that the table does not depend on the sample for tuning."""
         bitext, dev = self._bitext, self._prepared.sentences("dev")

@@ -1,6 +1,7 @@
 """The phrase-based recipe.
 
 prepare -> words -> align -+-> phrases -+-> tune
+                           +-> order ---+
                            +-> guesses -+
            words ------------> lm ------+
 """
@@ -17,6 +18,7 @@ from anubad_smt.decode.features import GUESS_SCORES, Layout
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.memory import Memory
+from anubad_smt.order.model import load_order_model
 from anubad_smt.phrases.table import load_table
 from anubad_smt.settings import LIMITS, PRESETS, Settings
 from anubad_smt.words.forms import load_forms
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["PRESETS", "load", "train"]
 
 FORMS, BITEXT, ALIGNER, LINKS = "forms.bin", "bitext.bin", "aligner.bin", "links.bin"
-TABLE = "phrases.bin"
+TABLE, ORDER = "phrases.bin", "order.bin"
 
 
 def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
@@ -47,6 +49,8 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     links = run("align", stages.align, asdict(settings.aligner), [words]).only(LINKS)
     scoring = asdict(settings.phrases) | chosen("enriched", "relevance")
     run("phrases", stages.phrases, scoring, [words, links, dev])
+    if settings.word_order:
+        run("order", stages.order, chosen("relevance"), [words, links, dev])
     if settings.word_forms:
         run("guesses", stages.guesses, chosen("variants", "transliteration"), [words, links])
     fluency = chosen("lm", "lm_order", "word_classes") | reading | {"mono": len(job.mono)}
@@ -70,11 +74,13 @@ def assemble(stages: Mapping[str, Stage], settings: Settings, threads: int) -> P
     if "guesses" in stages:
         forms = load_forms(stages["words"].folder / FORMS)
         guesser = load_guesser(stages["guesses"].folder, forms, table, ensemble.words)
-    layout = Layout(len(ensemble.models), table.score_count, len(GUESS_SCORES) if guesser else 0)
+    order = load_order_model(stages["order"].folder / ORDER) if "order" in stages else None
+    guesses = len(GUESS_SCORES) if guesser else 0
+    layout = Layout(len(ensemble.models), table.score_count, guesses, order is not None)
     tuned = stages["tune"].summary if "tune" in stages else {}
     weights = layout.vector(tuned.get("weights") or settings.initial_weights(layout))
     search = settings.search(tuned.get("distortion_limit", LIMITS[0]))
-    decoder = Decoder(table, *ensemble, weights, search)
+    decoder = Decoder(table, *ensemble, weights, search, order)
     return PhraseEngine(
         decoder, Analyser(guesser), Memory(stages["align"].folder / ALIGNER), threads
     )

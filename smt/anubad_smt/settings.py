@@ -17,13 +17,13 @@ MOST_CLASSES = 1000
 _WEIGHTS: dict[str, dict[str, list[float]]] = {
     "log-linear": {
         "unknown_word": [1.0],
-        "word_penalty": [-0.5],
-        "phrase_penalty": [0.1],
+        "word_penalty": [-0.6],
         "distortion": [0.1],
         "reordering": [0.2] * 6,
-        "language_model": [0.3, 0.05, 0.05, 0.05],
-        "translation": [0.15, 0.1, 0.15, 0.1, 0.2, -0.3, 0.0, 0.0, 0.1],
-        "guess": [-2.5, 1.0, 1.0, 1.0, -0.5, -2.5],
+        "language_model": [0.3, 0.1, 0.1, 0.1],
+        "translation": [0.2, 0.1, 0.2, 0.1, 0.5, -0.7, -0.1, 0.0, 0.2],
+        "guess": [-2.5, 0.5, 1.0, 1.0, 0.0, -1.5],
+        "word_order": [0.3],
     },
     # p(source | target) * d(jump) * p(target), with d(x) = 0.6 ** abs(x)
     "noisy-channel": {
@@ -50,6 +50,7 @@ class Settings:
     phrases_kept: int = 30
     enriched: bool = True
     relevance: bool = True
+    word_order: bool = True
     lm: str = "kneser-ney"
     lm_order: int = 5
     word_classes: int = 100
@@ -102,6 +103,7 @@ PRESETS = {
         links="grow-diag-final-and",
         phrase_smoothing="none",
         enriched=False,
+        word_order=False,
         lm="add-one",
         lm_order=2,
         word_classes=0,

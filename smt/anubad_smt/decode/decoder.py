@@ -21,10 +21,12 @@ from anubad_smt.decode.nbest import (
     read_derivations,
 )
 from anubad_smt.decode.options import Scored, prepare_options, scored
+from anubad_smt.decode.precedence import NO_PRECEDENCE, precedence_table, step_costs
 from anubad_smt.decode.search import Search, search_sentence
 from anubad_smt.decode.stacks import make_stacks
 from anubad_smt.jit import kernel
 from anubad_smt.lm.automaton import LanguageModel
+from anubad_smt.order.model import OrderModel
 from anubad_smt.parallel import Shard, in_order, shards
 from anubad_smt.phrases.table import PhraseTable
 
@@ -84,6 +86,13 @@ class Decoded(NamedTuple):
         rows = len(self.derivations.steps if by_step else self.derivations.scores)
         features = np.zeros((rows, self.layout.size))
         add_features(self.search, scored(self.candidates), self.derivations, by_step, features)
+        if self.layout.word_order:
+            first, first_step, steps = self.derivations[:3]
+            step_costs(
+                self.search.precedence, first, first_step, steps, costs := np.empty(len(steps))
+            )
+            owners = Ragged(steps, first_step).row_of_items()
+            features[:, -1] = costs if by_step else np.bincount(owners, costs, rows)
         return features
 
 
@@ -96,6 +105,7 @@ class Decoder:
     word_maps: tuple[Array | None, ...]
     weights: Array
     settings: SearchSettings = field(default_factory=SearchSettings)
+    order: OrderModel | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.models) <= MAX_LANGUAGE_MODELS:
@@ -105,7 +115,7 @@ class Decoder:
 
     @property
     def layout(self) -> Layout:
-        layout = Layout(len(self.models), self.table.score_count)
+        layout = Layout(len(self.models), self.table.score_count, word_order=self.order is not None)
         return layout._replace(guess_scores=len(self.weights) - layout.size)
 
     def translate(self, sentences: Sentences, threads: int = 1) -> list[str]:
@@ -142,7 +152,8 @@ class Decoder:
         )
         costs = future_cost_table(longest, settings.distortion_limit)
         stacks = make_stacks(longest, settings.beam, len(self.models), keep_alternatives=nbest > 1)
-        search = Search(lattice, models, self.weights, costs, stacks, settings.distortion_limit)
+        limit, precedence = settings.distortion_limit, self._precedence(sentences, ids.offsets)
+        search = Search(lattice, models, self.weights, costs, stacks, limit, precedence)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
         out = make_derivations(ids.rows, len(ids.values), nbest)
         _decode_run(search, scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
@@ -151,6 +162,12 @@ class Decoder:
                 "a sentence has no translation: forced phrases overlap, or a score is not finite"
             )
         return Decoded(out.trimmed(), candidates, search, self.target_words, self.layout)
+
+    def _precedence(self, sentences: Sentences, offsets: Array) -> Array:
+        if self.order is None:
+            return NO_PRECEDENCE
+        odds = self.order.swap_odds([word for own in sentences for word in own.words], offsets)
+        return precedence_table(odds, self.settings.distortion_limit)
 
     def _as_models_see(self, words: Array) -> Array:
         known = np.where(words < self.target_words.size, words, np.int32(UNKNOWN))

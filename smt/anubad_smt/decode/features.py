@@ -1,10 +1,12 @@
 """The log-linear model's features, defined once for search, n-best lists and tuning.
 
 A translation's score is `features @ weights`. The vector has a fixed head, then one column for
-each language model, one for each score in the phrase table, and those of guesses if it makes any.
+each language model, one for each score in the phrase table, and then, in a model that has them,
+the scores of guesses and the word-order cost.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -30,15 +32,16 @@ class Layout(NamedTuple):
     language_models: int
     table_scores: int
     guess_scores: int = 0
+    word_order: bool = False
 
     @property
     def size(self) -> int:
-        return LANGUAGE_MODEL + self.language_models + self.table_scores + self.guess_scores
+        return LANGUAGE_MODEL + sum(self)
 
     @property
     def columns(self) -> dict[str, slice]:
-        table = LANGUAGE_MODEL + self.language_models
-        guess = table + self.table_scores
+        table, guess, order, end = (LANGUAGE_MODEL + size for size in accumulate(self))
+        optional = {"guess": slice(guess, order), "word_order": slice(order, end)}
         return {
             "unknown_word": slice(UNKNOWN_WORD, WORD_PENALTY),  # -100 for each
             "word_penalty": slice(WORD_PENALTY, PHRASE_PENALTY),  # -1 for each target word
@@ -47,7 +50,7 @@ class Layout(NamedTuple):
             "reordering": slice(BACKWARD, LANGUAGE_MODEL),
             "language_model": slice(LANGUAGE_MODEL, table),
             "translation": slice(table, guess),
-        } | ({"guess": slice(guess, self.size)} if self.guess_scores else {})
+        } | {name: at for name, at in optional.items() if at.stop > at.start}
 
     def vector(self, weights: Weights) -> Array:
         """Features that `weights` does not name get weight 0."""

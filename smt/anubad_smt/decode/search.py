@@ -15,6 +15,7 @@ from anubad_corpora.ragged import Array
 from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
 from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
 from anubad_smt.decode.options import Lattice
+from anubad_smt.decode.precedence import precedence_cost
 from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
 from anubad_smt.jit import Record, inline
 from anubad_smt.lm.automaton import (
@@ -37,6 +38,7 @@ class Search(NamedTuple):
     costs: FutureCosts
     stacks: Stacks
     distortion_limit: int
+    precedence: Array  # see precedence.py; with any rows, its weight is the last
 
 
 @inline
@@ -101,6 +103,8 @@ def _extend(
             score += lattice.options[np.uint32(old.option)].forward[turn]
         future = future_cost(search.costs, gap, window, start + length, weight) * (stack < words)
         if score + future + span.bound > threshold(search.stacks):
+            own = search.precedence[offset : offset + words]
+            score += search.weights[-1] * precedence_cost(own, start, start + length, gap, window)
             draft.gap, draft.window, draft.previous = gap, window, previous
             draft.start, draft.stop = start, start + length
             _try_options(search, old, draft, span, turn, score, future, stack, stack == words)

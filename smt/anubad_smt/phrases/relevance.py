@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import UNKNOWN
 
 _PARTS = 32
 _FEWEST_WORDS = 5000  # in a stretch; the word counts of a shorter one say little
@@ -36,8 +35,9 @@ def relevance(parts: Array, train: Sequence[Ragged], dev: Sequence[Ragged]) -> A
     size = int(parts.max()) + 1
     tables, occurrences = [], []
     for text, wanted in zip(train, dev, strict=True):
-        words, counts = np.unique(wanted.values[wanted.values != UNKNOWN], return_counts=True)
-        column = np.full(int(text.values.max()) + 1, len(words), np.int32)
+        seen = np.bincount(text.values, minlength=wanted.values.max(initial=0) + 1)
+        words, counts = np.unique(wanted.values[seen[wanted.values] > 0], return_counts=True)
+        column = np.full(len(seen), len(words), np.int32)
         column[words] = np.arange(len(words))
         cells = column[text.values] * size + np.repeat(parts.astype(np.int32), text.lengths)
         table = np.bincount(cells, minlength=(len(words) + 1) * size).reshape(-1, size)

@@ -15,7 +15,8 @@ from anubad_smt.jit import kernel
 from anubad_smt.parallel import run_all
 from anubad_smt.tune.statistics import ORDERS, objective
 
-SHARPNESS = 3.0  # the standard deviation of model scores within a list, at the start
+SHARPNESS = 5.0  # the standard deviation of model scores within a list, at the start
+RIDGE = 0.01  # a feature that seldom varies in the lists may still vary in the search
 _STEPS = 8
 _SAMPLE = 11  # one hypothesis in so many is enough to judge the features' scales
 _NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
@@ -34,11 +35,15 @@ def improve_weights(
     pools: list[Pool],
     reference: Array,
     weights: Array,
-    is_free: Array,
+    lowest: Array,
     caution: float,
     threads: int,
 ) -> Array:
-    """Climb from `weights`. `caution` is the price, in metric points, of moving far from them."""
+    """Climb from `weights`. `caution` is the price, in metric points, of moving far from them.
+
+    No weight goes below its `lowest`, and one whose `lowest` is NaN stays as it is.
+    """
+    is_free = ~np.isnan(lowest)
     covariance = sum(run_all(_scatter, pools, threads), np.zeros((len(weights),) * 2))
     covariance = covariance[np.ix_(is_free, is_free)] / sum(len(pool.texts) for pool in pools)
     spread = np.sqrt(weights[is_free] @ covariance @ weights[is_free])
@@ -46,15 +51,21 @@ def improve_weights(
         return weights
     start = weights * SHARPNESS / spread
     # A step of length 1 in these coordinates changes the scores within a list by about 1.
-    ridge = 1e-3 * np.diag(np.diag(covariance)) + 2e-3 * np.eye(len(covariance))
-    basis = np.zeros((len(weights), len(covariance)))
-    basis[is_free] = np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T
+    ridge = 1e-3 * np.diag(np.diag(covariance)) + RIDGE * np.eye(len(covariance))
+    root = np.linalg.cholesky(covariance + ridge)
+    # Scaling all the weights changes no translation, so no step goes that way.
+    along = root.T @ start[is_free]
+    across = np.eye(len(along)) - np.outer(along, along) / (along @ along)
+    basis = np.zeros((len(weights), len(along)))
+    basis[is_free] = np.linalg.inv(root).T @ across
 
     def value_and_gradient(step: Array) -> tuple[float, Array]:
-        value, gradient = expected_objective(pools, reference, start + basis @ step, threads)
+        moved = start + basis @ step
+        value, gradient = expected_objective(pools, reference, np.fmax(moved, lowest), threads)
+        gradient[moved < lowest] = 0
         return value - caution * float(step @ step), gradient @ basis - 2 * caution * step
 
-    improved = start + basis @ _climb(value_and_gradient, len(covariance))
+    improved = np.fmax(start + basis @ _climb(value_and_gradient, len(along)), lowest)
     improved *= spread / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
     return np.where(is_free, improved, weights)
 

@@ -10,7 +10,7 @@ import numpy as np
 from anubad_corpora.progress import bar
 from anubad_corpora.ragged import Array, Ragged, concatenate, offsets_of
 from anubad_smt.decode.decoder import Decoded, Decoder, Sentences
-from anubad_smt.decode.features import UNKNOWN_WORD
+from anubad_smt.decode.features import UNKNOWN_WORD, Layout
 from anubad_smt.parallel import run_all, shards
 from anubad_smt.tune.expected_score import Pool, improve_weights
 from anubad_smt.tune.statistics import (
@@ -24,7 +24,7 @@ from anubad_smt.tune.statistics import (
 )
 
 NBEST = 100
-CAUTION = 60.0  # per dev sentence, so that a small dev set moves the weights less
+CAUTION = 20.0  # per dev sentence, so that a small dev set moves the weights less
 _RUNS_PER_PART, _MOST_PARTS = 4, 4
 _WORDS_PER_RUN = 2000
 
@@ -77,7 +77,7 @@ def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Scor
     part of dev, so a round in between reports the translations that it happened to see.
     """
     initial, history = decoder, [dev.score(decoder)]
-    is_free = np.arange(len(decoder.weights)) != UNKNOWN_WORD
+    lowest = lowest_weights(decoder.layout)
     parts = min(_MOST_PARTS, -(-len(dev.sources) // _RUNS_PER_PART))
     pools: dict[int, Pool] = {}
     visited = []
@@ -91,7 +91,7 @@ def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Scor
             pools.update(zip(runs, run_all(extend, runs, dev.threads), strict=True))
             seen, totals = list(pools.values()), dev.totals[list(pools)].sum(axis=0)
             caution = CAUTION / sum(len(pool.first) - 1 for pool in seen)
-            weights = improve_weights(seen, totals, decoder.weights, is_free, caution, dev.threads)
+            weights = improve_weights(seen, totals, decoder.weights, lowest, caution, dev.threads)
             visited.append(weights)
             decoder = replace(decoder, weights=weights)
             if step % parts == parts - 1:
@@ -102,6 +102,16 @@ def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Scor
     if (final := dev.score(decoder)).objective > history[0].objective:
         return decoder, [*history, final]
     return initial, [*history, history[0]]
+
+
+def lowest_weights(layout: Layout) -> Array:
+    """A negative weight would reward improbable orders, which the lists are too narrow to show."""
+    lowest = np.full(layout.size, -np.inf)
+    for name, columns in layout.columns.items():
+        if name in ("distortion", "reordering", "language_model", "word_order"):
+            lowest[columns] = 0
+    lowest[UNKNOWN_WORD] = np.nan
+    return lowest
 
 
 def choose_limit(

@@ -1,0 +1,1 @@
+"""Word order: which of two nearby source words is translated first."""
