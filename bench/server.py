@@ -17,7 +17,6 @@ from bench.harness import ANUBAD, Bench, Row, benchmark
 
 CLIENTS = 32
 SHORT_WORDS = 10
-_PASSES = 3  # over the test set, for the command line
 
 
 @benchmark
@@ -55,17 +54,19 @@ def latency(bench: Bench) -> Iterator[Row]:
 def load(bench: Bench) -> Iterator[Row]:
     """Server throughput, en-as.
 
-    32 clients on the same machine post one test line at a time. An error is any answer but the
-    command line's translation. The command line's figure leaves out its start-up.
+    32 clients on the same machine post one test or dev line at a time, round and round. An error
+    is any answer but the command line's translation. The command line translates the lines once,
+    and its figure leaves out its start-up.
     """
     seconds = float(os.environ.get("ANUBAD_BENCH_SECONDS", 3 if bench.lines else 60))
-    lines, folder = bench.read("en-as/test.en"), bench.fresh("server-load")
+    lines = bench.read("en-as/test.en") + bench.read("en-as/dev.en")
+    folder = bench.fresh("server-load")
     write_lines(folder / "one", lines[:1])
-    write_lines(folder / "all", lines * _PASSES)
+    write_lines(folder / "all", lines)
     command = [*ANUBAD, "translate", "--model", str(_model(bench)), f"--threads={bench.threads}"]
     start_up = bench.time(command, stdin=folder / "one", repeats=2).seconds
     whole = bench.time(command, stdin=folder / "all", stdout=folder / "out").seconds
-    baseline = len(lines) * _PASSES / (whole - start_up)
+    baseline = len(lines) / (whole - start_up)
     yield {"Interface": "command line", "Lines a second": baseline, "Share": 1.0, "Errors": 0}
 
     work = cycle(pair for pair in zip(lines, read_lines(folder / "out"), strict=False) if pair[0])

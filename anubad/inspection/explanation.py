@@ -25,7 +25,7 @@ _COLUMNS = {
     "translation": TABLE_SCORES,
     "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
 }
-_UNSCORED = ("copied", "forced")  # these have no probabilities of their own
+_COUNTED = ("table", "learned")  # only these origins have probabilities of their own
 
 
 def explain(translator: Translator, text: str) -> list[Block]:
@@ -72,7 +72,7 @@ def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for at, phrase in enumerate(derivation.phrases, 1):
         (start, stop), scores = phrase.span, phrase.features["translation"]
-        given = [_probability(s) if phrase.origin not in _UNSCORED else "" for s in scores[:3:2]]
+        given = [_probability(s) if phrase.origin in _COUNTED else "" for s in scores[:3:2]]
         rows.append(
             [
                 number(at),

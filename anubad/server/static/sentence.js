@@ -7,6 +7,7 @@ import { light, litText } from "./source.js";
 const ORIGINS = {
   unknown: "unknown, so copied",
   transliterated: "transliterated",
+  variant: "unknown, so translated as a similar word",
   learned: "learned from a correction",
   correction: "your correction",
   forced: "from the glossary, or kept as it is",
