@@ -25,7 +25,7 @@ def export(
     """Write a model in Moses's formats, or convert text on its way to and from Moses."""
     if [moses, prepare, finish].count(None) != 2:
         raise click.UsageError("give one of --moses, --prepare and --finish")
-    from anubad.moses_export import Exporter
+    from anubad.moses.exporting import Exporter
     from anubad.text_files import translate_text_files
 
     exporter = Exporter(model, threads)

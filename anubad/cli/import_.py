@@ -17,6 +17,6 @@ def import_(
     ini: Path, model: Path, pair: str, settings: dict[str, str], threads: int | None
 ) -> None:
     """Make a model from a moses.ini and its text tables. It takes tokenised text."""
-    from anubad.moses_import import import_moses
+    from anubad.moses.importing import import_moses
 
     import_moses(ini, model, pair, settings, threads)

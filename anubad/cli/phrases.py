@@ -33,7 +33,7 @@ def phrases(
     threads: int | None,
 ) -> None:
     """Extract and score phrase pairs from tokenised text and its links, in Moses's format."""
-    from anubad.moses_tables import make_tables
+    from anubad.moses.tables import make_tables
     from anubad_smt.phrases.scoring import PhraseSettings
 
     settings = PhraseSettings(max_length, smoothing, keep)

@@ -125,7 +125,7 @@ def _stream(given: dict[str, Any]) -> "Stream":
         return partial(cluster_stream, given["cluster"], models, given["threads"], **shared)
     translator = Translator(models, given["threads"], **shared)
     if given["scores"] or given["nbest"]:
-        from anubad.nbest import nbest_stream, scored_stream
+        from anubad.moses.nbest import nbest_stream, scored_stream
 
         if given["nbest"]:
             return partial(nbest_stream, translator, given["nbest"])
