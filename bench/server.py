@@ -10,10 +10,10 @@ import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from itertools import cycle
-from pathlib import Path
 
 from anubad_corpora.lines import read_lines, write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
+from bench.train import trained_model
 
 CLIENTS = 32
 SHORT_WORDS = 10
@@ -63,7 +63,13 @@ def load(bench: Bench) -> Iterator[Row]:
     folder = bench.fresh("server-load")
     write_lines(folder / "one", lines[:1])
     write_lines(folder / "all", lines)
-    command = [*ANUBAD, "translate", "--model", str(_model(bench)), f"--threads={bench.threads}"]
+    command = [
+        *ANUBAD,
+        "translate",
+        "--model",
+        str(trained_model(bench)),
+        f"--threads={bench.threads}",
+    ]
     start_up = bench.time(command, stdin=folder / "one", repeats=2).seconds
     whole = bench.time(command, stdin=folder / "all", stdout=folder / "out").seconds
     baseline = len(lines) / (whole - start_up)
@@ -98,19 +104,9 @@ def load(bench: Bench) -> Iterator[Row]:
     }
 
 
-def _model(bench: Bench) -> Path:
-    """The model that the training benchmark leaves, if it has run."""
-
-    def train(folder: Path) -> None:
-        corpus = bench.corpus("en-as", "en-as")
-        bench.time([*ANUBAD, "train", "smt", "--corpus", corpus, "--model", folder / "model"])
-
-    return bench.cached("anubad-en-as", train) / "model"
-
-
 @contextmanager
 def _serving(bench: Bench) -> Iterator[int]:
-    options = ["--model", str(_model(bench)), "--port=0", f"--threads={bench.threads}"]
+    options = ["--model", str(trained_model(bench)), "--port=0", f"--threads={bench.threads}"]
     command = [*ANUBAD, "serve", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
