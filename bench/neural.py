@@ -25,13 +25,13 @@ def training(bench: Bench) -> Iterator[Row]:
 
     Multi30k with 8,000 subwords; 4 + 4 layers of width 128; batches of 2,000 tokens. Each system
     runs on one thread, and seconds are CPU time. Sockeye trains only in float32 on a CPU.
+    Muon, Anubad's default optimiser, costs more a step than Adam.
     """
     work = _prepare(bench)
-    rates = {"Anubad, float32": _measure("ours", "train", work, "float32")}
-    if _has_bfloat16():
-        rates["Anubad, bfloat16"] = _measure("ours", "train", work, "bfloat16")
+    ours = [("bfloat16", "muon")] * _has_bfloat16() + [("float32", "muon"), ("float32", "adam")]
+    rates = {f"Anubad, {', '.join(kind)}": _measure("ours", "train", work, *kind) for kind in ours}
     if peer := _found(bench, "sockeye") and _measure("sockeye", "train", work):
-        rates["Sockeye"] = peer
+        rates["Sockeye, float32, adam"] = peer
     for system, rate in rates.items():
         ratio = {"Times Sockeye": rate / peer} if peer else {}
         yield {"System": system, "Target tokens a second": rate, **ratio}

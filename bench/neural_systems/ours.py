@@ -38,7 +38,7 @@ def _network(outputs: Any) -> Any:
     return Transformer(Config(VOCABULARY, *TINY), torch.tensor(outputs))
 
 
-def train(work: Path, precision: str) -> float:
+def train(work: Path, precision: str, optimizer: str) -> float:
     """With the output layer over the whole vocabulary, as Sockeye's is."""
     source, target = read_ids(work / "source"), read_ids(work / "target")
     corpus = Corpus(
@@ -50,6 +50,7 @@ def train(work: Path, precision: str) -> float:
         dropout_ramp=0,
         device="cpu",
         precision=precision,
+        optimizer=optimizer,
     )
     learner, steps = Learner(_network(range(VOCABULARY)), corpus, settings), []
     for _ in range(WARM_STEPS + TIMED_STEPS):

@@ -22,6 +22,8 @@ BASE = Size(512, 8, 2048, 6, 6)
 
 _MOST_EPOCHS = 80
 _MOST_TIMED_EPOCHS = 200  # a generous --minutes is not spent on a small corpus
+_FEW_EPOCHS = 20
+_TOKENS_A_CORE_MINUTE = 400_000  # roughly, for the tiny network
 
 
 class Machine(NamedTuple):
@@ -41,11 +43,21 @@ def complete(settings: Settings, tokens: int, machine: Machine) -> Settings:
     if settings.width and not settings.heads and settings.width % size.heads:
         raise AnubadError(f"width={settings.width} does not divide into {size.heads} heads.")
     affordable = (1e9 if machine.gpu else 4e7) / tokens
+    epochs = _MOST_TIMED_EPOCHS if machine.minutes else min(_MOST_EPOCHS, max(4, affordable))
     chosen: dict[str, Any] = size._asdict() | {
-        "epochs": _MOST_TIMED_EPOCHS if machine.minutes else min(_MOST_EPOCHS, max(4, affordable)),
+        "epochs": epochs,
+        "context_share": _context_share(settings.epochs or epochs, tokens, machine),
         "batch_tokens": min(max(500, tokens // 40), 8000 if machine.gpu else 2000),
     }
     return replace(settings, **{k: v for k, v in chosen.items() if not getattr(settings, k)})
+
+
+def _context_share(epochs: float, tokens: int, machine: Machine) -> float:
+    """Context makes a step a fifth slower. In a run of few epochs, the steps that this costs are
+    worth more than the context, so it comes in only at the end."""
+    if machine.minutes and not machine.gpu:
+        epochs = min(epochs, machine.cores * machine.minutes * _TOKENS_A_CORE_MINUTE / tokens)
+    return 0.1 if epochs < _FEW_EPOCHS else 0.3
 
 
 def _size(tokens: int, machine: Machine) -> Size:

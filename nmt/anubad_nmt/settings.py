@@ -15,7 +15,7 @@ _CHOICES = {
 }
 _FRACTIONS = ("context_share", "dropout", "label_smoothing", "weight_decay", "slots")
 _POSITIVE = (
-    *("context_length", "context_share", "learning_rate", "patience"),
+    *("context_length", "learning_rate", "patience"),
     *("average", "dev_sentences", "beam", "prediction_beam"),
 )
 _SHORTEST_LIMIT = 8
@@ -23,7 +23,7 @@ _SHORTEST_LIMIT = 8
 
 @dataclass(frozen=True)
 class Settings:
-    """One training run. A size of 0 is chosen to suit the corpus and the machine (see `plan`)."""
+    """One training run. `plan` fills in a size or share of 0 to suit the corpus and the machine."""
 
     # Context
     context: str = "sampled"
@@ -31,7 +31,7 @@ class Settings:
     k: float = 2.0
     context_length: int = 48
     context_layers: int = 1
-    context_share: float = 0.3
+    context_share: float = 0.0
     warm_start: bool = True
     prediction_beam: int = 1
 
