@@ -1,5 +1,6 @@
 """Keeping track of character positions while text is tokenised and rewritten."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from anubad_corpora.normalise import GLUE, normalise
 
 Span = tuple[int, int]  # start and stop
 
-_UNCOUNTED = str.maketrans("", "", f"{GLUE}\u200c\u200d")
+_SILENT = rf"\s{GLUE}\u200c\u200d"
+_COUNTED, _UNCOUNTED = re.compile(f"[^{_SILENT}]"), re.compile(f"[{_SILENT}]")
 
 
 class Edit(NamedTuple):
@@ -32,6 +34,7 @@ class Rewrite:
             self._new.append((start + growth, start + growth + len(text)))
             done, growth = stop, growth + len(text) - (stop - start)
         self.text = "".join([*parts, original[done:]])
+        self.has_edits = bool(parts)
 
     def forward(self, span: Span) -> Span:
         return _carry(span, self._old, self._new)
@@ -58,10 +61,12 @@ def locate(tokens: Sequence[str], text: str, language: str | None = None) -> lis
     places = _counted(text, language)
     spans, done = [], 0
     for token in tokens:
-        size = len("".join(token.translate(_UNCOUNTED).split()))
-        own = places[done : done + size]
-        end = places[done - 1][1] if 0 < done <= len(places) else len(text) * (done > 0)
-        spans.append((own[0][0], own[-1][1]) if own else (end, end))
+        size = _size(token)
+        if own := places[done : done + size]:
+            spans.append((own[0][0], own[-1][1]))
+        else:
+            end = places[done - 1][1] if 0 < done <= len(places) else len(text) * (done > 0)
+            spans.append((end, end))
         done += size
     return spans
 
@@ -69,12 +74,12 @@ def locate(tokens: Sequence[str], text: str, language: str | None = None) -> lis
 def _counted(text: str, language: str | None) -> list[Span]:
     """For each character that reaches a token, the raw characters that it came from."""
     if language is None or (text.isascii() and text.isprintable()):
-        kept = (
-            at for at, own in enumerate(text) if not own.isspace() and ord(own) not in _UNCOUNTED
-        )
-        return [(at, at + 1) for at in kept]
+        return [match.span() for match in _COUNTED.finditer(text)]
     places: list[Span] = []
     for cluster in regex.finditer(r"\S[\p{M}\u1160-\u11ff\u200c\u200d]*", text):
-        size = len("".join(normalise(cluster[0], language).translate(_UNCOUNTED).split()))
-        places += [cluster.span()] * size
+        places += [cluster.span()] * _size(normalise(cluster[0], language))
     return places
+
+
+def _size(text: str) -> int:
+    return len(_UNCOUNTED.sub("", text))

@@ -56,8 +56,10 @@ def merge(spans: Iterable[Span], text: str) -> list[Span]:
 
 def rewrite_target(trace: Trace, rewrite: Rewrite) -> Trace:
     """The trace after edits to its translation. What they delete loses its pieces and links."""
-    pieces = [piece._replace(target=rewrite.forward(piece.target)) for piece in trace.pieces]
-    links = [(source, rewrite.forward(target)) for source, target in trace.links]
+    pieces, links = trace.pieces, trace.links
+    if rewrite.has_edits:
+        pieces = [piece._replace(target=rewrite.forward(piece.target)) for piece in pieces]
+        links = [(source, rewrite.forward(target)) for source, target in links]
     return trace._replace(
         text=rewrite.text,
         pieces=[piece for piece in pieces if piece.target[0] < piece.target[1]],

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -10,28 +10,14 @@ from typing import Self
 import regex
 
 from anubad_corpora import casing, languages
+from anubad_corpora.memo import Memo
 from anubad_corpora.normalise import normalise, normalise_line
 from anubad_corpora.sentences import boundary_pattern, split_sentences
 from anubad_corpora.tokenise import Tokeniser
 from anubad_corpora.vocabulary import split_tokens
 
 _SPACED_STOPS = (" .", " ।", " ৷")
-_REMEMBERED_CHUNKS, _LONGEST_REMEMBERED = 1 << 18, 64
-
-
-class _Memo(dict[str, str]):
-    """A function's results. Unlike `lru_cache`, it spends nothing on keeping them in order."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self._function = function
-
-    def __missing__(self, chunk: str) -> str:
-        if len(self) >= _REMEMBERED_CHUNKS:
-            self.clear()
-        tokens = self._function(chunk)
-        if len(chunk) <= _LONGEST_REMEMBERED:
-            self[chunk] = chunk if tokens == chunk else tokens
-        return tokens
+_REMEMBERED_CHUNKS = 1 << 18
 
 
 class TextProcessor:
@@ -46,7 +32,7 @@ class TextProcessor:
         self._lower_case = set(lower_case)
         self._word_counts: Counter[str] = Counter()
         # Tokenising looks no further than the nearest spaces, so each chunk is worked out once.
-        self._chunk = _Memo(self._tokenise_chunk).__getitem__
+        self._chunk = Memo(self._tokenise_chunk, _REMEMBERED_CHUNKS).__getitem__
 
     def encode(self, line: str) -> str:
         return " ".join(self.sentences(line))
@@ -114,4 +100,5 @@ class TextProcessor:
     def _tokenise_chunk(self, chunk: str) -> str:
         if chunk.isascii() and chunk.isalnum():
             return chunk
-        return " ".join(self._tokeniser.tokenise(normalise(chunk, self.language)))
+        tokens = " ".join(self._tokeniser.tokenise(normalise(chunk, self.language)))
+        return chunk if tokens == chunk else tokens  # so that the memo holds one string, not two

@@ -7,12 +7,14 @@ no guesses about quotes or hyphens.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 
 import regex
 
 from anubad_corpora import languages
 from anubad_corpora.errors import require
+from anubad_corpora.memo import Memo
 from anubad_corpora.normalise import GLUE
 
 URL = r"(?:[a-z]{3,8}://|www\.)[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
@@ -48,6 +50,7 @@ class Tokeniser:
         # Most chunks are one word, perhaps with a comma, and need none of the above.
         self._plain = regex.compile(r"(\w+)([,।]?)" if code not in languages.UNSPACED else "(?!)")
         self._tagger = require("fugashi", "ja").Tagger() if code == "ja" else None
+        self._spacings = [Memo(partial(self._spacing, is_spaced)) for is_spaced in (False, True)]
 
     def tokenise(self, text: str) -> list[str]:
         return [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
@@ -56,17 +59,19 @@ class Tokeniser:
         """If `is_spaced`, commas and the marks that end a sentence keep a space before them."""
         parts = []
         tight = True
-        for token in tokens:
-            if token.isalnum():
-                parts.append(token if tight else " " + token)
-                tight = False
-            else:
-                leans = self._leans_left(token) and not (is_spaced and token in ",.।?!")
-                tight = tight or token[0] == GLUE or leans
-                parts.append(token.strip(GLUE) if tight else " " + token.strip(GLUE))
-                tight = token[-1] == GLUE or self._leans_right(token)
+        for spaced, bare, joins_next in map(self._spacings[is_spaced].__getitem__, tokens):
+            parts.append(bare if tight else spaced)
+            tight = joins_next
         text = "".join(parts)
         return _SPACE_IN_UNSPACED.sub("", text) if self._language in languages.UNSPACED else text
+
+    def _spacing(self, is_spaced: bool, token: str) -> tuple[str, str, bool]:
+        """How the token is written after a free word and after glue, and if it joins the next."""
+        bare = token.strip(GLUE)
+        leans = self._leans_left(token) and not (is_spaced and token in ",.।?!")
+        joins_last = token[0] == GLUE or leans
+        joins_next = token[-1] == GLUE or self._leans_right(token)
+        return bare if joins_last else " " + bare, bare, joins_next
 
     def _tokenise_chunk(self, chunk: str) -> list[str]:
         if plain := self._plain.fullmatch(chunk):

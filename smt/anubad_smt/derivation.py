@@ -1,11 +1,12 @@
 """Why a sentence was translated as it was, in plain values for people and programs."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
+from anubad_corpora.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.analysis import Analysed
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.decode.features import jump
@@ -35,57 +36,94 @@ class Derivation(NamedTuple):
 
 def describe(decoded: Decoded, sentences: Sequence[Analysed]) -> list[list[Derivation]]:
     """Each sentence's derivations, best first."""
-    found, texts, features = decoded.derivations, decoded.texts(), decoded.features(by_step=True)
-    described: list[list[Derivation]] = []
-    offset = 0
-    for index, sentence in enumerate(sentences):
-        described.append([])
-        for at in range(found.first[index], found.first[index + 1]):
-            phrases: list[Phrase] = []
-            for step in range(found.first_step[at], found.first_step[at + 1]):
-                previous_stop = phrases[-1].span[1] if phrases else 0
-                phrases.append(
-                    _phrase(decoded, sentence, offset, step, features[step], previous_stop)
-                )
-            words, score = list(sentence.source.words), float(found.scores[at])
-            described[-1].append(Derivation(words, texts[at], score, phrases))
-        offset += len(sentence.source.words)
-    return described
-
-
-def _phrase(
-    decoded: Decoded,
-    sentence: Analysed,
-    offset: int,
-    step: int,
-    features: Array,
-    previous_stop: int,
-) -> Phrase:
-    candidate, start, stop = decoded.derivations.steps[step].tolist()
-    lattice, candidates = decoded.search.lattice, decoded.candidates
-    first, last = lattice.first_span[stop - start - 1, offset + start : offset + start + 2]
-    runs = lattice.spans[["first_option", "last_option"]][first:last].tolist()
-    options = np.concatenate([lattice.options[a:b] for a, b in runs])
-    options = options[np.argsort(-options["estimate"], kind="stable")][: _ALTERNATIVES + 1]
-    target, *others = decoded.spell(
-        candidates.target.take(np.append(candidate, options["candidate"]))
-    )
-    scored: dict[str, float] = {}
-    for text, estimate in zip(others, options["estimate"].tolist(), strict=True):
-        scored.setdefault(text, estimate)
-    tokens = sentence.tokens[start:stop]
-    # A suggestion has no links of its own, so it belongs to its span as a whole.
-    links = list_links(int(candidates.links[candidate])) or [
-        (source, word) for word in range(target.count(" ") + 1) for source in range(stop - start)
+    found, texts = decoded.derivations, decoded.texts()
+    phrases, bounds = _phrases(decoded, sentences), found.first_step.tolist()
+    scores = found.scores.tolist()
+    return [
+        [
+            Derivation(
+                list(sentence.source.words),
+                texts[at],
+                scores[at],
+                phrases[bounds[at] : bounds[at + 1]],
+            )
+            for at in range(*own)
+        ]
+        for sentence, own in zip(sentences, pairwise(found.first.tolist()), strict=True)
     ]
-    return Phrase(
-        sorted(set(tokens)),
-        (start, stop),
-        target,
-        candidates.origin(candidate),
-        jump(previous_stop, start),
-        decoded.layout.named(features),
-        float(features @ decoded.search.weights),
-        sorted({(tokens[source], word) for source, word in links}),
-        [pair for pair in scored.items() if pair[0] != target][:_ALTERNATIVES],
+
+
+def _phrases(decoded: Decoded, sentences: Sequence[Analysed]) -> list[Phrase]:
+    """One for each step. Arrays are read for the whole run, as numpy is slow on small ones."""
+    found, candidates, columns = decoded.derivations, decoded.candidates, decoded.layout.columns
+    steps, features = found.steps, decoded.features(by_step=True)
+    derivation_of = Ragged(steps, found.first_step).row_of_items()
+    sentence_of = Ragged(found.scores, found.first).row_of_items()[derivation_of]
+    offsets = offsets_of([len(sentence.source.words) for sentence in sentences])
+    previous_stops = np.where(np.diff(derivation_of, prepend=-1), 0, np.roll(steps["stop"], 1))
+    rows = zip(
+        steps.tolist(),
+        sentence_of.tolist(),
+        previous_stops.tolist(),
+        _spell(decoded, steps["candidate"]),
+        candidates.links[steps["candidate"]].tolist(),
+        features.tolist(),
+        (features @ decoded.search.weights).tolist(),
+        _options(decoded, offsets[sentence_of] + steps["start"], steps["stop"] - steps["start"]),
+        strict=True,
     )
+    phrases = []
+    for step, sentence, previous_stop, target, links, values, score, options in rows:
+        candidate, start, stop = step
+        tokens = sentences[sentence].tokens[start:stop]
+        phrases.append(
+            Phrase(
+                sorted(set(tokens)),
+                (start, stop),
+                target,
+                candidates.origin(candidate),
+                jump(previous_stop, start),
+                {name: values[at] for name, at in columns.items()},
+                score,
+                _token_links(links, tokens, target),
+                [option for option in options if option[0] != target][:_ALTERNATIVES],
+            )
+        )
+    return phrases
+
+
+def _token_links(links: int, tokens: Sequence[int], target: str) -> list[tuple[int, int]]:
+    if links:
+        return sorted({(tokens[source], word) for source, word in list_links(links)})
+    # A suggestion has no links of its own, so it belongs to its span as a whole.
+    return [(token, word) for token in sorted(set(tokens)) for word in range(target.count(" ") + 1)]
+
+
+def _options(decoded: Decoded, positions: Array, lengths: Array) -> list[list[tuple[str, float]]]:
+    """For each span, its best few translations with their scores out of context."""
+    lattice = decoded.search.lattice
+    firsts, lasts = (lattice.first_span[lengths - 1, positions + past] for past in (0, 1))
+    firsts, examples, places = np.unique(firsts, return_index=True, return_inverse=True)
+    counts = lasts[examples] - firsts  # a span has a group of options from each of their sources
+    groups = lattice.spans[ranges(firsts, counts)]
+    sizes = groups["last_option"] - groups["first_option"]
+    options = ranges(groups["first_option"], sizes)
+    by_span = Ragged(options, offsets_of(sizes)[offsets_of(counts)])
+    estimates = lattice.options["estimate"]
+    ranked = options[np.lexsort((-estimates[options], by_span.row_of_items()))]
+    kept = np.minimum(by_span.lengths, _ALTERNATIVES + 1)  # one may be the phrase itself
+    best = ranked[ranges(by_span.offsets[:-1], kept)]
+    texts, scores = _spell(decoded, lattice.options["candidate"][best]), estimates[best].tolist()
+    listed = []
+    for start, stop in pairwise(offsets_of(kept).tolist()):
+        distinct: dict[str, float] = {}
+        for at in range(start, stop):
+            distinct.setdefault(texts[at], scores[at])
+        listed.append(list(distinct.items()))
+    return [listed[place] for place in places.tolist()]
+
+
+def _spell(decoded: Decoded, candidates: Array) -> list[str]:
+    distinct, places = np.unique(candidates, return_inverse=True)
+    texts = decoded.spell(decoded.candidates.target.take(distinct))
+    return [texts[place] for place in places.tolist()]
