@@ -17,7 +17,7 @@ from anubad.leg.masking import mask
 from anubad.model import Model
 from anubad.offsets import Edit, Rewrite
 from anubad.protection import scan
-from anubad_corpora.accelerators import strip_accelerators
+from anubad_corpora.accelerators import strip_translation
 from anubad_corpora.text import TextProcessor
 from anubad_smt.concordance import Lesson
 from anubad_smt.engine import PhraseEngine
@@ -79,5 +79,5 @@ class Teacher:
             if (own := waiting.get(target[start:stop]))
         ]
         target = Rewrite(target, edits).text
-        target = strip_accelerators(target) if masked.accelerator else target
+        target = strip_translation(target, masked.accelerator) if masked.accelerator else target
         return self._source.encode(masked.rewrite.text), self._target.encode(target)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 LONGEST_LABEL = 200  # characters
 BRACKETED = re.compile(r" ?\(([_&~][A-Za-z0-9])\)")
 
-_MARK = re.compile(r"_|[&~](?=[^\W\d_])")
+_MARK = re.compile(r"_|(?:&(?!\w+;)|~)(?=[^\W\d_])")  # &amp; is an entity
+_ANY_MARK = re.compile("[_&~]")
 _HEAD = re.compile(r"(?<![\w/\\.=@])[^\W_]*$")
 _TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w)")
 
@@ -43,9 +44,24 @@ def find_accelerator(
     return None
 
 
-def strip_accelerators(label: str) -> str:
-    found = find_accelerator(label)
-    return label[: found.start] + label[found.stop :] if found else label
+def strip_accelerators(source: str, target: str) -> tuple[str, str]:
+    """A pair as the engines must learn it, since they are never shown a label's accelerator.
+
+    Where one side's mark is in doubt, the other side can settle it: `a_s` beside `(_S)`.
+    """
+    if not _ANY_MARK.search(source):
+        return source, target
+    found = find_accelerator(source)
+    if not found and (bracketed := BRACKETED.search(target)):
+        found = _only_mark(source, bracketed[1])
+    if not found:
+        return source, target
+    return _without(source, found), strip_translation(target, found.key)
+
+
+def strip_translation(translation: str, key: str) -> str:
+    """Its source had the accelerator `key`, so a lone mark of that kind can be nothing else."""
+    return _without(translation, find_accelerator(translation) or _only_mark(translation, key[0]))
 
 
 def mark_accelerator(label: str, key: str) -> tuple[int, str]:
@@ -55,6 +71,20 @@ def mark_accelerator(label: str, key: str) -> tuple[int, str]:
         if place := re.search(pattern, label, re.IGNORECASE):
             return place.start(), mark
     return len(label.rstrip(" .:…")), f" ({key})"
+
+
+def _only_mark(label: str, start: str) -> Accelerator | None:
+    """The label's mark, if it has just one and that begins with `start` in either case."""
+    marks = [mark.start() for mark in _MARK.finditer(label)]
+    if len(label) > LONGEST_LABEL or len(marks) != 1:
+        return None
+    if not label[marks[0] :].lower().startswith(start.lower()):
+        return None
+    return Accelerator(marks[0], marks[0] + 1, label[marks[0] : marks[0] + 2])
+
+
+def _without(label: str, found: Accelerator | None) -> str:
+    return label[: found.start] + label[found.stop :] if found else label
 
 
 def _is_split_word(head: str, mark: str, tail: str, is_word: Callable[[str], bool]) -> bool:

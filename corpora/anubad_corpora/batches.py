@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from anubad_corpora.accelerators import strip_accelerators
 from anubad_corpora.corpus import numbered_entries
 from anubad_corpora.normalise import GLUE
 from anubad_corpora.parts import Part
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
     origins: Sequence[str]
     documents: Sequence[int]
     raw: list[Sequence[str]]  # [side][pair]
-    tokens: list[list[str]]  # [side][pair], with sentence breaks, and not yet truecased
+    tokens: list[list[str]]  # [side][pair], with sentence breaks; no accelerators, not truecased
 
     def measure(self) -> Array:
         measures = np.zeros(len(self.lines), MEASURES)
@@ -45,9 +46,12 @@ def read_batches(parts: Sequence[Part], processors: Sequence[TextProcessor]) -> 
     for (part, sheet), rows in groupby(numbered_entries(parts), lambda row: (row[0], row[1].sheet)):
         while batch := list(islice(rows, _PAIRS)):
             source, target, lines, _, origins, _ = zip(*map(itemgetter(1), batch), strict=True)
+            sides: Iterable[Sequence[str]] = source, target
+            if not processors[0].tokenized:
+                sides = zip(*map(strip_accelerators, source, target), strict=True)
             tokens = [
                 [SENTENCE_BREAK.join(processor.split(line)) for line in side]
-                for processor, side in zip(processors, (source, target), strict=True)
+                for processor, side in zip(processors, sides, strict=True)
             ]
             place = part.name if sheet is None else f"{part.name}, sheet {sheet}"
             origins = tuple(origin or part.name for origin in origins)

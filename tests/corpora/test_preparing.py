@@ -147,3 +147,31 @@ def test_a_bad_corpus_leaves_no_model(tmp_path, target, message):
     with pytest.raises(AnubadError, match=message):
         anubad.train("smt", corpus=tmp_path, model=tmp_path / "model")
     assert not (tmp_path / "model").exists()
+
+
+LABELS = {
+    ("_Open it", "Öffnen (_O)"): ("Open it", "Öffnen"),
+    ("Save a_s", "Sichern (_S)"): ("Save as", "Sichern"),
+    ("&Print all", "Alles dr&ucken"): ("Print all", "Alles drucken"),
+    ("Set user_id", "Setze user_id"): ("Set user_id", "Setze user_id"),
+    ("Tea &amp; rice", "Tee &amp; Reis"): ("Tea &amp; rice", "Tee &amp; Reis"),
+}
+
+
+def test_accelerators_are_not_learned(tmp_path, run):
+    prepared, _ = run(write_set(tmp_path, "train", *map(list, zip(*LABELS, strict=True))))
+    assert list(zip(*prepared.sentences("train")[:2], strict=True)) == list(LABELS.values())
+
+
+def test_a_held_out_label_keeps_its_accelerator_and_still_leaves_training(tmp_path, run):
+    write_set(tmp_path, "train", ["Open _it", "tea"], ["Mach _auf", "Tee"])
+    prepared, _ = run(write_set(tmp_path, "test", ["_Open it"], ["Öffnen (_O)"]))
+    assert prepared.raw("test")[:2] == (["_Open it"], ["Öffnen (_O)"])
+    assert prepared.sentences("train").source == ["tea"]
+
+
+def test_tokenised_text_keeps_its_marks(tmp_path):
+    sets = find_sets(write_set(tmp_path, "train", ["_Open"], ["_Auf"]), EN_DE)
+    (folder := tmp_path / "prepared").mkdir()
+    prepare(sets, EN_DE, True, folder)
+    assert Prepared(folder).sentences("train")[:2] == (["_Open"], ["_Auf"])

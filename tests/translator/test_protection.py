@@ -157,7 +157,7 @@ def test_the_check_does_not_trust_the_engine(trained_neural):
     ],
 )
 def test_accelerators_are_told_from_other_marks(label, plain):
-    assert strip_accelerators(label) == plain
+    assert strip_accelerators(label, label) == (plain, plain)
 
 
 def test_known_words_settle_a_mark_in_a_small_word():
