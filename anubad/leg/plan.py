@@ -11,11 +11,14 @@ from anubad.glossary import Glossary
 from anubad.leg.masking import TYPED, Held, Masked, find_strays, mask, sentinel, unmask
 from anubad.offsets import Rewrite, Span, locate
 from anubad.protection import RESERVED
+from anubad_corpora.errors import AnubadError
 from anubad_corpora.normalise import GLUE
 from anubad_corpora.terms import Term
 from anubad_corpora.text import TextProcessor
 
 Corrected = Callable[[str], str | None]  # raw source -> the user's translation, if any
+
+MAX_SENTENCE = 100_000  # tokens; the search holds a few kilobytes for each
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")  # may become a word
@@ -69,6 +72,11 @@ class Planner:
         if corrected and plan.tasks:
             self._correct(plan, corrected)
         for task in plan.tasks:
+            if task.tokens.count(" ") >= MAX_SENTENCE and not task.correction:
+                raise AnubadError(
+                    f"the sentence that starts '{task.tokens[:40]}' has over {MAX_SENTENCE:,} "
+                    "tokens; break it into lines"
+                )
             may_owe = masked.held or (not self.source.tokenized and NUMBER.search(task.tokens))
             if not task.correction and (may_owe or self.glossary):
                 self._find_debts(plan, task)
@@ -79,7 +87,7 @@ class Planner:
         tokens, rewrite = [task.tokens.split(" ") for task in plan.tasks], plan.masked.rewrite
         language = None if self.source.tokenized else self.source.language
         spans = locate([token for own in tokens for token in own], rewrite.text, language)
-        raw = map(rewrite.backward, spans)
+        raw = map(rewrite.backward, spans) if rewrite.has_edits else iter(spans)
         return [list(islice(raw, len(own))) for own in tokens]
 
     def seal(self, task: Task, output: str) -> str:

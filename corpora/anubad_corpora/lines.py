@@ -23,6 +23,7 @@ from anubad_corpora.errors import AnubadError
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 STANDARD_STREAM = Path("-")
 BATCH_BYTES = 1 << 20
+MAX_LINE = 16_000_000  # characters; several long novels, and many blocks
 # Text shrinks 3 to 10 times, and repetitive XML about 50 times.
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
@@ -146,10 +147,18 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
     name = "standard input" if path == STANDARD_STREAM else str(path)
-    pending: list[str] = []
+    pending: list[str] = []  # the line that has yet to end
+    line, length = 1, 0
     for text in _decode_blocks(_blocks(path), name, encoding):
         complete, line_feed, rest = text.rpartition("\n")
+        length += text.index("\n") if line_feed else len(text)
+        if length > MAX_LINE:
+            raise AnubadError(
+                f"{name}, line {line}: over {MAX_LINE:,} characters; "
+                "only a line feed ends a line, and the text needs more of them"
+            )
         if line_feed:
+            line, length = line + text.count("\n"), len(rest)
             yield "".join([*pending, complete, line_feed])
             pending.clear()
         pending.append(rest)

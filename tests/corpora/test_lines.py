@@ -84,3 +84,15 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         file.write(b"new")
         raise KeyError
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("end", ["", "\nrice\n"])
+def test_a_line_is_refused_only_past_the_limit(tmp_path, monkeypatch, end):
+    monkeypatch.setattr(lines, "BATCH_BYTES", 16)
+    monkeypatch.setattr(lines, "MAX_LINE", 100)
+    path = tmp_path / "long.en"
+    path.write_text("tea\n" * 40 + "a" * 100 + end, encoding="utf-8", newline="")
+    assert lines.read_lines(path)[40] == "a" * 100
+    path.write_text("tea\n" * 40 + "a" * 101 + end, encoding="utf-8", newline="")
+    with pytest.raises(AnubadError, match="line 41: over 100 characters"):
+        lines.read_lines(path)

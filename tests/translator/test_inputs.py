@@ -83,3 +83,8 @@ def test_search_settings_reach_the_engine(trained_starter):
 def test_tokenised_text_is_taken_as_it_is(toy_models):
     output = Translator(toy_models["de-hi"], 1).translate("wir essen _Reis &apos; { $x } ২")
     assert sorted(output.split()) == sorted(["हम", "खाते", "_Reis", "&apos;", "{", "$x", "}", "২"])
+
+
+def test_an_endless_sentence_is_refused_before_the_search(trained_starter):
+    with pytest.raises(AnubadError, match="over 100,000 tokens"):
+        Translator(trained_starter, 1).translate("tea " * 100_001)
