@@ -94,5 +94,5 @@ def fetch(
     languages = parse_pair(pair)
     folder = output or user_corpus(languages)
     opus.fetch(opus.choose(opus.list_offers(languages, api), names, megabytes), languages, folder)
-    where = f' CORPUS="{output}"' if output else ""
-    say(f"The corpus is in {folder}. Train on it with: make train-smt LANG={languages}{where}")
+    where = f' --corpus "{output}"' if output else ""
+    say(f"The corpus is in {folder}. Train on it with: anubad train smt --pair {languages}{where}")

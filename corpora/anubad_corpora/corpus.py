@@ -66,28 +66,19 @@ def default_corpus(pair: Pair) -> Path:
     if (folder := user_corpus(pair)).is_dir():
         say(f"Using the corpus in {folder}")
         return folder
+    download = f"make corpus LANG={pair} (or anubad corpus fetch --pair {pair})"
     for name in (pair, pair.reversed()):
         if (folder := STARTER / str(name)).is_dir():
             say(
                 f"No corpora/{pair} here, so using the starter corpus: small, model-written and "
                 "unchecked by a native speaker. Its scores say nothing about real text. "
-                f"For real text, run: make corpus LANG={pair}"
+                f"For real text, run {download}"
             )
             return folder
     raise AnubadError(
-        f"no corpus for {pair}: download one with make corpus LANG={pair}, put your files in "
+        f"no corpus for {pair}: download one with {download}, put your files in "
         f"corpora/{pair}/, or name them with --corpus"
     )
-
-
-def read_set(parts: Sequence[Part]) -> Parallel:
-    """A whole set as the user wrote it, with each side on one line."""
-    found = Parallel([], [], [])
-    for _, entry, document in numbered_entries(parts):
-        found.source.append(one_line(entry.source))
-        found.target.append(one_line(entry.target))
-        found.documents.append(str(document))
-    return found
 
 
 def numbered_entries(parts: Sequence[Part]) -> Iterator[tuple[Part, Entry, int]]:

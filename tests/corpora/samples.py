@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 import polib
 
-from anubad_corpora.corpus import STARTER
+from anubad_corpora.corpus import STARTER, find_sets, numbered_entries
 from anubad_corpora.languages import Pair
 from anubad_corpora.lines import read_lines
 from anubad_corpora.pairs import Reading, read_pairs
@@ -105,3 +105,8 @@ FORMATS = TEXT_FORMATS | {
     "mo": lambda pairs: catalog(pairs).to_binary(),
     "xlsx": lambda pairs: workbook(pairs=[("English", "Assamese"), *pairs]),
 }
+
+
+def training_pairs(corpus):
+    entries = numbered_entries(find_sets(corpus, EN_AS)["train"])
+    return [(entry.source, entry.target) for _, entry, _ in entries]

@@ -3,10 +3,10 @@ from click.testing import CliRunner
 
 import anubad
 from anubad.cli import main
-from anubad_corpora.corpus import STARTER, find_sets, read_set
+from anubad_corpora.corpus import STARTER, find_sets
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
-from tests.corpora.samples import EN_AS, EN_DE, PAIRS, catalog, write
+from tests.corpora.samples import EN_AS, EN_DE, PAIRS, catalog, training_pairs, write
 
 
 def found(corpus, pair=EN_AS):
@@ -72,7 +72,7 @@ def test_a_tree_of_catalogs_gives_the_pairs_language_once(tmp_path, capsys):
     write(tmp_path / "as/LC_MESSAGES/app.po", str(catalog(PAIRS)))
     write(tmp_path / "as/LC_MESSAGES/app.mo", catalog(PAIRS).to_binary())
     write(tmp_path / "de/LC_MESSAGES/app.po", str(catalog([("Save", "Sichern")], "de")))
-    assert read_set(find_sets(tmp_path, EN_AS)["train"]).source == [a for a, _ in PAIRS]
+    assert training_pairs(tmp_path) == PAIRS
     assert "holds de, en" in capsys.readouterr().err
 
 

@@ -12,8 +12,7 @@ from click.testing import CliRunner
 
 from anubad.cli import main
 from anubad_corpora import downloads
-from anubad_corpora.corpus import find_sets, read_set
-from tests.corpora.samples import EN_AS, PAIRS, write
+from tests.corpora.samples import EN_AS, PAIRS, training_pairs, write
 
 FOLDER = Path("corpora/en-as")
 
@@ -90,7 +89,7 @@ def test_training_finds_what_was_fetched_and_a_rerun_downloads_nothing(service):
     service.offer("One")
     service.offer("Two")
     assert service.run("fetch").exit_code == 0
-    assert list(zip(*read_set(find_sets(None, EN_AS)["train"])[:2], strict=True)) == PAIRS * 2
+    assert training_pairs(None) == PAIRS * 2
     record = json.loads((FOLDER / "One.opus.json").read_bytes())
     assert {"url": f"{service.url}/0.zip", "pairs": 4, "license": "CC0"}.items() <= record.items()
     assert service.run("fetch", "--pair", "as-en").exit_code == 0
@@ -131,7 +130,7 @@ def test_a_passing_mishap_is_retried(service, kind):
     result = service.run("fetch")
     assert result.exit_code == 0
     assert "trying again" in result.stderr
-    assert read_set(find_sets(None, EN_AS)["train"]).source == [a for a, _ in PAIRS]
+    assert training_pairs(None) == PAIRS
 
 
 @pytest.mark.parametrize("kind", MISHAPS | USELESS)
