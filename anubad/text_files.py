@@ -1,15 +1,11 @@
 """Streaming files of lines through a translator."""
 
-import os
-import stat
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
+from anubad.outputs import check_not_input
 from anubad.translator import Line
-from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import (
     STANDARD_STREAM,
     check_aligned,
@@ -40,25 +36,6 @@ def translate_text_files(
         for lines in stream(_with_documents(batches, docs) if docs else batches):
             file.write(encode_lines(lines))
             file.flush()
-
-
-def check_not_input(inputs: Sequence[Path], output: Path) -> None:
-    """Also through a link, and where the shell has opened the file as a standard stream."""
-    written = file_identity(output, sys.stdout)
-    if written and any(file_identity(path, sys.stdin) == written for path in inputs):
-        name = "standard output" if output == STANDARD_STREAM else output
-        raise AnubadError(f"{name} is also an input; write to another file")
-
-
-def file_identity(path: Path, standard: TextIO | None = None) -> tuple[int, int] | None:
-    """What all names of an ordinary file share. `standard` is the stream that `-` means."""
-    try:
-        status = (
-            os.fstat(standard.fileno()) if standard and path == STANDARD_STREAM else path.stat()
-        )
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _with_documents(batches: Iterator[list[Line]], docs: Path) -> Iterator[list[Line]]:

@@ -63,7 +63,8 @@ def translate(files: tuple[Path, ...], destination: str, **given: Any) -> None:
     Text, Markdown, HTML, SRT, PO, XLIFF, CSV, TSV and XLSX are known by their extensions.
     """
     from anubad import documents
-    from anubad.text_files import check_not_input, translate_text_files
+    from anubad.outputs import check_not_input
+    from anubad.text_files import translate_text_files
 
     files, output = files or (_STANDARD,), Path(destination)
     to_folder = output.is_dir() or destination.endswith(("/", os.sep))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from anubad.documents.job import Job, Options
 from anubad.documents.segments import translate_segments
-from anubad.text_files import check_not_input
+from anubad.outputs import check_not_input
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import STANDARD_STREAM, plain_name, read_bytes, replacing
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anubad.documents import FORMATS, Options, translate_file
-from anubad.text_files import file_identity
+from anubad.outputs import file_identity
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import COMPRESSED
 from anubad_corpora.progress import bar, say
