@@ -14,8 +14,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from anubad.digests import digest_file
 from anubad.glossary import read_glossary
-from anubad.model import Model, digest_file
+from anubad.model import Model
 from anubad.translator import Line, ModelSource, Translator, corrections_of, open_models
 from anubad_corpora.errors import AnubadError, require
 from anubad_corpora.languages import Pair

@@ -11,33 +11,32 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import xxhash
-
+from anubad.digests import current_digest, seal, unseal
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair, parse_pair
 from anubad_corpora.lines import replacing
 
 FORMAT = 1
-MANIFEST = "model.json"
+MANIFEST, STAGE_RECORD = "model.json", "stage.json"
+
+
+class NewerFormatError(AnubadError):
+    """A later version of Anubad wrote the model."""
 
 
 class FileRecord(NamedTuple):
     size: int
-    modified: int  # nanoseconds
     digest: str
 
-
-def digest_file(path: Path) -> str:
-    digest = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(path.stat().st_size, current_digest(path))
 
 
-def record_file(path: Path) -> FileRecord:
-    status = path.stat()
-    return FileRecord(status.st_size, status.st_mtime_ns, digest_file(path))
+def list_files(folder: Path) -> dict[str, Path]:
+    """A stage's files by name. Hidden ones are notes, or what a killed write left behind."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("[!.]*")}
+    return {n: paths[n] for n in sorted(paths) if paths[n].is_file() and n != STAGE_RECORD}
 
 
 @dataclass(frozen=True)
@@ -53,21 +52,21 @@ class Stage:
         return replace(self, files=files)
 
     def damage(self) -> Path | None:
-        """The first file that is not as it was written. Untouched files are not read."""
+        """The first file that is missing, is not as it was written, or could pass for ours."""
+        found = list_files(self.folder)
         for name, record in self.files.items():
-            path = self.folder / name
-            if not path.is_file() or (status := path.stat()).st_size != record.size:
-                return path
-            if status.st_mtime_ns != record.modified and digest_file(path) != record.digest:
-                return path
-        return None
+            if name not in found or FileRecord.of(found[name]) != record:
+                return self.folder / name
+        suffixes = {found[name].suffix for name in self.files}
+        strays = (path for name, path in found.items() if name not in self.files)
+        return next((path for path in strays if path.suffix in suffixes), None)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"folder": self.folder.name}
 
     @classmethod
     def from_json(cls, model: Path, saved: dict[str, Any]) -> Self:
-        files = {name: FileRecord(*record) for name, record in saved["files"].items()}
+        files = {name: FileRecord(record[0], record[-1]) for name, record in saved["files"].items()}
         folder = model / Path(saved["folder"]).name
         return cls(folder, files, saved["seconds"], saved["summary"])
 
@@ -89,28 +88,40 @@ class Model:
             "stages": {name: stage.to_json() for name, stage in self.stages.items()},
         }
         with replacing(self.folder / MANIFEST) as file:
-            file.write(json.dumps(manifest, indent=1, ensure_ascii=False).encode())
+            file.write(json.dumps(seal(manifest), indent=1, ensure_ascii=False).encode())
+            file.flush()
+            os.fsync(file.fileno())
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Self:
         """Read a model's manifest and check that its files are whole."""
-        folder = Path(folder)
+        model = cls.read(Path(folder))
+        for stage in model.stages.values():
+            if damaged := stage.damage():
+                raise AnubadError(
+                    f"{damaged} is missing, altered or not part of the model; "
+                    "copy or train the model again"
+                )
+        return model
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Read the manifest alone."""
         path = folder / MANIFEST
         if not path.is_file():
             raise AnubadError(f"{folder} is not a model: it has no {MANIFEST}; train one first")
         try:
             manifest = json.loads(path.read_bytes())
-            if manifest["format"] > FORMAT:
-                raise AnubadError(
-                    f"{folder} has model format {manifest['format']}, and this Anubad reads up "
+            if manifest["format"] > FORMAT:  # first, as a later format may be sealed otherwise
+                raise NewerFormatError(
+                    f"{path} has model format {manifest['format']}, and this Anubad reads up "
                     f"to {FORMAT}; upgrade Anubad"
                 )
+            manifest = unseal(manifest)
             stages = {n: Stage.from_json(folder, s) for n, s in manifest["stages"].items()}
             pair = parse_pair(manifest["pair"])
-            model = cls(folder, manifest["engine"], pair, manifest["settings"], stages)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise AnubadError(f"{path} is damaged; copy or train the model again") from error
-        for stage in stages.values():
-            if damaged := stage.damage():
-                raise AnubadError(f"{damaged} is missing or altered; copy or train the model again")
-        return model
+            return cls(folder, manifest["engine"], pair, manifest["settings"], stages)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise AnubadError(
+                f"{path} is damaged or was edited; copy or train the model again"
+            ) from error

@@ -1,15 +1,18 @@
 """Runs training stages, skipping those whose settings and inputs have not changed.
 
 A stage's folder is named by a fingerprint of what it was built from. It counts as complete once
-it holds `stage.json`, which is written last.
+it holds `stage.json`, which is written last. An incomplete folder is emptied before the stage runs
+again, unless the stage saved a file named `state.*` to resume from.
 """
 
+import errno
 import json
+import os
 import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,15 +20,16 @@ from typing import Any
 import xxhash
 from filelock import FileLock, Timeout
 
-from anubad.model import MANIFEST, Model, Stage, digest_file, record_file
+from anubad.digests import digest_file, seal, unseal
+from anubad.model import STAGE_RECORD, FileRecord, Model, NewerFormatError, Stage, list_files
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
 from anubad_corpora.lines import write_lines
 from anubad_corpora.progress import say
 
-_RECORD = "stage.json"
 _LOCK = ".training.lock"
 _STAGE_FOLDER = re.compile(r"[a-z0-9-]+\.[0-9a-f]{16}")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Pipeline:
@@ -33,6 +37,9 @@ class Pipeline:
         self.folder = folder
         self.stages: dict[str, Stage] = {}
         self.reused: set[str] = set()
+        self.earlier = _earlier_model(folder)
+        stages = self.earlier.stages.values() if self.earlier else ()
+        self._committed = {stage.folder: stage for stage in stages}
 
     def run(
         self,
@@ -44,8 +51,7 @@ class Pipeline:
     ) -> Stage:
         """Have `build` fill the stage's folder and return a summary, unless that is done.
 
-        `needs` are the earlier stages and `files` the user's files that it reads. An interrupted
-        stage gets its folder back as it left it, so that it can resume.
+        `needs` are the earlier stages and `files` the user's files that it reads.
         """
         contents = [[record.digest for record in stage.files.values()] for stage in needs]
         inputs = [version("anubad"), settings, contents, [digest_file(path) for path in files]]
@@ -65,6 +71,10 @@ class Pipeline:
 
     def commit(self, model: Model) -> None:
         """Make `model` the folder's model, then remove the stages that it does not use."""
+        if self.earlier:  # a power cut must not find the old model gone and the new one unwritten
+            for stage in model.stages.values():
+                if stage is not self._committed.get(stage.folder):
+                    _flush(stage)
         model.save()
         used = {stage.folder.name for stage in model.stages.values()}
         for path in self.folder.iterdir():
@@ -73,44 +83,76 @@ class Pipeline:
                 shutil.rmtree(path, ignore_errors=True)
 
     def _finished(self, folder: Path) -> Stage | None:
-        if not (folder / _RECORD).exists():
-            return None
+        stage = self._committed.get(folder)
+        if stage and not stage.damage():
+            return stage
         try:
-            stage = Stage.from_json(self.folder, json.loads((folder / _RECORD).read_bytes()))
-            if not stage.damage():
-                return stage
-        except (ValueError, KeyError, TypeError):
-            pass  # a damaged record is rebuilt like a damaged file
-        shutil.rmtree(folder)
-        return None
+            saved = json.loads((folder / STAGE_RECORD).read_bytes())
+            stage = Stage.from_json(self.folder, unseal(saved) if "digest" in saved else saved)
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return None
+        return None if stage.damage() else stage
 
 
 @contextmanager
 def open_pipeline(folder: Path) -> Iterator[Pipeline]:
     """Lock a model folder for one training run. A first run that fails early leaves nothing."""
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
     try:
-        lock.acquire(timeout=0)
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK, timeout=0):
+            yield Pipeline(folder)
     except Timeout as error:
+        is_new = False
         raise AnubadError(f"another training run is writing to {folder}") from error
-    pipeline = Pipeline(folder)
-    try:
-        yield pipeline
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise AnubadError(
+            f"cannot finish writing {folder}: {error.strerror}; make room, then run this again"
+        ) from error
     finally:
-        lock.release()
-        if is_new and not pipeline.stages and not (folder / MANIFEST).exists():
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            if is_new and {path.name for path in folder.iterdir()} <= {_LOCK}:
+                (folder / _LOCK).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _earlier_model(folder: Path) -> Model | None:
+    try:
+        return Model.read(folder)
+    except NewerFormatError:
+        raise
+    except AnubadError:  # there is none, or it is damaged and training is the cure
+        return None
 
 
 def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> Stage:
+    _discard(folder)
     folder.mkdir(exist_ok=True)
     start = time.perf_counter()
-    summary = build(folder)
-    # A name that starts with a dot is what a killed write left behind.
-    paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
-    files = {path.relative_to(folder).as_posix(): record_file(path) for path in paths}
+    try:
+        summary = build(folder)
+    except BaseException:
+        with suppress(OSError):
+            _discard(folder)
+        raise
+    files = {name: FileRecord.of(path) for name, path in list_files(folder).items()}
     stage = Stage(folder, files, round(time.perf_counter() - start, 2), summary)
-    write_lines(folder / _RECORD, [json.dumps(stage.to_json())])
+    write_lines(folder / STAGE_RECORD, [json.dumps(seal(stage.to_json()))])
     return stage
+
+
+def _discard(folder: Path) -> None:
+    """Remove what an unfinished stage wrote, or only its half-written files if it can resume."""
+    if any(folder.glob("state.*")):
+        for path in folder.glob(".*"):
+            path.unlink()
+    elif folder.exists():
+        shutil.rmtree(folder)
+
+
+def _flush(stage: Stage) -> None:
+    for name in stage.files:
+        with (stage.folder / name).open("r+b") as file:  # Windows syncs only a writable file
+            os.fsync(file.fileno())

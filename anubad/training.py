@@ -52,10 +52,12 @@ def train(
     started = time.monotonic()
     languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
     chosen = choose(recipe.PRESETS, preset, settings or {})
-    if engine == "ctx-nmt" and os.environ.get("RANK", "0") != "0":
-        # Under torchrun, only the first process touches files or has a model to return.
-        ctx_nmt.assist(chosen, threads)
-        raise SystemExit
+    if engine == "ctx-nmt":
+        ctx_nmt.start_torch(threads)  # a missing extra is reported before any work is done
+        if os.environ.get("RANK", "0") != "0":
+            # Under torchrun, only the first process touches files or has a model to return.
+            ctx_nmt.assist(chosen, threads)
+            raise SystemExit
     mono_files, word_list = list_paths(mono), list_paths(lexicon)
     if len(word_list) > 2:
         raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")
@@ -68,6 +70,7 @@ def train(
     check_memory(engine, [path for part in sets["train"] for path in part.sides], mono_files)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
+        _check_same_pair(pipeline.earlier, languages)
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
         job = Job(
             languages,
@@ -85,7 +88,8 @@ def train(
         recipe.train(pipeline, job, chosen)
         unscored = pipeline.model(engine, languages, asdict(chosen))
         score = partial(_score_tests, unscored, threads)
-        pipeline.run("evaluate", score, unscored.settings, list(unscored.stages.values()))
+        scoring = unscored.settings | {"sets": Prepared(prepared.folder).held_out()}
+        pipeline.run("evaluate", score, scoring, list(unscored.stages.values()))
         trained = pipeline.model(engine, languages, unscored.settings)
         pipeline.commit(trained)
         report = write_report(trained)
@@ -99,6 +103,14 @@ def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -
     settings = {"pair": pair, "tokenized": tokenized, "sets": parts}
     files = [path for found in sets.values() for part in found for path in part.files]
     return pipeline.run("prepare", partial(prepare, sets, pair, tokenized), settings, files=files)
+
+
+def _check_same_pair(earlier: Model | None, pair: Pair) -> None:
+    """The folder's corrections would outlive its model, and be given in the wrong language."""
+    if earlier and earlier.pair != pair:
+        raise AnubadError(
+            f"{earlier.folder} holds a model of {earlier.pair}; train {pair} in another folder"
+        )
 
 
 def _score_tests(model: Model, threads: int, folder: Path) -> dict[str, Any]:

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import anubad
+from tests.translator.corpora import write_corpus
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +20,9 @@ def trained_starter(tmp_path_factory):
 def starter_model(trained_starter, tmp_path):
     """A copy of that model for one test to change."""
     return shutil.copytree(trained_starter, tmp_path / "model")
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(tmp_path_factory):
+    """300 short English-Assamese pairs in documents, for tests that train many times."""
+    return write_corpus(tmp_path_factory.mktemp("toy") / "corpus", "en", "as")

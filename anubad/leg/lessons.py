@@ -13,6 +13,7 @@ from typing import Any
 import xxhash
 
 from anubad.corrections import Correction
+from anubad.digests import seal, unseal
 from anubad.leg.masking import mask
 from anubad.model import Model
 from anubad.offsets import Edit, Rewrite
@@ -57,15 +58,16 @@ class Teacher:
                 stale.unlink()
             with self._cache.open("ab") as file:
                 # The first line feed closes whatever line a killed writer left open.
-                file.write(f"\n{json.dumps(studied, ensure_ascii=False)}\n".encode())
+                file.write(f"\n{json.dumps(seal(studied), ensure_ascii=False)}\n".encode())
 
     def _read_cache(self) -> None:
         with suppress(OSError), self._cache.open("rb") as file:
             file.seek(self._bytes_read)
             for line in file:
                 self._bytes_read += len(line)
-                with suppress(ValueError, TypeError, AttributeError):
-                    self._lessons |= {d: Lesson(*own) for d, own in json.loads(line).items()}
+                with suppress(ValueError):
+                    studied = unseal(json.loads(line))
+                    self._lessons |= {digest: Lesson(*own) for digest, own in studied.items()}
 
     def _encode(self, correction: Correction) -> tuple[str, str]:
         """The pair as the engine would see it, with the same stand-ins on both sides."""

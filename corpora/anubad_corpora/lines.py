@@ -9,9 +9,10 @@ import io
 import json
 import os
 import sys
+import time
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -24,6 +25,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 STANDARD_STREAM = Path("-")
 BATCH_BYTES = 1 << 20
 MAX_LINE = 16_000_000  # characters; several long novels, and many blocks
+_REPLACE_PAUSES = (0.01, 0.1, 1)  # seconds
 # Text shrinks 3 to 10 times, and repetitive XML about 50 times.
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
@@ -140,9 +142,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
             yield file
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses for as long as a reader has the old file open, which is seldom long."""
+    for pause in _REPLACE_PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)
 
 
 def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
