@@ -6,6 +6,7 @@ Python validates and allocates, and the kernel fills buffers and returns scalars
 """
 
 import os
+import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -66,8 +67,16 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
     """numba would import its whole compiler before loading. Our machine code needs none of it."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # cut short, as by a power failure
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # on a full disk, the kernel still runs
+            super().save_overload(signature, compiled)
 
 
 def _cache_folder(module: str) -> Path:
