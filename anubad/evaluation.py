@@ -4,6 +4,7 @@ BLEU and chrF++ are functions of statistics that add up over sentences, so the b
 (Koehn 2004) resamples those statistics and never reads the text twice.
 """
 
+import math
 import os
 import unicodedata
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from anubad_corpora.ragged import Array
 Text = str | os.PathLike[str] | Sequence[str]  # a file, or its lines
 RESAMPLES = 1000
 _SAMPLED_LINES = 2000
+RIBES_WORDS = 200  # a longer line is scored in equal parts: aligning it takes cubic time
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,12 @@ class Scores:
     chrf_p: float | None = None
 
 
-def evaluate(reference: Text, *hypotheses: Text, tokenized: bool = False) -> list[Scores]:
+def evaluate(
+    reference: Text, *hypotheses: Text, tokenized: bool = False, encoding: str | None = None
+) -> list[Scores]:
     """Score each system against the reference, and test each later one against the first."""
-    reference_name, references = _read(reference, "the reference")
-    systems = [_read(text, f"system {n}") for n, text in enumerate(hypotheses, 1)]
+    reference_name, references = _read(reference, "the reference", encoding)
+    systems = [_read(text, f"system {n}", encoding) for n, text in enumerate(hypotheses, 1)]
     for name, lines in systems:
         check_aligned(reference_name, len(references), name, len(lines))
     if not any(references):
@@ -77,9 +81,9 @@ def score_quickly(
     return scores
 
 
-def _read(text: Text, name: str) -> tuple[str, list[str]]:
+def _read(text: Text, name: str, encoding: str | None) -> tuple[str, list[str]]:
     if isinstance(text, str | os.PathLike):
-        return os.fspath(text), _composed(read_lines(Path(text)))
+        return os.fspath(text), _composed(read_lines(Path(text), encoding))
     return name, _composed(text)
 
 
@@ -130,8 +134,14 @@ def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
     total = 0.0
     for pair in zip(references, hypotheses, strict=True):
         reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)
-        if reference == hypothesis:  # nltk finds no word order in a single word
-            total += 1
-        elif reference and hypothesis:
-            total += sentence_ribes([reference], hypothesis)
+        count = math.ceil(max(len(reference), len(hypothesis), 1) / RIBES_WORDS)
+        for wanted, found in zip(_parts(reference, count), _parts(hypothesis, count), strict=True):
+            if wanted == found:  # nltk finds no word order in a single word
+                total += 1 / count
+            elif wanted and found:
+                total += sentence_ribes([wanted], found) / count
     return total / len(references)
+
+
+def _parts(words: list[str], count: int) -> list[list[str]]:
+    return [words[len(words) * n // count : len(words) * (n + 1) // count] for n in range(count)]

@@ -3,17 +3,22 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import anubad
 from anubad.cli import options
 
+if TYPE_CHECKING:
+    from anubad.evaluation import Scores
+
 
 @click.command()
 @click.option("--ref", type=options.INPUT, help="The reference translation.")
 @click.option("--hyp", type=options.INPUT, multiple=True, help="A system's output.")
 @options.tokenized
+@options.encoding
 @click.option("--contrastive", type=options.INPUT, help="Score --model on this contrastive set.")
 @click.option("--model", type=options.FOLDER, help="A ctx-nmt model, for --contrastive.")
 @options.threads
@@ -22,6 +27,7 @@ def evaluate(
     ref: Path | None,
     hyp: tuple[Path, ...],
     tokenized: bool,
+    encoding: str | None,
     contrastive: Path | None,
     model: Path | None,
     threads: int | None,
@@ -29,7 +35,7 @@ def evaluate(
 ) -> None:
     """Score translations. Each later --hyp is tested against the first by paired bootstrap."""
     if ref and hyp and not (contrastive or model):
-        _print_scores(ref, hyp, tokenized, as_json)
+        _print_scores(anubad.evaluate(ref, *hyp, tokenized=tokenized, encoding=encoding), as_json)
     elif contrastive and model and not (ref or hyp):
         from anubad.contrastive import score_contrastive
 
@@ -39,8 +45,7 @@ def evaluate(
         raise click.UsageError("give --ref and --hyp, or else --contrastive and --model")
 
 
-def _print_scores(ref: Path, hyp: tuple[Path, ...], tokenized: bool, as_json: bool) -> None:
-    systems = anubad.evaluate(ref, *hyp, tokenized=tokenized)
+def _print_scores(systems: "list[Scores]", as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps([asdict(system) for system in systems], indent=1))
         return
