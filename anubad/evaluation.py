@@ -1,4 +1,4 @@
-"""Scoring translations: sacreBLEU's BLEU and chrF++, nltk's RIBES, and a paired bootstrap.
+"""Scoring translations: sacreBLEU's BLEU and chrF++, RIBES, and a paired bootstrap.
 
 BLEU and chrF++ are functions of statistics that add up over sentences, so the bootstrap
 (Koehn 2004) resamples those statistics and never reads the text twice.
@@ -16,6 +16,7 @@ import numpy as np
 import regex
 from sacrebleu.metrics import BLEU, CHRF
 
+from anubad.ribes import sentence_ribes
 from anubad_corpora.errors import AnubadError, require
 from anubad_corpora.lines import check_aligned, read_lines
 from anubad_corpora.ragged import Array
@@ -23,7 +24,8 @@ from anubad_corpora.ragged import Array
 Text = str | os.PathLike[str] | Sequence[str]  # a file, or its lines
 RESAMPLES = 1000
 _SAMPLED_LINES = 2000
-RIBES_WORDS = 200  # a longer line is scored in equal parts: aligning it takes cubic time
+_LINES_AT_ONCE = 100  # sacreBLEU's n-grams of a reference take about 80 kB a line
+RIBES_WORDS = 200  # a longer line is scored in equal parts: linking it can take cubic time
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def evaluate(
     if not any(references):
         raise AnubadError(f"{reference_name} has no text to score against")
     bleu, chrf = _metrics(references, tokenized)
-    statistics = [[_statistics(m, lines) for m in (bleu, chrf)] for _, lines in systems]
+    statistics = [[_statistics(m, references, own) for m in (bleu, chrf)] for _, own in systems]
     results = []
     for index, ((name, lines), own) in enumerate(zip(systems, statistics, strict=True)):
         tests = zip((bleu, chrf), statistics[0], own, strict=True)
@@ -72,11 +74,11 @@ def score_quickly(
     references: Sequence[str], hypotheses: Sequence[str], tokenized: bool = False
 ) -> dict[str, Any]:
     """BLEU and chrF++ alone, with their signatures."""
-    lines = _composed(hypotheses)
+    wanted, lines = _composed(references), _composed(hypotheses)
     scores: dict[str, Any] = {}
-    metrics = _metrics(_composed(references), tokenized)
+    metrics = _metrics(wanted, tokenized)
     for name, metric in zip(("bleu", "chrf"), metrics, strict=True):
-        scores[name] = metric.corpus_score(lines, None).score
+        scores[name] = _score(metric, _statistics(metric, wanted, lines).sum(0))
         scores[f"{name}_signature"] = str(metric.get_signature())
     return scores
 
@@ -102,14 +104,16 @@ def _metrics(references: list[str], tokenized: bool) -> tuple[Any, Any]:
         tokeniser = "zh"
     else:
         tokeniser = "intl"
-    return (
-        BLEU(tokenize=tokeniser, force=True, references=[references]),
-        CHRF(word_order=2, references=[references]),
-    )
+    return BLEU(tokenize=tokeniser, force=True), CHRF(word_order=2)
 
 
-def _statistics(metric: Any, lines: list[str]) -> Array:
-    return np.array(metric._extract_corpus_statistics(lines, None), np.float64)
+def _statistics(metric: Any, references: list[str], lines: list[str]) -> Array:
+    """float64 [line, statistic]."""
+    rows = []
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        part = slice(start, start + _LINES_AT_ONCE)
+        rows += metric._extract_corpus_statistics(lines[part], [references[part]])
+    return np.array(rows, np.float64)
 
 
 def _score(metric: Any, totals: Array) -> float:
@@ -129,17 +133,15 @@ def _paired_bootstrap(metric: Any, first: Array, other: Array) -> float:
 
 
 def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
-    from nltk.translate.ribes_score import sentence_ribes
-
     total = 0.0
     for pair in zip(references, hypotheses, strict=True):
         reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)
         count = math.ceil(max(len(reference), len(hypothesis), 1) / RIBES_WORDS)
         for wanted, found in zip(_parts(reference, count), _parts(hypothesis, count), strict=True):
-            if wanted == found:  # nltk finds no word order in a single word
+            if wanted == found:  # a single word has no order to score
                 total += 1 / count
             elif wanted and found:
-                total += sentence_ribes([wanted], found) / count
+                total += sentence_ribes(wanted, found) / count
     return total / len(references)
 
 

@@ -1,4 +1,4 @@
-"""How much the server takes on. docs/server.md states the same figures."""
+"""How much the server takes on. docs/limits.md states the same figures."""
 
 TEXT_BYTES = 2_000_000  # a request without a file
 FILE_BYTES = 20_000_000
