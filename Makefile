@@ -17,7 +17,7 @@ endif
 CORPORA = $(if $(shell test -e "$(CORPUS)" && echo one),"$(CORPUS)",$(CORPUS))
 TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus $(CORPORA)) $(ARGS)
 
-.PHONY: help setup train-smt corpus train-ctx-nmt test test-bounds bench
+.PHONY: help setup train-smt corpus train-ctx-nmt train-hybrid test test-bounds bench
 
 help: ## List the goals
 	@echo 'make GOAL [LANG=en-as] [CORPUS="folder or files"] [ARGS="more options"]'
@@ -33,6 +33,9 @@ train-smt: $(VENV)/.base ## Train, tune and score a phrase-based model
 
 train-ctx-nmt: $(VENV)/.torch ## Train and score a context-aware neural model
 	$(ANUBAD) train ctx-nmt $(TRAINING)
+
+train-hybrid: $(VENV)/.torch ## Train both, the neural one rescoring the phrase-based one
+	$(ANUBAD) train hybrid $(TRAINING)
 
 test: $(VENV)/.dev ## Run ruff, mypy, import-linter and pytest
 	$(VENV)/bin/ruff check .

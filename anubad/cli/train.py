@@ -34,18 +34,26 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _resource_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option(
+        "--lm", type=options.INPUT, help="Also use this language model: ARPA or our own."
+    )(command)
+    command = click.option(
+        "--lexicon",
+        cls=options.ListOption,
+        multiple=True,
+        type=options.INPUT,
+        metavar="FILE [FILE]",
+        help="A bilingual word list: one file of pairs, or a source and a target file.",
+    )(command)
+    return click.option(
+        "--mono", type=options.INPUT, multiple=True, help="More target-language text."
+    )(command)
+
+
 @train.command()
 @_training_options
-@click.option("--mono", type=options.INPUT, multiple=True, help="More target-language text.")
-@click.option(
-    "--lexicon",
-    cls=options.ListOption,
-    multiple=True,
-    type=options.INPUT,
-    metavar="FILE [FILE]",
-    help="A bilingual word list: one file of pairs, or a source and a target file.",
-)
-@click.option("--lm", type=options.INPUT, help="Also use this language model: ARPA or our own.")
+@_resource_options
 @click.option("--rescore", type=options.INPUT, help="Rescore n-best lists with this KenLM binary.")
 def smt(**arguments: Any) -> None:
     """Train, tune and score a phrase-based model."""
@@ -61,3 +69,15 @@ def smt(**arguments: Any) -> None:
 def ctx_nmt(**arguments: Any) -> None:
     """Train and score a context-aware neural model."""
     anubad.train("ctx-nmt", **arguments)
+
+
+@train.command()
+@_training_options
+@_resource_options
+@click.option(
+    "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for the neural model."
+)
+@click.option("--from", "start_from", type=options.FOLDER, help="Use this neural model as it is.")
+def hybrid(**arguments: Any) -> None:
+    """Train both engines, and let the neural one choose among the other's translations."""
+    anubad.train("hybrid", **arguments)

@@ -78,7 +78,7 @@ class Drafter:
         if alternatives is None:
             texts = self.engine.translate(documents, previous, terms)
             return [[Draft(text)] for text in chain(*texts)]
-        found = self.engine.derive(list(chain(*documents)), terms, 1 + alternatives)
+        found = self.engine.derive(documents, previous, terms, 1 + alternatives)
         return [list(map(_from_derivation, derivations)) for derivations in found]
 
 

@@ -15,7 +15,7 @@ from anubad_corpora.languages import Pair
 if TYPE_CHECKING:
     from anubad.pipeline import Pipeline
 
-ENGINES = ("smt", "ctx-nmt", "moses")
+ENGINES = ("smt", "ctx-nmt", "hybrid", "moses")
 
 
 @dataclass(frozen=True)

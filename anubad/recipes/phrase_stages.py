@@ -1,9 +1,12 @@
 """What each stage of the phrase-based recipe does. Each fills its folder and returns a summary."""
 
 import random
+import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,18 @@ import numpy as np
 
 from anubad.model import Stage
 from anubad.recipes import Job
-from anubad.recipes.smt import ALIGNER, BITEXT, FORMS, LINKS, ORDER, TABLE, assemble
+from anubad.recipes.smt import (
+    ALIGNER,
+    BITEXT,
+    FORMS,
+    KENLM,
+    LINKS,
+    ORDER,
+    TABLE,
+    assemble,
+    kenlm_judge,
+    with_judge,
+)
 from anubad_corpora.bitext import Bitext
 from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_corpora.corpus import Parallel
@@ -30,6 +44,7 @@ from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
 from anubad_smt.order.model import save_order_model, train_order_model
 from anubad_smt.phrases.relevance import find_parts, relevance
 from anubad_smt.phrases.scoring import build_table
+from anubad_smt.rescoring import RescoringEngine
 from anubad_smt.settings import CHOSEN_ON_DEV, LIMITS, Settings
 from anubad_smt.storage import load_arrays, load_bitext, save_arrays, save_bitext
 from anubad_smt.tune.tuner import DevSet, Score, choose_limit, tune
@@ -115,8 +130,25 @@ class Stages:
         return {
             "weights": decoder.layout.named(decoder.weights),
             "distortion_limit": decoder.settings.distortion_limit,
-            "rounds": [{"chrf": score.chrf, "bleu": score.bleu} for score in history],
+            "rounds": _curve(history),
         }
+
+    def kenlm(self, folder: Path) -> Summary:
+        """The model folder gets its own copy, so that it can be moved."""
+        assert self.job.rescore
+        judge = kenlm_judge(shutil.copyfile(self.job.rescore, folder / KENLM))
+        return self.rescore(with_judge(self.done, self.settings, self.job.threads, judge))
+
+    def rescore(self, engine: RescoringEngine) -> Summary:
+        dev = self._dev
+        history: list[Score] = []
+        if dev.source:
+            lines = groupby(zip(dev.documents, dev.source, strict=True), itemgetter(0))
+            documents = [[sentence for _, sentence in members] for _, members in lines]
+            engine, history = engine.tuned(documents, dev.target)
+        if not engine.weights[0]:
+            say("Rescoring gained nothing on dev, so it has no say in the translations")
+        return {"weights": list(engine.weights), "rounds": _curve(history)}
 
     @cached_property
     def _prepared(self) -> Prepared:
@@ -178,3 +210,7 @@ class Stages:
                 find_parts(origins, corpus[0].lengths), corpus, wanted
             )
         return weights
+
+
+def _curve(history: list[Score]) -> list[dict[str, float]]:
+    return [{"chrf": score.chrf, "bleu": score.bleu} for score in history]

@@ -7,7 +7,8 @@ prepare -> words -> align -+-> phrases -+-> tune
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anubad.model import Model, Stage
@@ -16,10 +17,12 @@ from anubad_smt.analysis import Analyser
 from anubad_smt.decode.decoder import Decoder
 from anubad_smt.decode.features import GUESS_SCORES, Layout
 from anubad_smt.engine import PhraseEngine
+from anubad_smt.formats.kenlm_binary import KenlmScorer
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.memory import Memory
 from anubad_smt.order.model import load_order_model
 from anubad_smt.phrases.table import load_table
+from anubad_smt.rescoring import Judge, RescoringEngine
 from anubad_smt.settings import LIMITS, PRESETS, Settings
 from anubad_smt.words.forms import load_forms
 from anubad_smt.words.guessing import load_guesser
@@ -31,6 +34,7 @@ __all__ = ["PRESETS", "load", "train"]
 
 FORMS, BITEXT, ALIGNER, LINKS = "forms.bin", "bitext.bin", "aligner.bin", "links.bin"
 TABLE, ORDER = "phrases.bin", "order.bin"
+KENLM = "kenlm.bin"
 
 
 def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
@@ -39,6 +43,8 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     def chosen(*names: str) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in names}
 
+    if job.rescore:
+        KenlmScorer(job.rescore)  # a file that KenLM refuses is reported before any work is done
     stages, prepared, run = Stages(job, settings, pipeline.stages), job.prepared, pipeline.run
     text = prepared.only("train.source", "train.target", "text.*.json")
     dev, reading = prepared.only("dev.*", "train.origin"), {"reading": job.reading}
@@ -58,10 +64,33 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     run("lm", stages.lm, fluency, [words, held_out], [*job.mono, *filter(None, [job.lm])])
     used = [stage for name, stage in pipeline.stages.items() if name != "prepare"]
     run("tune", stages.tune, asdict(settings), [*used, dev])
+    if job.rescore:
+        run(
+            "rescore", stages.kenlm, asdict(settings), list(pipeline.stages.values()), [job.rescore]
+        )
 
 
-def load(model: Model, threads: int) -> PhraseEngine:
-    return assemble(model.stages, Settings(**model.settings), threads)
+def load(model: Model, threads: int) -> PhraseEngine | RescoringEngine:
+    stages, settings = model.stages, Settings(**model.settings)
+    if "rescore" in stages:
+        return with_judge(stages, settings, threads, kenlm_judge(stages["rescore"].folder / KENLM))
+    return assemble(stages, settings, threads)
+
+
+def with_judge(
+    stages: Mapping[str, Stage], settings: Settings, threads: int, judge: Judge
+) -> RescoringEngine:
+    engine = RescoringEngine(assemble(stages, settings, threads), judge)
+    return (
+        replace(engine, weights=stages["rescore"].summary["weights"])
+        if "rescore" in stages
+        else engine
+    )
+
+
+def kenlm_judge(path: Path) -> Judge:
+    scorer = KenlmScorer(path)
+    return lambda sources, contexts, translations: scorer.score(translations)
 
 
 def assemble(stages: Mapping[str, Stage], settings: Settings, threads: int) -> PhraseEngine:

@@ -16,6 +16,8 @@ from anubad_smt.memory import Memory
 from anubad_smt.parallel import Shard, in_order
 from anubad_smt.phrases.table import unpad
 
+Documents = Sequence[Sequence[str]]
+Previous = tuple[str, str] | None  # the sentence before, and its translation
 Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not overlap
 Result = TypeVar("Result")
 
@@ -37,10 +39,7 @@ class PhraseEngine:
     threads: int
 
     def translate(
-        self,
-        documents: Sequence[Sequence[str]],
-        previous: tuple[str, str] | None = None,
-        terms: Terms = None,
+        self, documents: Documents, previous: Previous = None, terms: Terms = None
     ) -> list[list[str]]:
         """`terms` counts sentences through all the documents. This engine uses no context."""
         sentences = list(chain.from_iterable(documents))
@@ -56,13 +55,14 @@ class PhraseEngine:
         distinct: bool = False,
     ) -> Iterator[Result]:
         """Yield what `read` makes of each run of sentences, in order."""
-        return self._runs(sentences, lambda decoded, _: read(decoded), terms, nbest, distinct)
+        return self.runs(sentences, lambda decoded, _: read(decoded), terms, nbest, distinct)
 
     def derive(
-        self, sentences: Sequence[str], terms: Terms = None, nbest: int = 1
+        self, documents: Documents, previous: Previous = None, terms: Terms = None, nbest: int = 1
     ) -> list[list[Derivation]]:
         """Each sentence's best different translations, phrase by phrase."""
-        return list(chain.from_iterable(self._runs(sentences, describe, terms, nbest, True)))
+        sentences = list(chain.from_iterable(documents))
+        return list(chain.from_iterable(self.runs(sentences, describe, terms, nbest, True)))
 
     def look_up(self, phrase: str) -> list[Entry]:
         entries = self.decoder.table.look_up(self.analyse([phrase])[0].source.words)
@@ -92,7 +92,7 @@ class PhraseEngine:
         kept = [own for own in given if own.is_forced or (own.start, own.stop) not in spans]
         return Analysed(Source(words, kept + learned), sentence.tokens)
 
-    def _runs(
+    def runs(
         self,
         sentences: Sequence[str],
         read: Callable[[Decoded, list[Analysed]], Result],

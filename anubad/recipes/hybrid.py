@@ -1,0 +1,62 @@
+"""The hybrid recipe: both engines in one folder, the neural one judging the other's n-best lists.
+
+prepare -> the phrase-based stages -+-> rescore
+prepare -> the neural stages -------+
+"""
+
+import shutil
+import time
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anubad.model import Model, Stage
+from anubad.recipes import Job, ctx_nmt, smt
+from anubad_corpora.errors import AnubadError
+from anubad_smt.rescoring import RescoringEngine
+from anubad_smt.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from anubad.pipeline import Pipeline
+
+__all__ = ["PRESETS", "load", "train"]
+
+
+def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+    """`settings` are the phrase-based engine's, and `job.minutes` is for the neural one alone."""
+    from anubad.recipes.phrase_stages import Stages
+
+    ctx_nmt.start_torch(job.threads)  # a missing extra is reported before any work is done
+    if job.rescore:
+        raise AnubadError("a hybrid is rescored by its neural model; it cannot take --rescore")
+    if (base := job.start_from) and (base.engine, base.pair) != ("ctx-nmt", job.pair):
+        raise AnubadError(
+            f"{base.folder} is {base.engine} for {base.pair}, not ctx-nmt for {job.pair}"
+        )
+    smt.train(pipeline, replace(job, minutes=None, start_from=None), settings)
+    if base:
+        for name, stage in base.stages.items():
+            if name not in ("prepare", "evaluate"):
+                pipeline.run(name, partial(_copy, stage), needs=[stage])
+    else:
+        neural = Job(job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes)
+        ctx_nmt.train(pipeline, neural, ctx_nmt.PRESETS["default"])
+
+    def rescore(_: Path) -> dict[str, Any]:
+        untuned = load(pipeline.model("hybrid", job.pair, asdict(settings)), job.threads)
+        return Stages(job, settings, pipeline.stages).rescore(untuned)
+
+    pipeline.run("rescore", rescore, asdict(settings), list(pipeline.stages.values()))
+
+
+def load(model: Model, threads: int) -> RescoringEngine:
+    network = ctx_nmt.load(replace(model, settings=asdict(ctx_nmt.PRESETS["default"])), threads)
+    return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score)
+
+
+def _copy(stage: Stage, folder: Path) -> dict[str, Any]:
+    for name in stage.files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(stage.folder / name, folder / name)
+    return stage.summary
