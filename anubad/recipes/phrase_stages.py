@@ -47,7 +47,7 @@ from anubad_smt.phrases.scoring import build_table
 from anubad_smt.rescoring import RescoringEngine
 from anubad_smt.settings import CHOSEN_ON_DEV, LIMITS, Settings
 from anubad_smt.storage import load_arrays, load_bitext, save_arrays, save_bitext
-from anubad_smt.tune.tuner import DevSet, Score, choose_limit, tune
+from anubad_smt.tune.tuner import DevSet, Score, tune
 from anubad_smt.words.forms import learn_forms, load_forms
 from anubad_smt.words.learning import learn_guesses
 
@@ -122,9 +122,8 @@ class Stages:
         if settings.tuning_rounds and dev.source:
             sources = [analysed.source for analysed in engine.analyse(dev.source)]
             dev_set = DevSet(decoder, sources, dev.target, self.job.threads)
-            decoder, history = tune(decoder, dev_set, settings.tuning_rounds)
-            if settings.distortion_limit == CHOSEN_ON_DEV:
-                decoder, history[-1] = choose_limit(decoder, history[-1], dev_set, LIMITS[1:])
+            others = LIMITS[1:] if settings.distortion_limit == CHOSEN_ON_DEV else ()
+            decoder, history = tune(decoder, dev_set, settings.tuning_rounds, others)
         elif settings.tuning_rounds:
             say("The corpus is too small to spare a dev set, so the weights are not tuned")
         return {

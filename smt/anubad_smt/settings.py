@@ -10,7 +10,7 @@ from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.phrases.scoring import PhraseSettings
 
 CHOSEN_ON_DEV = -1
-LIMITS = (6, 9)  # of distortion: the one to tune with, and then the others to try
+LIMITS = (6, 9)  # of distortion: the usual one, and then the others to try on dev
 MOST_CLASSES = 1000
 
 # A feature that a model lacks is left out, and one with no weight here gets 0.
@@ -55,7 +55,7 @@ class Settings:
     lm_order: int = 5
     word_classes: int = 100
     weights: str = "log-linear"
-    tuning_rounds: int = 4
+    tuning_rounds: int = 5
     tuning_sentences: int = 2000
     seed: int = 0
     beam: int = 30

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from anubad_smt.tune.statistics import (
 
 NBEST = 100
 CAUTION = 20.0  # per dev sentence, so that a small dev set moves the weights less
+MOMENTUM = 0.6
 _RUNS_PER_PART, _MOST_PARTS = 4, 4
 _WORDS_PER_RUN = 2000
 
@@ -70,17 +72,22 @@ def score_of(statistics: Array, totals: Array) -> Score:
     return Score(*(float(metric(statistics, totals)) for metric in (objective, chrf, bleu)))
 
 
-def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Score]]:
+def tune(
+    decoder: Decoder, dev: DevSet, rounds: int, other_limits: Sequence[int] = ()
+) -> tuple[Decoder, list[Score]]:
     """Return the tuned decoder, or this one if it is no worse, and the scores along the way.
 
-    The first score is this decoder's and the last is the result's. The weights move after each
-    part of dev, so a round in between reports the translations that it happened to see.
+    First it tries `other_limits` of distortion. The first score is then the initial weights', and
+    the last is the result's. The weights move after each part of dev, so a round in between reports
+    the translations that it happened to see.
     """
-    initial, history = decoder, [dev.score(decoder)]
+    tried = [decoder, *(_with_limit(decoder, limit) for limit in other_limits)]
+    score, initial = max(((dev.score(own), own) for own in tried), key=itemgetter(0))
+    decoder, history = initial, [score]
     lowest = lowest_weights(decoder.layout)
     parts = min(_MOST_PARTS, -(-len(dev.sources) // _RUNS_PER_PART))
     pools: dict[int, Pool] = {}
-    visited = []
+    visited = [decoder.weights]
 
     def extend(run: int) -> Pool:
         return _merge(dev.decode(decoder, NBEST, run), pools.get(run))
@@ -92,8 +99,10 @@ def tune(decoder: Decoder, dev: DevSet, rounds: int) -> tuple[Decoder, list[Scor
             seen, totals = list(pools.values()), dev.totals[list(pools)].sum(axis=0)
             caution = CAUTION / sum(len(pool.first) - 1 for pool in seen)
             weights = improve_weights(seen, totals, decoder.weights, lowest, caution, dev.threads)
+            # Lists hold only what earlier weights liked, so they pull back: decode further ahead.
+            ahead = np.fmax(weights + MOMENTUM * (weights - visited[-1]), lowest)
             visited.append(weights)
-            decoder = replace(decoder, weights=weights)
+            decoder = replace(decoder, weights=ahead)
             if step % parts == parts - 1:
                 history.append(dev.latest_score())
             progress.update()
@@ -114,15 +123,8 @@ def lowest_weights(layout: Layout) -> Array:
     return lowest
 
 
-def choose_limit(
-    decoder: Decoder, score: Score, dev: DevSet, limits: Sequence[int]
-) -> tuple[Decoder, Score]:
-    """Try other distortion limits on a decoder whose `score` is known, and keep the best."""
-    tried = [(decoder, score)]
-    for limit in limits:
-        other = replace(decoder, settings=replace(decoder.settings, distortion_limit=limit))
-        tried.append((other, dev.score(other)))
-    return max(tried, key=lambda pair: pair[1].objective)
+def _with_limit(decoder: Decoder, limit: int) -> Decoder:
+    return replace(decoder, settings=replace(decoder.settings, distortion_limit=limit))
 
 
 def _pool_of(decoded: Decoded, vocabulary: Ragged, references: Ragged) -> Pool:

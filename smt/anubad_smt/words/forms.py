@@ -20,6 +20,7 @@ from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_word
 
 KIND = "word forms"
 LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,39}")
+_NUMBER_AND_ENDING = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)")
 COMMON = 100  # occurrences
 
 _SHORTEST_STEM, _LONGEST_SUFFIX = 3, 7
@@ -61,6 +62,8 @@ class WordForms:
         """Of the possible cuts, take the one with the commonest stem and suffix."""
         best: tuple[str, ...] = (word,)
         count, most = self.count(word), 0
+        if (parts := _NUMBER_AND_ENDING.fullmatch(word)) and parts[2] in self.suffixes:
+            return parts[1], GLUE + parts[2]
         if count >= COMMON or not LETTERS.fullmatch(word):
             return best
         for stem, ending in _cuts(word):
