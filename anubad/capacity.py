@@ -23,6 +23,7 @@ _BASE = 0.16 * GB
 # Gigabytes for the first million words of input, both languages counted, and the power.
 _COSTS = {
     "smt": (0.45, 0.75),
+    "hybrid": (0.45, 0.75),
     "align": (0.285, 0.75),
     "lm": (0.22, 0.75),
     "phrases": (0.285, 1.0),

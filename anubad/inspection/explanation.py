@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 
 _RUNNERS_UP = 4
 _TURNS = ("monotone", "swap", "discontinuous")
-_COLUMNS = {
-    "translation": TABLE_SCORES,
-    "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
-}
 _COUNTED = ("table", "learned")  # only these origins have probabilities of their own
 
 
@@ -107,7 +103,7 @@ def _features(derivation: "Derivation", weights: Mapping[str, Sequence[float]]) 
     total = 0.0
     for feature, column_weights in weights.items():
         names = _names(feature.replace("_", " "), len(column_weights))
-        known = [f"{feature}, {column}" for column in _COLUMNS.get(feature, ())]
+        known = [f"{feature}, {column}" for column in _column_names(feature, len(names))]
         for at, weight in enumerate(column_weights):
             value = sum(phrase.features[feature][at] for phrase in derivation.phrases)
             total += value * weight
@@ -148,6 +144,20 @@ def _rescoring(derivation: "Derivation") -> float:
     decoded = sum(phrase.score for phrase in derivation.phrases)
     is_rounding = math.isclose(derivation.score, decoded, rel_tol=1e-4, abs_tol=1e-3)
     return 0.0 if is_rounding else derivation.score - decoded
+
+
+def _column_names(feature: str, count: int) -> Sequence[str]:
+    # Imported here, since explaining a neural model has no use for numba.
+    from anubad_smt.decode.features import GUESS_SCORES
+    from anubad_smt.phrases.enriching import EXTRA_SCORES
+
+    enriched = (*TABLE_SCORES, *EXTRA_SCORES)
+    names: dict[str, Sequence[str]] = {
+        "translation": enriched if count == len(enriched) else TABLE_SCORES,
+        "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
+        "guess": GUESS_SCORES,
+    }
+    return names.get(feature, ())
 
 
 def _names(name: str, count: int) -> list[str]:

@@ -149,3 +149,11 @@ def test_tokenized_text_is_split_on_spaces_only():
 def test_a_locale_is_not_a_pair(text):
     with pytest.raises(AnubadError, match="not a language pair"):
         parse_pair(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("Yes, it is.", "হয়, আছে।"), ("Yes , it is . ", "হয় , আছে ।"), ("C'est vrai ?", "হয়, আছে।")],
+)
+def test_punctuation_is_set_off_only_if_the_source_sets_off_its_full_stop(source, expected):
+    assert TextProcessor("as").decode(["হয় , আছে ।"], source) == expected

@@ -42,8 +42,6 @@ def train_ensemble(
     threads: int,
 ) -> None:
     """A model of each text, and one of the word classes in them all."""
-    for stale in folder.glob("lm?.*"):  # from an interrupted run
-        stale.unlink()
     for text in texts:
         _add(
             folder, compile_automaton(estimate(text, words.size, settings, threads), threads), words
