@@ -80,7 +80,9 @@ class RescoringEngine:
         for _ in range(_TUNING_STEPS):
             weights = improve_weights(pools, totals, tried[-1], lowest, CAUTION / done, 1)
             tried.append(weights / weights[0])
-        scores = [score_of(sum(_best(pool, own) for pool in pools), totals) for own in tried]
+        scores = [
+            score_of(np.sum([_best(pool, own) for pool in pools], 0), totals) for own in tried
+        ]
         best = int(np.argmax([score.objective for score in scores]))
         return replace(self, weights=tried[best][1:].tolist()), [scores[0], scores[best]]
 
