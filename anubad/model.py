@@ -6,6 +6,8 @@ a reader sees the old model or the new one and never a mixture.
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -18,6 +20,8 @@ from anubad_corpora.lines import replacing
 
 FORMAT = 1
 MANIFEST, STAGE_RECORD = "model.json", "stage.json"
+# What reading JSON of the wrong shape raises.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class NewerFormatError(AnubadError):
@@ -92,6 +96,16 @@ class Model:
             file.flush()
             os.fsync(file.fileno())
 
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """A manifest with a sound digest may still name settings or stages that we lack."""
+        try:
+            yield
+        except MALFORMED as error:
+            raise AnubadError(
+                f"{self.folder / MANIFEST} is not a model that this Anubad can load ({error!r})"
+            ) from error
+
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Self:
         """Read a model's manifest and check that its files are whole."""
@@ -121,7 +135,7 @@ class Model:
             stages = {n: Stage.from_json(folder, s) for n, s in manifest["stages"].items()}
             pair = parse_pair(manifest["pair"])
             return cls(folder, manifest["engine"], pair, manifest["settings"], stages)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        except MALFORMED as error:
             raise AnubadError(
                 f"{path} is damaged or was edited; copy or train the model again"
             ) from error

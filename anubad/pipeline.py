@@ -21,7 +21,15 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from anubad.digests import digest_file, seal, unseal
-from anubad.model import STAGE_RECORD, FileRecord, Model, NewerFormatError, Stage, list_files
+from anubad.model import (
+    MALFORMED,
+    STAGE_RECORD,
+    FileRecord,
+    Model,
+    NewerFormatError,
+    Stage,
+    list_files,
+)
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
 from anubad_corpora.lines import write_lines
@@ -29,6 +37,7 @@ from anubad_corpora.progress import say
 
 _LOCK = ".training.lock"
 _STAGE_FOLDER = re.compile(r"[a-z0-9-]+\.[0-9a-f]{16}")
+_HALF_WRITTEN = re.compile(r"\.\d+\.(model\.json|report\.html)")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -81,6 +90,8 @@ class Pipeline:
             if _STAGE_FOLDER.fullmatch(path.name) and path.name not in used:
                 # Windows refuses while a reader has the files mapped; the next commit retries.
                 shutil.rmtree(path, ignore_errors=True)
+            elif _HALF_WRITTEN.fullmatch(path.name):
+                path.unlink()
 
     def _finished(self, folder: Path) -> Stage | None:
         stage = self._committed.get(folder)
@@ -89,7 +100,7 @@ class Pipeline:
         try:
             saved = json.loads((folder / STAGE_RECORD).read_bytes())
             stage = Stage.from_json(self.folder, unseal(saved) if "digest" in saved else saved)
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
+        except (FileNotFoundError, *MALFORMED):
             return None
         return None if stage.damage() else stage
 

@@ -2,6 +2,7 @@ import json
 import random
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -49,6 +50,14 @@ def test_a_mutated_manifest_is_refused_or_means_the_same(starter_model):
             assert str(path) in str(error)
             refusals += 1
     assert refusals > 400
+
+
+def test_a_sealed_manifest_with_a_strange_setting_or_a_lost_stage_is_refused(starter_model):
+    model = Model.open(starter_model)
+    fewer = {name: stage for name, stage in model.stages.items() if name != "lm"}
+    for changed in (replace(model, settings={"novel": 1}), replace(model, stages=fewer)):
+        changed.save()
+        refused(starter_model, starter_model / MANIFEST)
 
 
 def test_a_newer_format_is_named_and_never_trained_over(starter_model, toy_corpus):

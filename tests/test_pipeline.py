@@ -42,7 +42,9 @@ def test_a_stage_runs_when_its_settings_or_its_inputs_contents_change(tmp_path):
 def test_a_commit_removes_old_stages_and_nothing_of_the_users(tmp_path):
     run(tmp_path)
     (tmp_path / "model" / "notes.old").mkdir()
+    (litter := tmp_path / "model" / ".123.model.json").touch()
     run(tmp_path, "x", "y")
+    assert not litter.exists()
     kept = [stage.folder for stage in Model.open(tmp_path / "model").stages.values()]
     folders = {path for path in (tmp_path / "model").iterdir() if path.is_dir()}
     assert folders == {*kept, tmp_path / "model" / "notes.old"}

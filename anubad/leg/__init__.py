@@ -38,13 +38,14 @@ class Leg:
         corrections: Corrections | None,
     ) -> None:
         self.model = model
-        self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
+        with model.loading():
+            self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
+            self._untaught = recipe_for(model.engine).load(model, threads)
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
         self.planner = Planner(self.source, self.target, terms, numerals)
         self._corrections = corrections
-        self._untaught = recipe_for(model.engine).load(model, threads)
         self._taught: tuple[Mapping[str, Correction], Any] = {}, self._untaught
         self._lock = threading.Lock()
 
