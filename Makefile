@@ -17,7 +17,7 @@ endif
 CORPORA = $(if $(shell test -e "$(CORPUS)" && echo one),"$(CORPUS)",$(CORPUS))
 TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus $(CORPORA)) $(ARGS)
 
-.PHONY: help setup train-smt corpus train-ctx-nmt train-hybrid test test-bounds bench
+.PHONY: help setup train-smt corpus train-ctx-nmt train-hybrid test lint pytest test-bounds bench
 
 help: ## List the goals
 	@echo 'make GOAL [LANG=en-as] [CORPUS="folder or files"] [ARGS="more options"]'
@@ -37,11 +37,15 @@ train-ctx-nmt: $(VENV)/.torch ## Train and score a context-aware neural model
 train-hybrid: $(VENV)/.torch ## Train both, the neural one rescoring the phrase-based one
 	$(ANUBAD) train hybrid $(TRAINING)
 
-test: $(VENV)/.dev ## Run ruff, mypy, import-linter and pytest
+test: lint pytest ## Run ruff, mypy, import-linter and pytest
+
+lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
+
+pytest: $(VENV)/.dev
 	$(VENV)/bin/pytest $(ARGS)
 
 test-bounds: $(VENV)/.dev ## Run the kernels' tests with every array index checked
