@@ -1,4 +1,4 @@
-"""Scoring translations: sacreBLEU's BLEU and chrF++, RIBES, and a paired bootstrap.
+"""Scoring translations: sacreBLEU's BLEU and chrF++, nltk's RIBES, and a paired bootstrap.
 
 BLEU and chrF++ are functions of statistics that add up over sentences, so the bootstrap
 (Koehn 2004) resamples those statistics and never reads the text twice.
@@ -16,7 +16,6 @@ import numpy as np
 import regex
 from sacrebleu.metrics import BLEU, CHRF
 
-from anubad.ribes import sentence_ribes
 from anubad_corpora.errors import AnubadError, require
 from anubad_corpora.lines import check_aligned, read_lines
 from anubad_corpora.ragged import Array
@@ -25,7 +24,7 @@ Text = str | os.PathLike[str] | Sequence[str]  # a file, or its lines
 RESAMPLES = 1000
 _SAMPLED_LINES = 2000
 _LINES_AT_ONCE = 100  # sacreBLEU's n-grams of a reference take about 80 kB a line
-RIBES_WORDS = 200  # a longer line is scored in equal parts: linking it can take cubic time
+RIBES_WORDS = 200  # a longer line is scored in equal parts: aligning it takes cubic time
 
 
 @dataclass(frozen=True)
@@ -133,15 +132,17 @@ def _paired_bootstrap(metric: Any, first: Array, other: Array) -> float:
 
 
 def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
+    from nltk.translate.ribes_score import sentence_ribes
+
     total = 0.0
     for pair in zip(references, hypotheses, strict=True):
         reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)
         count = math.ceil(max(len(reference), len(hypothesis), 1) / RIBES_WORDS)
         for wanted, found in zip(_parts(reference, count), _parts(hypothesis, count), strict=True):
-            if wanted == found:  # a single word has no order to score
+            if wanted == found:  # nltk finds no word order in a single word
                 total += 1 / count
             elif wanted and found:
-                total += sentence_ribes(wanted, found) / count
+                total += sentence_ribes([wanted], found) / count
     return total / len(references)
 
 
