@@ -36,7 +36,7 @@ class _Tree(NamedTuple):
 def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
     """For each example, the log probability of each token of its target."""
     trees, layer = list(_grow_trees(examples)), model.output_layer()
-    scores = {}
+    scores: dict[int, NDArray[np.float32]] = {}
     for numbers in sorted_batches([tree.example for tree in trees], _BATCH_NODES):
         batch = [trees[number] for number in numbers]
         members = [member for tree in batch for member in tree.members]
