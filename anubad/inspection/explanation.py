@@ -9,8 +9,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from anubad.inspection.alignment import alignment_grid
-from anubad.inspection.blocks import Block, Cell, Heading, Note, Number, Phrasing, Table, number
-from anubad.inspection.engines import TABLE_SCORES, phrase_engine
+from anubad.inspection.blocks import (
+    TABLE_SCORES,
+    Block,
+    Cell,
+    Heading,
+    Note,
+    Number,
+    Phrasing,
+    Table,
+    number,
+)
+from anubad.recipes import phrase_engine
 from anubad.tracing import Sentence, Trace
 from anubad.translator import Translator
 from anubad_corpora.errors import AnubadError
@@ -28,7 +38,7 @@ def explain(translator: Translator, text: str) -> list[Block]:
     traces = translator.trace(text.split("\n"), alternatives=_RUNNERS_UP)
     if not any(trace.sentences for trace in traces):
         raise AnubadError("there is no text to explain")
-    engine = phrase_engine(translator)
+    engine = phrase_engine(translator.engine)
     weights = engine.decoder.layout.named(engine.decoder.weights) if engine else {}
     blocks: list[Block] = []
     for trace in traces:

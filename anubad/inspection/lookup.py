@@ -4,8 +4,17 @@ import math
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from anubad.inspection.blocks import Block, Cell, Heading, Note, Phrasing, Table, number
-from anubad.inspection.engines import TABLE_SCORES, phrase_engine
+from anubad.inspection.blocks import (
+    TABLE_SCORES,
+    Block,
+    Cell,
+    Heading,
+    Note,
+    Phrasing,
+    Table,
+    number,
+)
+from anubad.recipes import phrase_engine
 from anubad.translator import Translator
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import line_batches
@@ -29,7 +38,7 @@ def look_up(translator: Translator, phrase: str, limit: int) -> list[Block]:
 
 def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
     yield Heading("Phrase table")
-    if not (engine := phrase_engine(translator)):
+    if not (engine := phrase_engine(translator.engine)):
         yield Note("A neural model has none.")
         return
     if not (entries := engine.look_up(tokens)):

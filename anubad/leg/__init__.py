@@ -61,14 +61,19 @@ class Leg:
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         for lines in self._draft(batches, None):
-            yield [
-                self.planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
-                for plan, drafts in lines
-            ]
+            yield [self._text(*line) for line in lines]
+
+    def score(self, batches: Batches) -> Iterator[list[tuple[float, str]]]:
+        """Each line's translation, after the sum of its sentences' phrase-based scores."""
+        for lines in self._draft(batches, 0):
+            yield [(_total_score(*line), self._text(*line)) for line in lines]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         for lines in self._draft(batches, alternatives):
             yield [trace_line(self.planner, *line) for line in lines]
+
+    def _text(self, plan: Plan, drafts: list[list[Draft]]) -> str:
+        return self.planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
 
     def _draft(
         self, batches: Batches, alternatives: int | None
@@ -108,6 +113,11 @@ class Leg:
         from anubad.leg.lessons import Teacher  # a neural model has no use for numba
 
         return Teacher(self.model, self.source, self.target)
+
+
+def _total_score(plan: Plan, drafts: list[list[Draft]]) -> float:
+    best = (own[0] for task, own in zip(plan.tasks, drafts, strict=True) if not task.correction)
+    return sum(draft.derivation.score for draft in best if draft.derivation)
 
 
 def _gather_documents(

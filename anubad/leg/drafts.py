@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from anubad.leg.plan import Task
+from anubad.recipes import phrase_engine
 from anubad_corpora.terms import Term
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Drafter:
 
     @property
     def is_phrase_based(self) -> bool:
-        return hasattr(self.engine, "derive")
+        return phrase_engine(self.engine) is not None
 
     def first_terms(self, task: Task) -> list[Term]:
         """A forced token breaks up the phrases around it, so a phrase table tries without."""

@@ -8,24 +8,27 @@ from itertools import islice
 from pathlib import Path
 
 from anubad.model import Model
-from anubad.recipes import count_threads, recipe_for
+from anubad.recipes import count_threads, phrase_engine, recipe_for
 from anubad.translator import Line
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.prepare import Prepared
 from anubad_corpora.progress import say
 from anubad_corpora.vocabulary import split_tokens
-from anubad_smt.engine import PhraseEngine
 from anubad_smt.formats import escapes
 from anubad_smt.formats.moses_model import INI, write_moses_model
 
-_LACKING = {"language_model": "the model of word classes", "guess": "guesses at unknown words"}
+_LACKING = {
+    "language_model": "the model of word classes",
+    "guess": "guesses at unknown words",
+    "word_order": "the model of word order",
+}
 
 
 class Exporter:
     def __init__(self, folder: Path, threads: int | None = None) -> None:
         model = Model.open(folder)
-        engine = recipe_for(model.engine).load(model, count_threads(threads))
-        if not isinstance(engine, PhraseEngine):
+        engine = phrase_engine(recipe_for(model.engine).load(model, count_threads(threads)))
+        if engine is None:
             raise AnubadError(f"Moses runs phrase-based models only; {folder} is {model.engine}")
         self.engine = engine
         self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
@@ -37,7 +40,7 @@ class Exporter:
         lacking = write_moses_model(self.engine.decoder, folder, self.hide, self.engine.threads)
         say(f"Wrote {folder / INI}. Give Moses its input through anubad export --prepare.")
         if lacking:
-            names = " and ".join(_LACKING.get(feature.group, feature.name) for feature in lacking)
+            names = ", ".join(_LACKING.get(feature.group, feature.name) for feature in lacking)
             say(f"Left out, as Moses lacks them: {names}. Its translations will differ.")
 
     def prepare(self, batches: Iterable[Sequence[Line]]) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.leg import Batches, Leg, Line
+from anubad.leg import Batches, Leg
 from anubad.leg.plan import Plan
 from anubad.translator import Translator
 from anubad_corpora.errors import AnubadError
@@ -20,6 +20,8 @@ from anubad_smt.formats.escapes import hide_separator
 from anubad_smt.formats.moses_features import Feature, name_features, print_scores, print_words
 from anubad_smt.formats.printing import paste, spell
 from anubad_smt.formats.spelling import spellings
+
+_AT_ONCE = 256  # lines; a derivation is far larger than its text
 
 
 class _Listing(NamedTuple):
@@ -34,21 +36,17 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
     """For each line, the model score of its translation, a tab and the translation."""
 
     def read(decoded: Decoded) -> list[tuple[float, str]]:
-        return list(
-            zip(
-                _unless_empty(decoded, decoded.derivations.scores).tolist(),
-                decoded.texts(),
-                strict=True,
-            )
-        )
+        scores = _unless_empty(decoded, decoded.derivations.scores)
+        return list(zip(scores.tolist(), decoded.texts(), strict=True))
 
     leg = _phrase_based(translator)
     for batch in batches:
-        if sentences := _bare_sentences(leg, leg.plan(text for text, _ in batch)):
-            scored = chain.from_iterable(leg.engine.decode(sentences, read))
+        plans = leg.plan(text for text, _ in batch) if leg.model.engine == "moses" else []
+        if sentences := _bare_sentences(leg, plans):
+            runs = leg.engine.decode(sentences, read)
         else:
-            scored = chain.from_iterable(_trace_scores(leg, batch))
-        yield [f"{score:.4f}\t{text}" for score, text in scored]
+            runs = leg.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
+        yield [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(runs)]
 
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:
@@ -83,7 +81,7 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
 
 def _phrase_based(translator: Translator) -> Leg:
     if len(translator.legs) > 1 or not isinstance(translator.engine, PhraseEngine):
-        raise AnubadError("--scores and --nbest need one phrase-based model")
+        raise AnubadError("--scores and --nbest need one phrase-based model, with no rescoring")
     return translator.legs[0]
 
 
@@ -100,16 +98,6 @@ def _unless_empty(decoded: Decoded, values: Array) -> Array:
     """As in Moses, an empty line pays nothing, not even for the end of the sentence."""
     values[np.diff(decoded.derivations.first_step) == 0] = 0
     return values
-
-
-def _trace_scores(leg: Leg, batch: Sequence[Line]) -> Iterator[list[tuple[float, str]]]:
-    """A few lines at a time, as a trace is far larger than its text."""
-    parts = (batch[start : start + 256] for start in range(0, len(batch), 256))
-    for traces in leg.trace(parts, 0):
-        yield [
-            (sum(best.score for s in trace.sentences for best in s.derivations[:1]), trace.text)
-            for trace in traces
-        ]
 
 
 def _line_listings(leg: Leg, plans: list[Plan], size: int) -> Iterator[_Listing]:

@@ -14,6 +14,7 @@ from anubad_corpora.languages import Pair
 
 if TYPE_CHECKING:
     from anubad.pipeline import Pipeline
+    from anubad_smt.engine import PhraseEngine
 
 ENGINES = ("smt", "ctx-nmt", "hybrid", "moses")
 
@@ -58,6 +59,13 @@ def recipe_for(engine: str) -> Recipe:
     if engine not in ENGINES:
         raise AnubadError(f"no engine '{engine}'; choose from {', '.join(ENGINES)}")
     return cast(Recipe, import_module(f"anubad.recipes.{engine.replace('-', '_')}"))
+
+
+def phrase_engine(engine: Any) -> "PhraseEngine | None":
+    """The engine itself, the one whose lists it rescores, or None for a neural one."""
+    inner = getattr(engine, "phrase_engine", engine)
+    # Not `isinstance`, which would load numba for a neural model.
+    return cast("PhraseEngine", inner) if hasattr(inner, "derive") else None
 
 
 def count_threads(requested: int | None) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
-from anubad.inspection.engines import phrase_engine
+from anubad.recipes import phrase_engine
 from anubad.translator import Translator
 from anubad_corpora.lines import line_batches
 
@@ -51,7 +51,7 @@ def _sample(translator: Translator, side: str) -> list[str]:
     path = translator.model.stages["prepare"].folder / f"train.{side}"
     if path.exists():
         words = " ".join(next(line_batches(path), [])).split()
-    elif engine := phrase_engine(translator):
+    elif engine := phrase_engine(translator.engine):
         words = getattr(engine.decoder.table, f"{side}_words").words
     else:
         words = []

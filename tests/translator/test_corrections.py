@@ -177,3 +177,25 @@ def test_any_damage_to_the_file_is_a_clear_error(file):
             assert all(source and target for source, target in file.read())
             readable += 1
     assert 0 < readable < 300
+
+
+def test_a_translated_xliff_file_is_learned_only_once_it_is_reviewed(starter_model, tmp_path):
+    def run(*arguments):
+        result = CliRunner().invoke(main, [*map(str, arguments), "--model", str(starter_model)])
+        assert result.exit_code == 0, result.output
+
+    source, draft = tmp_path / "en.xlf", tmp_path / "as.xlf"
+    source.write_text(
+        '<xliff version="1.2"><file source-language="en" target-language="as"><body>'
+        '<trans-unit id="1"><source>We eat <g id="1">rice</g>.</source></trans-unit>'
+        "</body></file></xliff>"
+    )
+    translator = Translator(starter_model, 1)
+    translation = translator.translate("We eat rice.")
+    run("translate", source, "-o", draft)
+    run("learn", draft)
+    assert translator.corrections() == []
+    marks = b'state="needs-review-translation" state-qualifier="mt-suggestion"'
+    draft.write_bytes(draft.read_bytes().replace(marks, b'state="final"'))
+    run("learn", draft)
+    assert translator.corrections() == [("We eat rice.", translation)]
