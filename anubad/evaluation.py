@@ -132,9 +132,7 @@ def _paired_bootstrap(metric: Any, first: Array, other: Array) -> float:
 
 
 def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
-    from nltk.translate.ribes_score import sentence_ribes
-
-    total = 0.0
+    sentence_ribes, total = _import_ribes(), 0.0
     for pair in zip(references, hypotheses, strict=True):
         reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)
         count = math.ceil(max(len(reference), len(hypothesis), 1) / RIBES_WORDS)
@@ -144,6 +142,19 @@ def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
             elif wanted and found:
                 total += sentence_ribes([wanted], found) / count
     return total / len(references)
+
+
+def _import_ribes() -> Any:
+    """nltk cannot be imported by a user with no home folder, as in many containers."""
+    is_homeless = os.path.expanduser("~") == "~"  # noqa: PTH111
+    if is_homeless:
+        os.environ["HOME"] = os.devnull
+    try:
+        from nltk.translate.ribes_score import sentence_ribes
+    finally:
+        if is_homeless:
+            del os.environ["HOME"]
+    return sentence_ribes
 
 
 def _parts(words: list[str], count: int) -> list[list[str]]:

@@ -52,12 +52,12 @@ def train(
     started = time.monotonic()
     languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
     chosen = choose(recipe.PRESETS, preset, settings or {})
-    if engine == "ctx-nmt":
+    if engine in ("ctx-nmt", "hybrid"):
         ctx_nmt.start_torch(threads)  # a missing extra is reported before any work is done
-        if os.environ.get("RANK", "0") != "0":
-            # Under torchrun, only the first process touches files or has a model to return.
-            ctx_nmt.assist(chosen, threads)
-            raise SystemExit
+    if engine == "ctx-nmt" and os.environ.get("RANK", "0") != "0":
+        # Under torchrun, only the first process touches files or has a model to return.
+        ctx_nmt.assist(chosen, threads)
+        raise SystemExit
     mono_files, word_list = list_paths(mono), list_paths(lexicon)
     if len(word_list) > 2:
         raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from anubad.cli import main
 from anubad_corpora.lines import write_lines
+from tests.models import run_python
 
 needs_make = pytest.mark.skipif(not shutil.which("make"), reason="there is no make")
 
@@ -19,7 +20,7 @@ needs_make = pytest.mark.skipif(not shutil.which("make"), reason="there is no ma
     ("module", "extra", "arguments"),
     [
         ("torch", "torch", "train ctx-nmt --model new"),
-        ("sentencepiece", "torch", "train ctx-nmt --model new"),
+        ("sentencepiece", "torch", "train hybrid --model new"),
         ("fastapi", "server", "serve --model MODEL --port 0"),
         ("distributed", "cluster", "translate --model MODEL --cluster no-such-scheme:// train.en"),
         ("kenlm", "kenlm", "lm score kenlm.bin train.en"),
@@ -57,6 +58,19 @@ def test_the_shell_completes_commands_options_and_folders(typed, offered):
     asked = {"COMP_WORDS": f"anubad {typed}", "COMP_CWORD": str(len(typed.split()))}
     environment = asked | {"_ANUBAD_COMPLETE": "bash_complete"}
     assert CliRunner().invoke(main, prog_name="anubad", env=environment).stdout.split() == offered
+
+
+def test_a_user_with_no_home_folder_can_import_kernels_and_score(tmp_path, monkeypatch):
+    pytest.importorskip("pwd")
+    monkeypatch.chdir(tmp_path)
+    code = """if True:
+        import pwd
+        pwd.getpwuid = {}.__getitem__
+        import anubad, anubad_smt.decode.decoder
+        print(anubad.evaluate(["a b"], ["a b"])[0].ribes)
+    """
+    assert run_python(code, without=["HOME", "XDG_CACHE_HOME", "ANUBAD_CACHE"]).strip() == "1.0"
+    assert not list(tmp_path.iterdir())
 
 
 def make(*arguments):

@@ -42,8 +42,9 @@ trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code."""
     compiled = numba.njit(**_OPTIONS)(function)
-    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(function.__module__))
-    with suppress(RuntimeError):  # nowhere to write a cache, so compile in every process
+    others = numba.config.CACHE_DIR
+    with suppress(RuntimeError):  # no home, or nowhere to write, so compile in every process
+        numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
         compiled._cache = _QuickCache(function)
     numba.config.CACHE_DIR = others
     return cast(Function, compiled)

@@ -26,7 +26,10 @@ def test_a_second_process_loads_the_kernel_without_the_compiler(tmp_path):
     environment = os.environ | {"ANUBAD_CACHE": str(tmp_path / "cache")}
     outputs = [subprocess.check_output(command, env=environment).split() for _ in range(2)]
     assert outputs == [[b"1", b"True"], [b"1", b"False"]]
-    assert list((tmp_path / "cache").rglob("*.nbc"))
+    (index,) = (tmp_path / "cache").rglob("*.nbi")
+    index.write_bytes(b"")  # as a power failure leaves it
+    assert subprocess.check_output(command, env=environment).split() == [b"1", b"True"]
+    assert index.stat().st_size
 
 
 @pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason="for make test-bounds")
