@@ -12,7 +12,14 @@ from anubad.documents.job import Job
 from anubad.documents.tags import Segment, has_words
 from anubad.documents.xliff_codes import Reader, write_target
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.formats.xml import XML_LANG, local_name, parse_xml, segment_text
+from anubad_corpora.formats.xml import (
+    XML_LANG,
+    child,
+    inherited,
+    local_name,
+    parse_xml,
+    segment_text,
+)
 from anubad_corpora.languages import names_language
 
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -44,14 +51,14 @@ def translate(data: bytes, job: Job) -> bytes:
 
 def _gaps(scope: etree._Element) -> Iterator[_Gap]:
     for unit in scope.iter("{*}trans-unit", "{*}unit"):
-        reader = Reader(translate=_inherited(unit, "translate") != "no")
+        reader = Reader(translate=inherited(unit, "translate") != "no")
         is_second = local_name(unit) == "unit"
         for holder in unit.iterchildren("{*}segment", "{*}ignorable") if is_second else [unit]:
-            source = _child(holder, "seg-source")
-            if source is None and (source := _child(holder, "source")) is None:
+            source = child(holder, "seg-source")
+            if source is None and (source := child(holder, "source")) is None:
                 continue
-            segment = reader.read(source, _inherited(source, _XML_SPACE) == "preserve")
-            is_wanted = has_words(segment) or _inherited(unit, "translate") != "no"
+            segment = reader.read(source, inherited(source, _XML_SPACE) == "preserve")
+            is_wanted = has_words(segment) or inherited(unit, "translate") != "no"
             is_text = local_name(holder) != "ignorable" and segment
             if is_wanted and is_text and _lacks_translation(holder, source):
                 yield _Gap(holder, source, segment)
@@ -59,7 +66,7 @@ def _gaps(scope: etree._Element) -> Iterator[_Gap]:
 
 def _lacks_translation(holder: etree._Element, source: etree._Element) -> bool:
     """Some tools fill a new target with the source, or with its bare codes."""
-    target = _child(holder, "target")
+    target = child(holder, "target")
     if target is None or not (len(target) or segment_text(target)):
         return True
     text, source_text = segment_text(target), segment_text(source)
@@ -72,7 +79,7 @@ def _state_language(scope: etree._Element, is_second: bool, gaps: list[_Gap], jo
     source, target = ("srcLang", "trgLang") if is_second else ("source-language", "target-language")
     holders = {gap.holder for gap in gaps}
     has_others = any(
-        holder not in holders and segment_text(_child(holder, "target"))
+        holder not in holders and segment_text(child(holder, "target"))
         for holder in scope.iter("{*}trans-unit", "{*}segment")
     )
     job.check_languages(scope.get(source, ""), scope.get(target, "") if has_others else "")
@@ -82,7 +89,7 @@ def _state_language(scope: etree._Element, is_second: bool, gaps: list[_Gap], jo
 
 def _fill(gap: _Gap, segment: Segment) -> None:
     holder, source, _ = gap
-    target = _child(holder, "target")
+    target = child(holder, "target")
     if target is None:
         target = holder.makeelement(etree.QName(etree.QName(source).namespace, "target"))
         source.addnext(target)
@@ -91,7 +98,7 @@ def _fill(gap: _Gap, segment: Segment) -> None:
         if space := source.get(_XML_SPACE):
             target.set(_XML_SPACE, space)
     if XML_LANG in target.attrib:
-        target.set(XML_LANG, _inherited(holder, "target-language") or _inherited(holder, "trgLang"))
+        target.set(XML_LANG, inherited(holder, "target-language") or inherited(holder, "trgLang"))
     write_target(target, segment)
     if local_name(holder) == "segment":
         holder.attrib.update({"state": "initial", "subState": "anubad:needs-review"})
@@ -101,14 +108,3 @@ def _fill(gap: _Gap, segment: Segment) -> None:
         )
         if "approved" in holder.attrib:
             holder.set("approved", "no")
-
-
-def _child(parent: etree._Element, name: str) -> etree._Element | None:
-    return next(parent.iterchildren("{*}" + name), None)
-
-
-def _inherited(element: etree._Element, attribute: str) -> str:
-    above: etree._Element | None = element
-    while above is not None and attribute not in above.attrib:
-        above = above.getparent()
-    return "" if above is None else above.get(attribute, "")

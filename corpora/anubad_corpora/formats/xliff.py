@@ -9,7 +9,14 @@ from pathlib import Path
 from lxml import etree
 
 from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
-from anubad_corpora.formats.xml import XML_LANG, local_name, segment_text, stream_elements
+from anubad_corpora.formats.xml import (
+    XML_LANG,
+    child,
+    inherited,
+    local_name,
+    segment_text,
+    stream_elements,
+)
 from anubad_corpora.languages import Pair, side_named
 from anubad_corpora.lines import read_bytes
 
@@ -29,19 +36,17 @@ def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[Entry]:
     for unit in stream_elements(
         read_bytes(path), str(path), encoding, "xliff", "trans-unit", "unit"
     ):
-        ancestors = list(unit.iterancestors())
-        holder = next((above for above in ancestors if local_name(above) == "file"), None)
+        holder = next(unit.iterancestors("{*}file"), None)
         if holder is not file:
             file, document = holder, document + 1
-        if _inherited([unit, *ancestors], "translate") == "no":
+        if inherited(unit, "translate") == "no":
             continue
         stated = (
-            _inherited(ancestors, "source-language", "srcLang"),
-            _inherited(ancestors, "target-language", "trgLang"),
+            inherited(unit, "source-language", "srcLang"),
+            inherited(unit, "target-language", "trgLang"),
         )
         for segment in [unit] if local_name(unit) != "unit" else unit.iterchildren("{*}segment"):
-            source = next(segment.iterchildren("{*}source"), None)
-            target = next(segment.iterchildren("{*}target"), None)
+            source, target = child(segment, "source"), child(segment, "target")
             if source is None or target is None or not _is_reviewed(segment, target):
                 continue
             labels = stated[0] or source.get(XML_LANG, ""), stated[1] or target.get(XML_LANG, "")
@@ -54,14 +59,6 @@ def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[Entry]:
                 yield entry.swapped() if backwards else entry
     if others and not found:
         raise OtherLanguagesError(str(path), others, pair)
-
-
-def _inherited(elements: list[etree._Element], *attributes: str) -> str:
-    for element in elements:
-        for attribute in attributes:
-            if value := element.get(attribute):
-                return value
-    return ""
 
 
 def _is_backwards(pair: Pair, source: str, target: str) -> bool | None:

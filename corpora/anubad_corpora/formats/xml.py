@@ -56,6 +56,21 @@ def local_name(element: etree._Element | None) -> str:
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
+def child(parent: etree._Element, name: str) -> etree._Element | None:
+    """The first with this name, in any namespace."""
+    return next(parent.iterchildren("{*}" + name), None)
+
+
+def inherited(element: etree._Element | None, *attributes: str) -> str:
+    """The nearest value of any of the attributes, on the element or above it."""
+    while element is not None:
+        for attribute in attributes:
+            if value := element.get(attribute):
+                return value
+        element = element.getparent()
+    return ""
+
+
 def segment_text(segment: etree._Element | None) -> str:
     """The words of a segment without its inline codes. A lone code still parts two words."""
     if segment is None:
@@ -68,13 +83,13 @@ def segment_text(segment: etree._Element | None) -> str:
 
 def _text(element: etree._Element) -> str:
     parts = [element.text or ""]
-    for child in element:
-        kind = local_name(child)
+    for inner in element:
+        kind = local_name(inner)
         if kind in _LONE_CODES:
             parts.append(_GAP)
         elif kind and kind not in _PAIRED_CODES:
-            parts.append(_text(child))
-        parts.append(child.tail or "")
+            parts.append(_text(inner))
+        parts.append(inner.tail or "")
     return "".join(parts)
 
 
