@@ -1,0 +1,29 @@
+"""Models that every later version must open, and translate with as the version that made them did.
+
+Never rebuild or edit a `format-N` folder: a new format gets a new one. The models of format 1
+learned from the starter corpus's first 25 pairs and 120 made-up names, which give the
+phrase-based ones a transliterator. They are far too small to translate well.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import anubad
+from anubad.model import FORMAT
+from anubad_corpora.lines import read_lines
+
+
+@pytest.mark.parametrize("engine", ["smt", "ctx-nmt", "hybrid"])
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_frozen_model_translates_as_it_did_and_still_learns(number, engine, tmp_path):
+    if engine != "smt":
+        pytest.importorskip("torch")
+    frozen = Path(__file__).parent / f"format-{number}"
+    shutil.unpack_archive(frozen / "models.tar.xz", tmp_path)
+    translator = anubad.Translator(tmp_path / engine, 1, glossary=tmp_path / "glossary.tsv")
+    lines = read_lines(frozen / "input.txt")
+    assert translator.translate(lines) == read_lines(frozen / f"{engine}.txt")
+    translator.learn([(lines[0], "নমস্কাৰ")])
+    assert translator.translate(lines[0]) == "নমস্কাৰ"
