@@ -14,6 +14,15 @@ from anubad_nmt.subwords import Subwords
 from tests.nmt import toy
 
 BRIEF = {"epochs": 6, "dropout": 0.2, "dropout_ramp": 0, "batch_tokens": 100}
+# The dependence is found suddenly, about halfway through so many steps.
+STEADY = {
+    "epochs": 10,
+    "context_share": 0.85,
+    "batch_tokens": 200,
+    "learning_rate": 0.01,
+    "dropout": 0,
+    "slots": 0,
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +47,11 @@ def weights(model, stage="context"):
     [
         ({"context": "reference", "architecture": "multi-encoder"}, 0.95, 1),
         ({"context": "reference", "architecture": "concat"}, 0.95, 1),
-        ({"context": "none", "epochs": 6}, 0.4, 0.6),
+        ({"context": "none"}, 0.4, 0.6),
     ],
 )
 def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, lowest, highest):
-    translator = anubad.Translator(toy.train(synonyms, **settings), threads=1)
+    translator = anubad.Translator(toy.train(synonyms, **STEADY, **settings), threads=1)
     source, target, ids = toy.make_set(100, seed=7, synonyms=True)
     agreement = toy.agreement(translator.translate(source, ids), ids)
     assert (agreement >= 0.95) == (settings["context"] != "none")
