@@ -101,7 +101,11 @@ def _count(
     bitext: Bitext, links: Links, settings: PhraseSettings, threads: int, relevance: Array | None
 ) -> tuple[_Counted, list[Array]]:
     alignment = index_links(bitext, links)._replace(looks_past_unlinked=relevance is not None)
+    # The steps with large scratch arrays come first, while little else is in memory.
+    linked = [(bitext.source.values, alignment.targets_of), (bitext.target.values, alignment[1])]
+    lexical = run_all(lambda at: cumulative_weights(*linked[at], *linked[1 - at]), (0, 1), threads)
     instances = extract_instances(alignment, settings.longest, threads)
+    enricher = None if relevance is None else make_enricher(bitext, instances, relevance)
     trie: list[Array] = []
     texts = {"source": bitext.source, "target": bitext.target}
     words = {"source": bitext.source_words, "target": bitext.target_words}
@@ -118,19 +122,17 @@ def _count(
 
     numbered = run_all(number, texts, threads)
     pairs = group_pairs(numbered[0][0], numbered[1][0])
+    discount = _discount(pairs.lengths) if settings.smoothing == "kneser-ney" else 0.0
     examples = pairs.values[pairs.offsets[:-1]]
-    linked = [(bitext.source.values, alignment.targets_of), (bitext.target.values, alignment[1])]
 
     def tally(side: int) -> _Side:
         phrases, size = numbered[side]
         count, partners = np.zeros((2, size), np.int32)
         np.add.at(count, phrases, np.int32(1))
         np.add.at(partners, phrases := phrases[examples], np.int32(1))
-        return _Side(phrases, count, partners, cumulative_weights(*linked[side], *linked[1 - side]))
+        return _Side(phrases, count, partners, lexical[side])
 
     source, target = run_all(tally, range(2), threads)
-    discount = _discount(pairs.lengths) if settings.smoothing == "kneser-ney" else 0.0
-    enricher = None if relevance is None else make_enricher(bitext, instances, relevance)
     text = bitext.target.values
     return _Counted(alignment, instances, pairs, source, target, text, discount, enricher), trie
 

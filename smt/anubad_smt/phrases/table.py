@@ -93,9 +93,12 @@ def prune_trie(levels: Sequence[Array], sizes: Array) -> tuple[Array, Array]:
     first = offsets_of([len(level) for level in levels])
     for length in range(len(levels) - 1, 0, -1):
         is_kept[(levels[length][is_kept[first[length] : first[length + 1]]] >> 32) - 1] = True
-    keys = np.concatenate(levels)[is_kept]
-    new_number = offsets_of(is_kept)  # of each node's parent, plus one as in a key
-    return new_number[keys >> 32] << 32 | keys & 0xFFFFFFFF, offsets_of(sizes[is_kept])
+    # A level at a time, since a large corpus has tens of millions of nodes.
+    kept_so_far, kept = np.cumsum(np.append(False, is_kept), dtype=np.int32), []
+    for level, start in zip(levels, first, strict=False):
+        keys = level[is_kept[start : start + len(level)]]
+        kept.append(trie_keys(kept_so_far[keys >> 32] - 1, keys & 0xFFFFFFFF))
+    return np.concatenate(kept), offsets_of(sizes[is_kept])
 
 
 def unpad(padded: Array) -> Ragged:
