@@ -70,7 +70,7 @@ class Stage:
 
     @classmethod
     def from_json(cls, model: Path, saved: dict[str, Any]) -> Self:
-        files = {name: FileRecord(record[0], record[-1]) for name, record in saved["files"].items()}
+        files = {name: FileRecord(*record) for name, record in saved["files"].items()}
         folder = model / Path(saved["folder"]).name
         return cls(folder, files, saved["seconds"], saved["summary"])
 

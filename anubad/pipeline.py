@@ -99,7 +99,7 @@ class Pipeline:
             return stage
         try:
             saved = json.loads((folder / STAGE_RECORD).read_bytes())
-            stage = Stage.from_json(self.folder, unseal(saved) if "digest" in saved else saved)
+            stage = Stage.from_json(self.folder, unseal(saved))
         except (FileNotFoundError, *MALFORMED):
             return None
         return None if stage.damage() else stage
