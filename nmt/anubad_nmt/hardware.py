@@ -7,15 +7,18 @@ once, at the embedding.
 import os
 from typing import Any
 
+import psutil
 import torch
 from torch import Tensor
 
 from anubad_corpora.errors import AnubadError
 
 # oneDNN compiles a kernel for each shape, at the cost of several products, and by default keeps
-# fewer than one epoch uses. It reads these when the first product runs.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "8192")
+# fewer than one epoch uses. It reads these when the first product runs. A kept kernel takes about
+# half a megabyte, and together they may have a fifth of the machine's memory.
+_KEPT_KERNELS = str(min(8192, psutil.virtual_memory().total // (5 << 19)))
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", _KEPT_KERNELS)
+os.environ.setdefault("LRU_CACHE_CAPACITY", _KEPT_KERNELS)
 
 # On a CPU with AVX-512, oneDNN's float32 product was twice as fast as torch's default, MKL's.
 _ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(

@@ -19,6 +19,7 @@ _POSITIVE = (
     *("average", "dev_sentences", "beam", "prediction_beam"),
 )
 _SHORTEST_LIMIT = 8
+_HIGHEST_PENALTY = 10
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ class Settings:
             )
         if self.k < 1:
             raise AnubadError(f"k must be 1 or more, not {self.k}.")
+        if self.length_penalty > _HIGHEST_PENALTY:
+            raise AnubadError(f"length_penalty must be {_HIGHEST_PENALTY} or less.")
         if self.context_layers < 1:
             raise AnubadError("context_layers must be 1 or more; for no context, set context=none.")
         if self.max_length < _SHORTEST_LIMIT:
