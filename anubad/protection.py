@@ -30,7 +30,8 @@ _KINDS = {
     r"|\{\{[^{}]{1,80}\}\}|[$%#]?\{(?:[^\s{}:!][^\s{}]{0,80}| [^\s{}]{1,80} )\}"
     r"|\{ ?(?:[$\"-]|[A-Z]+\()[^{}]{1,200}\}",  # Fluent
     # These take their values, or pair up, by position.
-    "ordered": rf"(?<!\d)%{_CONVERSION}|\{{(?:[:!][^\s{{}}]{{1,20}})?\}}"
+    "ordered": rf"(?<!\d)%{_CONVERSION}|%[sSd](?![\w'’])"  # after a digit, most are percentages
+    rf"|\{{(?:[:!][^\s{{}}]{{1,20}})?\}}"
     rf"|</?[A-Za-z][\w:-]{{0,31}}(?:{_ATTRIBUTE}){{0,20}} ?/?>",
     "symbol": rf"%%|&#?\w{{1,16}};|\b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b|{RESERVED}",
     # The tokeniser cuts up dates, ranges and signed numbers, and the parts could change places.

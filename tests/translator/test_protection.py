@@ -68,6 +68,11 @@ def test_leaves_prose_alone(text):
     assert protected(text) == []
 
 
+def test_a_placeholder_after_a_digit_is_kept(either_model):
+    output = Translator(either_model, 1).translate(r"We eat %S\u00A0\u00D7\u00A0%S today.")
+    assert output.count("%S") == 2
+
+
 def test_each_comes_back_once(either_model):
     translator = Translator(either_model, 1)
     lines = [f"We eat {item} today." for item in PROTECTED]
