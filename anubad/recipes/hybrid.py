@@ -27,7 +27,6 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     """`settings` are the phrase-based engine's, and `job.minutes` is for the neural one alone."""
     from anubad.recipes.phrase_stages import Stages
 
-    ctx_nmt.start_torch(job.threads)  # a missing extra is reported before any work is done
     if job.rescore:
         raise AnubadError("a hybrid is rescored by its neural model; it cannot take --rescore")
     if (base := job.start_from) and (base.engine, base.pair) != ("ctx-nmt", job.pair):

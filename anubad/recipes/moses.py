@@ -37,7 +37,7 @@ def load(model: Model, threads: int) -> PhraseEngine:
     _accept_unescaped(table.source_words)
     maps = load_arrays(stage.folder / WORD_MAPS, "word maps")["maps"]
     models = [load_language_model(lm_path(stage.folder, index))[0] for index in range(len(maps))]
-    layout = Layout(len(models), table.entries.dtype["scores"].shape[0])
+    layout = Layout(len(models), table.score_count)
     weights = layout.vector(stage.summary["weights"])
     decoder = Decoder(table, table.target_words, tuple(models), tuple(maps), weights, settings)
     return PhraseEngine(decoder, Analyser(), Memory(None), threads)

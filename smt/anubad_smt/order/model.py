@@ -20,6 +20,7 @@ from anubad_smt.order.network import (
     train_epoch,
     workspace,
 )
+from anubad_smt.phrases.extract import link_ends
 from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "order model"
@@ -62,7 +63,7 @@ def train_order_model(bitext: Bitext, links: Links, relevance: Array) -> tuple[O
     """Return the model, and the share of word pairs that it ordered rightly in its last epoch."""
     forms, text = _as_forms(bitext.source, bitext.source_words)
     random = np.random.default_rng(0)
-    places, is_trusted = target_places(bitext.source, links)
+    places, is_trusted = target_places(bitext, links)
     # Relevant sentences come first, in a random order weighted by relevance.
     chosen = np.argsort(random.exponential(size=text.rows) / (relevance + 1e-3), kind="stable")
     chosen = chosen[is_trusted[chosen]]
@@ -81,10 +82,11 @@ def train_order_model(bitext: Bitext, links: Links, relevance: Array) -> tuple[O
     return model, accuracy
 
 
-def target_places(text: Ragged, links: Links) -> tuple[Array, Array]:
+def target_places(bitext: Bitext, links: Links) -> tuple[Array, Array]:
     """Where each source word's translation stands, and which sentences are mostly linked."""
-    sources, targets = unpack_links(links)
-    sources = sources + np.repeat(text.offsets[:-1], links.lengths)
+    text = bitext.source
+    sources, _ = link_ends(bitext, links)
+    _, targets = unpack_links(links)  # within their sentences, which float32 holds exactly
     counts = np.bincount(sources, minlength=len(text.values))
     means = np.bincount(sources, targets, len(counts)) / np.maximum(counts, 1)
     linked = np.bincount(text.row_of_items(), counts > 0, text.rows)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.bitext import Bitext
-from anubad_corpora.ragged import Array
+from anubad_corpora.ragged import Array, offsets_of
 
 TEXTBOOK_SCORES = 4
 EXTRA_SCORES = ("relevance", "rarity", "unlinked source", "unlinked target", "letters")
@@ -30,7 +30,7 @@ class Enricher(NamedTuple):
 
         `pairs` is each one's discounted count over its plain count, and `direct` log p(t | s).
         """
-        totals = np.repeat(np.add.reduceat(weights, np.cumsum(sizes) - sizes), sizes)
+        totals = np.repeat(np.add.reduceat(weights, offsets_of(sizes)[:-1]), sizes)
         expected = weights * pairs * np.exp(-direct)
         scores: Array = np.log((expected + _RELEVANCE_PRIOR) / (totals + _RELEVANCE_PRIOR))
         return scores

@@ -39,10 +39,16 @@ class Alignment(NamedTuple):
     looks_past_unlinked: bool = False  # when judging orientation
 
 
-def index_links(bitext: Bitext, links: Links) -> Alignment:
+def link_ends(bitext: Bitext, links: Links) -> tuple[Array, Array]:
+    """Each link's source and target position, counted from the start of the corpus."""
     source, target = unpack_links(links)
     source += np.repeat(bitext.source.offsets[:-1].astype(np.int32), links.lengths)
     target += np.repeat(bitext.target.offsets[:-1].astype(np.int32), links.lengths)
+    return source, target
+
+
+def index_links(bitext: Bitext, links: Links) -> Alignment:
+    source, target = link_ends(bitext, links)
     by_target = np.argsort(target, kind="stable")
     return Alignment(
         Ragged(target, offsets_of(np.bincount(source, minlength=len(bitext.source.values)))),

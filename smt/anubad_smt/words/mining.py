@@ -12,8 +12,9 @@ import numpy as np
 from anubad_corpora.bitext import Bitext, encode_bitext
 from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import UNKNOWN
-from anubad_smt.align.links import Links, unpack_links
+from anubad_smt.align.links import Links
 from anubad_smt.jit import kernel, row
+from anubad_smt.phrases.extract import link_ends
 from anubad_smt.words.speller import LONGEST_WORD, script_of
 
 NO_LETTER = UNKNOWN
@@ -31,8 +32,9 @@ def linked_words(bitext: Bitext, links: Links) -> list[tuple[str, str]]:
         np.array([other == script for other in target_scripts]),
     )
     is_kept, words = np.ones(len(links.values), np.bool_), []
-    for text, places, is_usable in zip(bitext[:2], unpack_links(links), usable, strict=True):
-        positions = places + np.repeat(text.offsets[:-1], links.lengths)
+    for text, positions, is_usable in zip(
+        bitext[:2], link_ends(bitext, links), usable, strict=True
+    ):
         words.append(text.values[positions].astype(np.int64))
         is_kept &= (np.bincount(positions)[positions] == 1) & is_usable[words[-1]]
     pairs, counts = np.unique((words[0] << 32 | words[1])[is_kept], return_counts=True)

@@ -12,7 +12,8 @@ from operator import eq
 import numpy as np
 
 from anubad_corpora.bitext import Bitext
-from anubad_smt.align.links import Links, unpack_links
+from anubad_smt.align.links import Links
+from anubad_smt.phrases.extract import link_ends
 from anubad_smt.words.forms import LETTERS
 
 Rule = tuple[str, str]  # letters and their replacement; a final space is the end of the word
@@ -53,8 +54,8 @@ def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
 
 def _commonest_translations(bitext: Bitext, links: Links) -> Iterator[tuple[int, int]]:
     source, target = (
-        text.values[places + np.repeat(text.offsets[:-1], links.lengths)].astype(np.int64)
-        for text, places in zip(bitext[:2], unpack_links(links), strict=True)
+        text.values[positions].astype(np.int64)
+        for text, positions in zip(bitext[:2], link_ends(bitext, links), strict=True)
     )
     pairs, counts = np.unique(source << 32 | target, return_counts=True)
     pairs = pairs[np.lexsort((-counts, pairs >> 32))]
