@@ -17,9 +17,8 @@ from typing import Any
 from anubad.digests import digest_file
 from anubad.glossary import read_glossary
 from anubad.model import Model
-from anubad.translator import Line, ModelSource, Translator, corrections_of, open_models
+from anubad.translator import Line, ModelSource, Translator, corrections_of, open_models, pair_of
 from anubad_corpora.errors import AnubadError, require
-from anubad_corpora.languages import Pair
 from anubad_corpora.progress import say
 
 TASK_CHARACTERS = 100_000
@@ -54,8 +53,7 @@ def cluster_stream(
     distributed = require("distributed", "cluster")
     models = list(map(_by_absolute_path, open_models(model)))
     if glossary := options.get("glossary"):  # the workers need not have its file
-        pair = Pair(models[0].pair.source, models[-1].pair.target)
-        options["glossary"] = read_glossary(glossary, pair)
+        options["glossary"] = read_glossary(glossary, pair_of(models))
     run = _Run(models, threads or 1, options, _digest_corrections(models))
     tasks = cut_into_tasks(chain.from_iterable(batches), any(map(_uses_context, models)))
     try:

@@ -99,10 +99,9 @@ class Scorer:
             scores = self.model.score(list(map(words.decode, sentences.tolist())))
             is_unknown = ~np.array(list(map(self.model.knows, words.words)))
         else:
-            ids = self.model[1].encode([words.words]).values
-            scores = score_sentences(
-                self.model[0], Ragged(ids[sentences.values], sentences.offsets)
-            )
+            model, known = self.model
+            ids = known.encode([words.words]).values
+            scores = score_sentences(model, Ragged(ids[sentences.values], sentences.offsets))
             is_unknown = ids == UNKNOWN
         unknown_words = int(is_unknown[sentences.values].sum())
         return scores, Totals(

@@ -17,7 +17,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
 from anubad_corpora.lines import check_aligned
 
-__all__ = ["Line", "Translator", "corrections_of", "open_models"]
+__all__ = ["Line", "Translator", "corrections_of", "open_models", "pair_of"]
 
 ModelSource = Model | str | os.PathLike[str]
 MAX_ALTERNATIVES = 10_000
@@ -43,7 +43,7 @@ class Translator:
         corrections: bool = True,
     ) -> None:
         self.models = _with_settings(open_models(model), settings or {})
-        self.pair = Pair(self.models[0].pair.source, self.models[-1].pair.target)
+        self.pair = pair_of(self.models)
         self._corrections = corrections_of(self.models)
         terms, count = read_glossary(glossary or {}, self.pair), len(self.models)
         glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
@@ -57,11 +57,8 @@ class Translator:
             )
             for at, own in enumerate(self.models)
         ]
-        self.model, self.source, self.target = (
-            self.models[0],
-            self.legs[0].source,
-            self.legs[-1].target,
-        )
+        self.model = self.models[0]
+        self.source, self.target = self.legs[0].source, self.legs[-1].target
         self._route: Leg | Pivot = self.legs[0]
         self._uses_corrections = corrections
         if count > 1:
@@ -138,6 +135,10 @@ def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:
         raise AnubadError("give at least one model")
     check_chain(models)
     return models
+
+
+def pair_of(models: Sequence[Model]) -> Pair:
+    return Pair(models[0].pair.source, models[-1].pair.target)
 
 
 def corrections_of(models: Sequence[Model]) -> Corrections:

@@ -39,8 +39,7 @@ def learn(
     A FILE holds pairs: a table, a translation memory, or a reviewed PO or XLIFF catalog.
     Two files hold the two sides, line by line.
     """
-    from anubad.translator import Translator, corrections_of, open_models
-    from anubad_corpora.languages import Pair
+    from anubad.translator import Translator, corrections_of, open_models, pair_of
     from anubad_corpora.lines import STANDARD_STREAM, write_lines
     from anubad_corpora.progress import say
 
@@ -56,8 +55,7 @@ def learn(
         for source, target in corrections.undo(*texts):
             say(f"Removed: {source} -> {target}")
     else:
-        pair = Pair(opened[0].pair.source, opened[-1].pair.target)
-        added = corrections.add(_pairs(texts, pair, columns, encoding))
+        added = corrections.add(_pairs(texts, pair_of(opened), columns, encoding))
         if added and len(opened) == 1 and opened[0].engine != "ctx-nmt":
             _ = Translator(opened).engine  # align them now, so that translating does not wait
         say(f"Learned {added:,} new correction{'s' * (added != 1)}, saved in {corrections.path}")

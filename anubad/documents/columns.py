@@ -14,7 +14,13 @@ from anubad.documents.job import Job
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.entries import SAMPLE
-from anubad_corpora.formats.headings import TITLE_ROWS, find_header, headed_columns, heading_side
+from anubad_corpora.formats.headings import (
+    TITLE_ROWS,
+    column_number,
+    find_header,
+    headed_columns,
+    heading_side,
+)
 from anubad_corpora.languages import Pair
 from anubad_corpora.scripts import side_of_most
 
@@ -122,7 +128,7 @@ def _tops_numbers(row: Sequence[str], below: Rows) -> bool:
 
 def _is_trusted(headings: Sequence[str], sources: list[int], targets: list[int], job: Job) -> bool:
     """A lone "Source" may be where a row came from. A language's name is read either way."""
-    return bool(targets) or heading_side(headings[sources[0]], Pair(*job.pair[::-1])) == 1
+    return bool(targets) or heading_side(headings[sources[0]], job.pair.reversed()) == 1
 
 
 def _text_columns(rows: Rows) -> dict[int, list[str]]:
@@ -153,9 +159,7 @@ def _position(label: str, headings: Sequence[str]) -> int | None:
     label, names = label.strip().casefold(), [text.strip().casefold() for text in headings]
     if label in names and not label.isdecimal():
         return names.index(label)
-    if re.fullmatch("[a-z]", label):
-        return ord(label) - ord("a")
-    return int(label) - 1 if re.fullmatch("[0-9]{1,5}", label) else None
+    return column_number(label)
 
 
 def _check_width(rows: Rows, width: int, name: str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from copy import deepcopy
-from functools import cache, reduce
 from itertools import groupby
 
 from lxml import etree
@@ -12,10 +11,10 @@ from lxml import etree
 from anubad.documents.messages import read_message
 from anubad.documents.tags import Role, Segment, Tag
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.formats.xml import local_name
+from anubad_corpora.formats.workbooks import column_index
+from anubad_corpora.formats.xml import XML_SPACE, local_name
 
 MAX_COLUMNS, MAX_CELL_LENGTH = 16384, 32767  # Excel's own limits
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _REFERENCE = re.compile(r"([A-Z]{1,3})\d+")
 
 
@@ -73,7 +72,7 @@ class Sheet:
             if fonts and fonts[-1] is not None:
                 run.append(deepcopy(fonts[-1]))
             text = "".join(map(str, pieces))
-            etree.SubElement(run, self._prefix + "t", {_XML_SPACE: "preserve"}).text = text
+            etree.SubElement(run, self._prefix + "t", {XML_SPACE: "preserve"}).text = text
             length += len(text)
         if length > MAX_CELL_LENGTH:
             raise AnubadError(f"{self.name}: the translation for {cell.get('r')} overfills a cell")
@@ -96,7 +95,7 @@ class Sheet:
         """Streaming readers stop at the size that the sheet states."""
         for size in self.root.iterchildren(self._prefix + "dimension"):
             corners = size.get("ref", "").split(":")
-            if (last := _REFERENCE.fullmatch(corners[-1])) and _index(last[1]) < column:
+            if (last := _REFERENCE.fullmatch(corners[-1])) and column_index(last[1]) < column:
                 size.set("ref", f"{corners[0]}:{_letters(column)}{last[0][len(last[1]) :]}")
 
     def _by_column(self, row: etree._Element) -> dict[int, etree._Element]:
@@ -106,7 +105,7 @@ class Sheet:
         cells, column = {}, -1
         for cell in row.iterchildren(self._prefix + "c"):
             reference = _REFERENCE.fullmatch(cell.get("r", ""))
-            column = _index(reference[1]) if reference else column + 1
+            column = column_index(reference[1]) if reference else column + 1
             cells[column] = cell
         return cells
 
@@ -133,11 +132,6 @@ def _is_text(tag: Tag) -> bool:
 
 def _spelled(font: etree._Element | None) -> bytes:
     return b"" if font is None else etree.tostring(font, with_tail=False)
-
-
-@cache
-def _index(letters: str) -> int:
-    return reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters, 0) - 1
 
 
 def _letters(column: int) -> str:

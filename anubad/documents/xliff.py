@@ -14,6 +14,7 @@ from anubad.documents.xliff_codes import Reader, write_target
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.formats.xml import (
     XML_LANG,
+    XML_SPACE,
     child,
     inherited,
     local_name,
@@ -22,7 +23,6 @@ from anubad_corpora.formats.xml import (
 )
 from anubad_corpora.languages import names_language
 
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _UNTOUCHED = ("new", "needs-translation", "initial")
 
 
@@ -57,7 +57,7 @@ def _gaps(scope: etree._Element) -> Iterator[_Gap]:
             source = child(holder, "seg-source")
             if source is None and (source := child(holder, "source")) is None:
                 continue
-            segment = reader.read(source, inherited(source, _XML_SPACE) == "preserve")
+            segment = reader.read(source, inherited(source, XML_SPACE) == "preserve")
             is_wanted = has_words(segment) or inherited(unit, "translate") != "no"
             is_text = local_name(holder) != "ignorable" and segment
             if is_wanted and is_text and _lacks_translation(holder, source):
@@ -95,8 +95,8 @@ def _fill(gap: _Gap, segment: Segment) -> None:
         source.addnext(target)
         indent = holder.text if holder.text and holder.text.isspace() else None
         source.tail, target.tail = indent, source.tail
-        if space := source.get(_XML_SPACE):
-            target.set(_XML_SPACE, space)
+        if space := source.get(XML_SPACE):
+            target.set(XML_SPACE, space)
     if XML_LANG in target.attrib:
         target.set(XML_LANG, inherited(holder, "target-language") or inherited(holder, "trgLang"))
     write_target(target, segment)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from anubad.capacity import check_memory
 from anubad.model import MANIFEST, Model
 from anubad.pipeline import open_pipeline
 from anubad.recipes import count_threads
-from anubad.recipes.moses import SHORTLIST, STAGE, TABLE, WORD_MAPS, lm_path
+from anubad.recipes.moses import SHORTLIST, STAGE, TABLE
 from anubad.settings import change
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair, parse_pair
@@ -26,10 +27,11 @@ from anubad_smt.formats.arpa import open_language_model
 from anubad_smt.formats.moses_ini import Config, read_config
 from anubad_smt.formats.moses_reading import ReorderingFile, read_table
 from anubad_smt.formats.shortlist import shortlist
-from anubad_smt.lm.automaton import LanguageModel, save_language_model
+from anubad_smt.lm.automaton import LanguageModel
+from anubad_smt.lm.ensemble import add_model
 from anubad_smt.parallel import run_all
 from anubad_smt.phrases.table import KIND, PhraseTable, load_table, save_table
-from anubad_smt.storage import is_ours, load_arrays, save_arrays
+from anubad_smt.storage import is_ours, load_arrays
 
 
 def import_moses(
@@ -49,7 +51,8 @@ def import_moses(
         raise AnubadError(f"{folder} holds a trained model; import into another folder")
     check_memory("import", [path for path in config.files.values() if not is_ours(path)])
     convert = partial(_convert, config, search, count_threads(threads))
-    described = {"features": config.features, "weights": config.weights, "kept": search.table_limit}
+    described: dict[str, Any] = {"features": config.features, "weights": config.weights}
+    described["table_limit"] = search.table_limit
     with open_pipeline(folder) as pipeline:
         stage = pipeline.run(STAGE, convert, described, files=list(config.files.values()))
         pipeline.run("prepare", partial(_take_tokens, languages), {"pair": languages})
@@ -68,7 +71,7 @@ def _convert(config: Config, search: SearchSettings, threads: int, folder: Path)
     paths = [config.files[feature.name] for feature in config.group("language_model")]
     readers: list[Callable[[], Any]] = [partial(open_language_model, path) for path in paths]
     readers.append(partial(_table, config))
-    read = run_all(lambda reader: reader(), readers, threads)
+    read = run_all(call, readers, threads)
     table: PhraseTable = read.pop()
     models: tuple[LanguageModel, ...] = tuple(model for model, _ in read)
     maps = _map_words(table.target_words, [words for _, words in read])
@@ -76,9 +79,8 @@ def _convert(config: Config, search: SearchSettings, threads: int, folder: Path)
     for feature in config.features:
         weights[feature.columns(config.layout)] = config.weights[feature.name]
 
-    for index, model in enumerate(models):
-        save_language_model(lm_path(folder, index), model, Vocabulary())  # the map stands in
-    save_arrays(folder / WORD_MAPS, "word maps", {"maps": maps})
+    for model, ids in zip(models, maps, strict=True):
+        add_model(folder, model, Vocabulary(), ids)  # the map stands in for its words
     save_table(folder / TABLE, *table)
     if search.table_limit:
         decoder = Decoder(table, table.target_words, models, tuple(maps), weights, search)

@@ -1,6 +1,5 @@
 """A model that Moses trained. It has one stage of its own, which converts Moses's files."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anubad.model import Model
@@ -12,10 +11,9 @@ from anubad_smt.decode.decoder import Decoder, SearchSettings
 from anubad_smt.decode.features import Layout
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.formats.escapes import unescape
-from anubad_smt.lm.automaton import load_language_model
+from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.memory import Memory
 from anubad_smt.phrases.table import load_table
-from anubad_smt.storage import load_arrays
 
 if TYPE_CHECKING:
     from anubad.pipeline import Pipeline
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 PRESETS = {"default": SearchSettings()}
 
 STAGE = "import"
-TABLE, SHORTLIST, WORD_MAPS = "phrases.bin", "shortlist.bin", "word-maps.bin"
+TABLE, SHORTLIST = "phrases.bin", "shortlist.bin"
 
 
 def train(pipeline: "Pipeline", job: Job, settings: Any) -> None:
@@ -35,16 +33,13 @@ def load(model: Model, threads: int) -> PhraseEngine:
     is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
     table = load_table(stage.folder / (SHORTLIST if is_enough else TABLE))
     _accept_unescaped(table.source_words)
-    maps = load_arrays(stage.folder / WORD_MAPS, "word maps")["maps"]
-    models = [load_language_model(lm_path(stage.folder, index))[0] for index in range(len(maps))]
+    _, models, maps = load_ensemble(stage.folder)
+    if any(ids is None for ids in maps):
+        raise AnubadError(f"{model.folder} lacks a word map; import it again")
     layout = Layout(len(models), table.score_count)
     weights = layout.vector(stage.summary["weights"])
-    decoder = Decoder(table, table.target_words, tuple(models), tuple(maps), weights, settings)
+    decoder = Decoder(table, table.target_words, models, maps, weights, settings)
     return PhraseEngine(decoder, Analyser(), Memory(None), threads)
-
-
-def lm_path(folder: Path, index: int) -> Path:
-    return folder / f"lm{index}.bin"
 
 
 def _accept_unescaped(words: Vocabulary) -> None:

@@ -149,9 +149,8 @@ def _text_name(path: Path) -> str:
 def _file_beside(stem: Path, kind: str) -> Path | None:
     found: dict[int, Path] = {}
     for path in sorted(stem.parent.iterdir()):
-        if path.name.lower().startswith(stem.name + kind) and _text_name(path).lower().endswith(
-            kind
-        ):
+        is_named = path.name.lower().startswith(stem.name + kind)
+        if is_named and _text_name(path).lower().endswith(kind):
             _claim(found, 0, path)
     return found.get(0)
 

@@ -21,7 +21,7 @@ from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
 from anubad_smt.concordance import LONGEST, Concordance, Lesson, Rendering, Words, extract
 from anubad_smt.decode.candidates import Suggestion
-from anubad_smt.phrases.enriching import EXTRA_SCORES, TEXTBOOK_SCORES, stand_in_scores
+from anubad_smt.phrases.enriching import ENRICHED_SCORES, stand_in_scores
 from anubad_smt.phrases.table import NO_WORD, PhraseTable
 
 LEARNED = "learned"
@@ -119,9 +119,8 @@ class _Phrases:
             return 0, {}
         words, rows = self._table.target_words.words, entries["target"].tolist()
         targets = (tuple(words[word] for word in row if word != NO_WORD) for row in rows)
-        return float(entries["counts"][0, 1]), dict(
-            zip(targets, entries["scores"].tolist(), strict=True)
-        )
+        scores = dict(zip(targets, entries["scores"].tolist(), strict=True))
+        return float(entries["counts"][0, 1]), scores
 
 
 def _new_scores(length: int, rendering: Rendering, times: int) -> list[float]:
@@ -131,9 +130,9 @@ def _new_scores(length: int, rendering: Rendering, times: int) -> list[float]:
         return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
 
     target, loose_source, loose_target = rendering
-    textbook = [0.0, lexical(length, loose_source), 0.0, lexical(len(target), loose_target)]
-    letters = stand_in_scores(TEXTBOOK_SCORES + len(EXTRA_SCORES), target)[-1]
-    return [*textbook, 0.0, 1 / times, loose_source, loose_target, letters]
+    scores = stand_in_scores(ENRICHED_SCORES, target, times, (loose_source, loose_target))
+    scores[1], scores[3] = lexical(length, loose_source), lexical(len(target), loose_target)
+    return scores
 
 
 def _raised(scores: list[float], gain: float) -> list[float]:

@@ -47,6 +47,8 @@ class RescoringEngine:
     def translate(
         self, documents: Documents, previous: Previous = None, terms: Terms = None
     ) -> list[list[str]]:
+        if not any(self.weights):
+            return self.phrase_engine.translate(documents, previous, terms)
         runs = self._judge(documents, previous, terms)
         best = (run.texts[at] for run in runs for at in self._rank(run, 1)[0].values)
         return [[next(best) for _ in document] for document in documents]
@@ -70,9 +72,9 @@ class RescoringEngine:
         """The engine with the best weights found, and the scores without and with the judge."""
         spelled, pools, done = spellings(references), [], 0
         for run in self._judge(documents, None, None):
-            first, own = run.decoded.derivations.first, spelled.between(done, done + len(run[1]))
+            first, texts = run.decoded.derivations.first, run.decoded.derivations.texts
+            own = spelled.between(done, done + len(run.analysed))
             statistics = match_statistics(spellings(run.texts), first, own)
-            texts = run.decoded.derivations.texts
             pools.append(Pool(first, run.features.astype(np.float32), statistics, texts))
             done += len(run.analysed)
         totals, lowest = reference_totals(spelled), np.array([0.05, 0, -np.inf, -np.inf])

@@ -37,14 +37,11 @@ class Anchors:
         totals = np.zeros(len(source_rows))
         for at in range(0, len(totals), _PAIRS_AT_ONCE):
             here = slice(at, at + _PAIRS_AT_ONCE)
-            source, target = (
-                self._source.take(source_rows[here]),
-                self._target.take(target_rows[here]),
-            )
-            both = _evidence(self._forward, source, target) + _evidence(
-                self._backward, target, source
-            )
-            totals[here] = both / 2  # the two directions see the same meetings
+            source = self._source.take(source_rows[here])
+            target = self._target.take(target_rows[here])
+            forward = _evidence(self._forward, source, target)
+            backward = _evidence(self._backward, target, source)
+            totals[here] = (forward + backward) / 2  # the two directions see the same meetings
         return totals
 
 

@@ -15,6 +15,7 @@ from anubad_corpora.formats.delimited import Row
 from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, Reading
 from anubad_corpora.formats.headings import (
     TITLE_ROWS,
+    column_number,
     find_header,
     headed_columns,
     languages_headed,
@@ -104,19 +105,13 @@ def _chosen(
             for column, cell in enumerate(row)
             if cell.casefold() == label and len(row) > 1 and not label.isdecimal()
         )
-        header, column = next(places, (header, _position(label)))
-        if not 0 <= column < max(map(len, rows)):
+        header, column = next(places, (header, column_number(label)))
+        if column is None or not 0 <= column < max(map(len, rows)):
             raise UnclearColumnsError(f"{name} has no column '{label}' for --columns")
         found.append(column)
     if found[0] == found[1]:
         raise AnubadError("--columns names the same column twice")
     return Columns(found[0], found[1], header)
-
-
-def _position(label: str) -> int:
-    if regex.fullmatch("[a-z]", label):
-        return ord(label) - ord("a")
-    return int(label) - 1 if regex.fullmatch("[0-9]{1,5}", label) else -1
 
 
 def _unheaded(rows: Sequence[Cells], pair: Pair, in_order: bool) -> Columns | None:

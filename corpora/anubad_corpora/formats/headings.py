@@ -49,6 +49,13 @@ def headed_columns(row: Sequence[str], pair: Pair) -> tuple[list[int], list[int]
     return named[0] or roles[0] or roles[1], named[1] or roles[1] or roles[0]
 
 
+def column_number(label: str) -> int | None:
+    """The index of the column that a letter, or a number from 1, names."""
+    if regex.fullmatch("[a-z]", label):
+        return ord(label) - ord("a")
+    return int(label) - 1 if regex.fullmatch("[0-9]{1,5}", label) else None
+
+
 def languages_headed(row: Sequence[str]) -> set[str]:
     """The languages of a header that names two or more, or else nothing."""
     tags = (_parse(cell).language for cell in row if cell.isascii() and cell.lower() != "id")

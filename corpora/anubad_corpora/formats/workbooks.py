@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from functools import reduce
+from functools import cache, reduce
 
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.formats.delimited import Row
@@ -58,7 +58,12 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+@cache
+def column_index(letters: str) -> int:
+    """0 for A, and 26 for AA."""
+    return reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters, 0) - 1
+
+
 def _area(sheet: bytes) -> int:
-    columns = {letters[:8].upper() for letters in set(_COLUMN.findall(sheet))}
-    numbers = (reduce(lambda n, letter: 26 * n + letter - 64, column, 0) for column in columns)
+    numbers = (column_index(own[:8].decode().upper()) + 1 for own in set(_COLUMN.findall(sheet)))
     return max(numbers, default=0) * max(map(int, set(_ROW.findall(sheet))), default=0)

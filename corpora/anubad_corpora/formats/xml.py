@@ -18,6 +18,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import decode
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "encoding": "utf-8"}
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["'](?!(?i:utf))([\w.-]+)""")
 # Elements of TMX and XLIFF that stand for the original file's markup.

@@ -1,9 +1,11 @@
 """Training the aligner by EM, and using a trained one on new text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,8 +88,10 @@ def train_aligner(
 
     A pair with an empty side, or one over LONGEST_SENTENCE, gets no links and teaches nothing.
     """
-    grids = make_grids(bitext, threads)
-    views = [make_view(bitext, length) for length in settings.stem_lengths]
+    # Views are made in Python, so they can share the time that the grids' kernels take.
+    viewers = [partial(make_view, bitext, length) for length in settings.stem_lengths]
+    makers: list[Callable[[], Any]] = [partial(make_grids, bitext, threads), *viewers]
+    grids, *views = run_all(call, makers, threads)
     frequencies = (
         np.bincount(grids.source.values, minlength=bitext.source_words.size),
         np.bincount(grids.target.values, minlength=bitext.target_words.size),

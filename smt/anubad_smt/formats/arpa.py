@@ -3,7 +3,6 @@
 Our markers are not words, so a text may spell out `<s>`. Such a word is written `\\<s>`.
 """
 
-import math
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -15,7 +14,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import replacing
 from anubad_corpora.ragged import Array, Ragged
 from anubad_corpora.vocabulary import MARKERS, START, Vocabulary
-from anubad_smt.formats.arpa_reader import IMPOSSIBLE, read_arpa
+from anubad_smt.formats.arpa_reader import IMPOSSIBLE, LOG_10, read_arpa
 from anubad_smt.formats.kenlm_binary import is_kenlm_binary
 from anubad_smt.formats.scanning import LINE_FEED
 from anubad_smt.formats.spelling import LONGEST_DECIMAL, put_byte, put_decimal, put_word, spellings
@@ -32,7 +31,6 @@ from anubad_smt.storage import is_ours
 
 _LIKE_A_MARKER = re.compile(r"\\*<(s|/s|unk|UNK)>")
 _LINES_AT_ONCE = 1 << 15
-_LOG_10 = math.log(10)
 _TAB, _SPACE = b"\t "
 
 
@@ -73,7 +71,7 @@ def _lines(
     """The next lines of the last of `orders`."""
     part = slice(start, start + _LINES_AT_ONCE)
     scores = np.stack([orders[-1].probability[part], orders[-1].backoff[part]], dtype=np.float64)
-    scores /= _LOG_10
+    scores /= LOG_10
     if len(orders) == 1 and start == 0:
         scores[0, START] = IMPOSSIBLE
     words = np.empty((len(orders), scores.shape[1]), np.int32)

@@ -32,7 +32,7 @@ HIGHEST_ORDER = 32
 _MISSING_UNKNOWN = -100.0  # as in KenLM
 _LARGEST_LOG = 1e6
 _LONGEST_PREAMBLE = 10_000  # lines
-_LOG_10 = math.log(10)
+LOG_10 = math.log(10)
 _COUNT = re.compile(r"ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,18})")
 # The table's first word is a second spelling of the unknown word, so its ids are one too high.
 _FIRST_WORDS = ("<UNK>", *MARKERS)
@@ -114,7 +114,7 @@ class _Reader:
     def _next_section(self, heading: str) -> None:
         if not self.order:
             self.listing = Listing(self.declared)
-            unknown = np.array([[_MISSING_UNKNOWN * _LOG_10, 0]], np.float32)
+            unknown = np.array([[_MISSING_UNKNOWN * LOG_10, 0]], np.float32)
             self.listing.add(np.array([[UNKNOWN]], np.int32), unknown)
         elif self.listed != self.declared[self.order - 1]:
             declared = self.declared[self.order - 1]
@@ -144,7 +144,7 @@ def _parse_ngrams(
                 value = IMPOSSIBLE if value < -_LARGEST_LOG else value
                 if not value < _LARGEST_LOG:
                     return at, lines, count
-                scores[count, column] = value * _LOG_10
+                scores[count, column] = value * LOG_10
                 for place in range(0 if column else words.shape[1]):
                     start, stop = next_token(text, stop)
                     if start == stop:

@@ -43,9 +43,8 @@ def train_ensemble(
 ) -> None:
     """A model of each text, and one of the word classes in them all."""
     for text in texts:
-        _add(
-            folder, compile_automaton(estimate(text, words.size, settings, threads), threads), words
-        )
+        orders = estimate(text, words.size, settings, threads)
+        add_model(folder, compile_automaton(orders, threads), words)
     if classes:
         text = concatenate(texts)
         text = text.take(np.arange(0, text.rows, 1 + len(text.values) // _WORDS_FOR_CLASSES))
@@ -53,7 +52,17 @@ def train_ensemble(
         names = Vocabulary([f"class{number}" for number in range(classes)])
         text = Ragged(ids[text.values], text.offsets)
         orders = estimate(text, names.size, LanguageModelSettings(order=_CLASS_ORDER), threads)
-        _add(folder, compile_automaton(orders, threads), names, ids)
+        add_model(folder, compile_automaton(orders, threads), names, ids)
+
+
+def add_model(
+    folder: Path, model: LanguageModel, words: Vocabulary, ids: Array | None = None
+) -> None:
+    """`ids` is the model's id for each target word, unless the two are the same."""
+    path = folder / f"lm{len(list(folder.glob('lm?.bin')))}.bin"
+    save_language_model(path, model, words)
+    if ids is not None:
+        save_arrays(path.with_suffix(".map"), _MAP, {"ids": ids})
 
 
 def add_foreign_model(
@@ -61,7 +70,7 @@ def add_foreign_model(
 ) -> None:
     ids = own_words.encode([words.words]).values
     ids[: len(MARKERS)] = UNKNOWN, START, END
-    _add(folder, model, own_words, ids)
+    add_model(folder, model, own_words, ids)
 
 
 def load_ensemble(folder: Path) -> Ensemble:
@@ -79,10 +88,3 @@ def _class_ids(text: Ragged, vocabulary_size: int, classes: int) -> Array:
     ids[counts == 0] = np.bincount(ids[counts == counts[counts > 0].min()]).argmax()
     ids[[START, END]] = START, END
     return ids
-
-
-def _add(folder: Path, model: LanguageModel, words: Vocabulary, ids: Array | None = None) -> None:
-    path = folder / f"lm{len(list(folder.glob('lm?.bin')))}.bin"
-    save_language_model(path, model, words)
-    if ids is not None:
-        save_arrays(path.with_suffix(".map"), _MAP, {"ids": ids})

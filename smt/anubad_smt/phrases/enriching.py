@@ -4,6 +4,7 @@ Relevance compares p(t | s) in the sentences that resemble dev with p(t | s) in 
 most pairs are seen once, a pair's orientations back off to those of the words at its edges.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from anubad_corpora.ragged import Array, offsets_of
 
 TEXTBOOK_SCORES = 4
 EXTRA_SCORES = ("relevance", "rarity", "unlinked source", "unlinked target", "letters")
+ENRICHED_SCORES = TEXTBOOK_SCORES + len(EXTRA_SCORES)
 
 _RELEVANCE_PRIOR, _ORIENTATION_PRIOR, _EDGE_PRIOR = 2.0, 4.0, 30.0  # in instances
 _LETTERS_PER_WORD = 5
@@ -83,11 +85,14 @@ def make_enricher(bitext: Bitext, instances: Array, relevance: Array) -> Enriche
     return Enricher(bitext, np.repeat(relevance, bitext.source.lengths), edges, letters)
 
 
-def stand_in_scores(columns: int, target: Sequence[str]) -> list[float]:
-    """Table scores for a translation from elsewhere: neutral, but for its number of letters."""
+def stand_in_scores(
+    columns: int, target: Sequence[str], seen: float = math.inf, unlinked: Sequence[int] = (0, 0)
+) -> list[float]:
+    """Table scores for a translation from elsewhere: neutral, but for its shape."""
     scores = [0.0] * columns
-    if columns == TEXTBOOK_SCORES + len(EXTRA_SCORES):
-        scores[-1] = sum(map(len, target)) / _LETTERS_PER_WORD
+    if columns == ENRICHED_SCORES:
+        shape = 1 / seen, *unlinked, sum(map(len, target)) / _LETTERS_PER_WORD
+        scores[-len(shape) :] = shape  # as in `Enricher.shape_scores`
     return scores
 
 

@@ -18,7 +18,7 @@ from anubad_corpora.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.align.links import Links
 from anubad_smt.grouping import group_pairs, ngram_levels
 from anubad_smt.parallel import Shard, in_order, run_all, shards
-from anubad_smt.phrases.enriching import EXTRA_SCORES, TEXTBOOK_SCORES, Enricher, make_enricher
+from anubad_smt.phrases.enriching import ENRICHED_SCORES, TEXTBOOK_SCORES, Enricher, make_enricher
 from anubad_smt.phrases.extract import Alignment, extract_instances, index_links
 from anubad_smt.phrases.inner_links import MAX_LENGTH, summarise
 from anubad_smt.phrases.lexical import cumulative_weights
@@ -65,7 +65,7 @@ class _Counted(NamedTuple):
     enricher: Enricher | None
 
     def entry_type(self, settings: PhraseSettings) -> np.dtype[Any]:
-        scores = TEXTBOOK_SCORES + len(EXTRA_SCORES) * (self.enricher is not None)
+        scores = ENRICHED_SCORES if self.enricher else TEXTBOOK_SCORES
         return entry_type(scores, settings.longest)
 
 
@@ -102,7 +102,10 @@ def _count(
 ) -> tuple[_Counted, list[Array]]:
     alignment = index_links(bitext, links)._replace(looks_past_unlinked=relevance is not None)
     # The steps with large scratch arrays come first, while little else is in memory.
-    linked = [(bitext.source.values, alignment.targets_of), (bitext.target.values, alignment[1])]
+    linked = [
+        (bitext.source.values, alignment.targets_of),
+        (bitext.target.values, alignment.sources_of),
+    ]
     lexical = run_all(lambda at: cumulative_weights(*linked[at], *linked[1 - at]), (0, 1), threads)
     instances = extract_instances(alignment, settings.longest, threads)
     enricher = None if relevance is None else make_enricher(bitext, instances, relevance)

@@ -40,9 +40,8 @@ class Guesser:
         """How each of these distinct tokens goes to the decoder."""
         pieces = {token: self._pieces(token) for token in tokens}
         known = self.table.known([piece for own in pieces.values() for piece in own])
-        known |= {
-            own[0] for own in pieces.values() if own[0].isdecimal()
-        }  # the decoder copies them
+        # The decoder copies a number.
+        known |= {own[0] for own in pieces.values() if own[0].isdecimal()}
         unknown = [token for token, own in pieces.items() if not known.issuperset(own)]
         pieces |= {token: (self.forms.fold(token),) for token in unknown}
         rare = (t for t, own in pieces.items() if len(own) == 1 and self.forms.count(own[0]) == 1)
