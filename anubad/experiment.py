@@ -113,7 +113,10 @@ class _Experiment:
                 tested = self._pipeline.run(
                     f"{name}-seed{seed}-test-{given}",
                     partial(self._translate, network, settings, given),
-                    {"beam": settings.beam, "length_penalty": settings.length_penalty},
+                    {
+                        key: getattr(settings, key)
+                        for key in ("beam", "length_penalty", "shortlist")
+                    },
                     [self._job.prepared, network],
                 )
                 lines = read_lines(tested.folder / _OUTPUT)
@@ -125,7 +128,8 @@ class _Experiment:
     ) -> dict[str, Any]:
         from anubad_nmt.engine import Engine
 
-        engine = Engine.load(network.folder, self._stages.data.folder, settings)
+        shortlist = self._stages.shortlist.folder if self._stages.shortlist else None
+        engine = Engine.load(network.folder, self._stages.data.folder, settings, shortlist)
         lines = [self._source.sentences(line) for line in self.test.source]
         documents: list[list[str]] = []
         ids = self._ids

@@ -10,7 +10,10 @@ from anubad.settings import change
 from anubad_corpora.errors import AnubadError
 
 # The settings, of either engine, that no stage's files depend on.
-_SEARCH = ("beam", "distortion_limit", "table_limit", "length_penalty", "device", "precision")
+_SEARCH = (
+    *("beam", "distortion_limit", "table_limit"),
+    *("length_penalty", "shortlist", "device", "precision"),
+)
 
 
 def with_search(model: Model, changes: Mapping[str, Any]) -> Model:

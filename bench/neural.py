@@ -42,8 +42,9 @@ def decoding(bench: Bench) -> Iterator[Row]:
     """Neural decoding.
 
     The network of the training table, as good as untrained, with beam 5, batches of 32 and every
-    translation forced to 15 subwords. One thread; seconds are CPU time. A trained Anubad model
-    keeps only the outputs that its corpus's target side uses, which loses nothing.
+    translation forced to 15 subwords. One thread; seconds are CPU time. Anubad has its default
+    shortlist, from its aligner, and the time to choose each sentence's list counts. The peers get
+    one fixed list of 1,024, which is as short as a list shared by 32 sentences could be.
     """
     work = _prepare(bench)
     ours = _measure("ours", "decode", work, True)
@@ -52,8 +53,8 @@ def decoding(bench: Bench) -> Iterator[Row]:
         speeds = {"Sentences a second": rate, "Anubad's speed over this": ours / rate}
         return {"System": system, "Outputs": outputs, **speeds}
 
-    yield row("Anubad", "target side", ours)
-    yield row("Anubad", "all", _measure("ours", "decode", work, False))
+    yield row("Anubad", "shortlist", ours)
+    yield row("Anubad", "target side", _measure("ours", "decode", work, False))
     for short, outputs in ((False, "all"), (True, "shortlist of 1,024")):
         if _found(bench, "sockeye"):
             if not (work / "sockeye" / "params.best").exists():

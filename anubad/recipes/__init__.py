@@ -35,6 +35,16 @@ class Job:
     rescore: Path | None = None
     reading: Reading = field(default_factory=Reading)  # of the files above
 
+    def neural_base(self) -> Model | None:
+        """`start_from`, which only a neural model of the same pair can be."""
+        base = self.start_from
+        if base and (base.engine, base.pair) != ("ctx-nmt", self.pair):
+            raise AnubadError(
+                f"cannot start from {base.folder}: it is {base.engine} for {base.pair}, "
+                f"not ctx-nmt for {self.pair}"
+            )
+        return base
+
 
 class Engine(Protocol):
     def translate(

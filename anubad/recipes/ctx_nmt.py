@@ -1,6 +1,6 @@
 """The neural recipe:
 
-    prepare -> subwords -> sentence model -> predicted contexts -> context model
+    prepare -> subwords -> shortlist -> sentence model -> predicted contexts -> context model
 
 Fine-tuning starts from a trained network in place of the sentence model.
 """
@@ -54,7 +54,8 @@ def load(model: Model, threads: int) -> "Engine":
         settings, subwords = Settings(**model.settings), model.stages["subwords"]
     except (TypeError, KeyError) as error:
         raise _damaged(model) from error
-    return Engine.load(_network(model).folder, subwords.folder, settings)
+    shortlist = model.stages["shortlist"].folder if "shortlist" in model.stages else None
+    return Engine.load(_network(model).folder, subwords.folder, settings, shortlist)
 
 
 def assist(settings: Settings, threads: int) -> None:
@@ -89,11 +90,5 @@ def _check_base(job: Job) -> Stage | None:
     """The network to fine-tune, if there is one."""
     if job.mono:
         raise AnubadError("only the phrase-based engine can use monolingual text")
-    if (base := job.start_from) is None:
-        return None
-    if (base.engine, base.pair) != ("ctx-nmt", job.pair):
-        raise AnubadError(
-            f"cannot fine-tune {base.folder}: it is {base.engine} for {base.pair}, "
-            f"not ctx-nmt for {job.pair}"
-        )
-    return _network(base)
+    base = job.neural_base()
+    return _network(base) if base else None

@@ -29,18 +29,16 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
 
     if job.rescore:
         raise AnubadError("a hybrid is rescored by its neural model; it cannot take --rescore")
-    if (base := job.start_from) and (base.engine, base.pair) != ("ctx-nmt", job.pair):
-        raise AnubadError(
-            f"{base.folder} is {base.engine} for {base.pair}, not ctx-nmt for {job.pair}"
-        )
+    base = job.neural_base()
     smt.train(pipeline, replace(job, minutes=None, start_from=None), settings)
     if base:
         for name, stage in base.stages.items():
-            if name not in ("prepare", "evaluate"):
+            if name not in ("prepare", "shortlist", "evaluate"):
                 pipeline.run(name, partial(_copy, stage), needs=[stage])
     else:
         neural = Job(job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes)
-        ctx_nmt.train(pipeline, neural, ctx_nmt.PRESETS["default"])
+        # Scoring needs every output, so a shortlist would go unused.
+        ctx_nmt.train(pipeline, neural, replace(ctx_nmt.PRESETS["default"], shortlist=0))
 
     def rescore(_: Path) -> dict[str, Any]:
         untuned = load(pipeline.model("hybrid", job.pair, asdict(settings)), job.threads)

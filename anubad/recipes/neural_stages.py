@@ -10,8 +10,11 @@ from typing import Any
 from anubad.model import Stage
 from anubad.pipeline import Pipeline
 from anubad.recipes import Job
+from anubad_corpora.bitext import Bitext
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.prepare import Prepared
+from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.vocabulary import MARKERS, Vocabulary
 from anubad_nmt import plan, stages, team
 from anubad_nmt.context import prediction_rate
 from anubad_nmt.hardware import choose_device
@@ -20,7 +23,7 @@ from anubad_nmt.settings import Settings
 from anubad_nmt.subwords import Subwords
 
 _CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "warm_start")
-_NOT_LEARNING = ("context_share", "prediction_beam", "beam", "length_penalty")
+_NOT_LEARNING = ("context_share", "prediction_beam", "beam", "length_penalty", "shortlist")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
 _FINE_TUNING = Span(start=0.9, end=1, epochs=10)
@@ -32,7 +35,7 @@ _SEARCH_COST = 5
 
 
 class NeuralStages:
-    """Runs the subwords stage at once, and the others when asked.
+    """Runs the subwords and shortlist stages at once, and the others when asked.
 
     With `timed_apart`, `job.minutes` is the training time of each network with those it starts
     from, and is not a deadline for the run.
@@ -45,6 +48,7 @@ class NeuralStages:
         self._prepared = Prepared(job.prepared.folder)
         gpu = choose_device(settings.device).type == "cuda"
         self.data = self._subwords(settings, gpu)
+        self.shortlist = self._shortlist(settings)
         self.has_documents = self.data.summary["with_context"] > 0
         machine = plan.Machine(gpu, job.threads * team.processes(), job.minutes)
         self.settings = plan.complete(settings, self.data.summary["target_tokens"], machine)
@@ -114,6 +118,18 @@ class NeuralStages:
         needs = [job.prepared.only("train.*", "dev.*"), *inherited]
         return self._pipeline.run("subwords", build, chosen | {"max": settings.max_length}, needs)
 
+    def _shortlist(self, settings: Settings) -> Stage | None:
+        """A network without one may know words that the new corpus lacks, so it gets none."""
+        base = self._job.start_from
+        earlier = base.stages.get("shortlist") if base else None
+        is_useful = 0 < 3 * settings.shortlist < self.data.summary["vocabulary"]
+        if not is_useful or (base and not earlier):
+            return None
+        align = partial(align_subwords, self._job.threads)
+        added_to = earlier.folder if earlier else None
+        build = partial(stages.shortlist, self.data.folder, align, added_to)
+        return self._pipeline.run("shortlist", build, needs=[self.data, *filter(None, [earlier])])
+
     def _with_predictions(
         self, settings: Settings, network: Stage, seconds: float, epochs: float
     ) -> Stage:
@@ -161,3 +177,17 @@ class NeuralStages:
         words = sum(len(line.split()) for n in tests for line in self._prepared.sentences(n).target)
         summary = self.data.summary
         return float(words * summary["target_tokens"] / self._job.prepared.summary["words"][1])
+
+
+def align_subwords(
+    threads: int, source: Ragged, target: Ragged, pieces: list[str]
+) -> tuple[Array, Array]:
+    """The engines know nothing of each other, so the recipe lends one the other's aligner."""
+    from anubad_smt.align.aligner import AlignerSettings, train_aligner
+    from anubad_smt.align.stems import WHOLE_WORD
+    from anubad_smt.phrases.extract import link_ends
+
+    words = Vocabulary(pieces[len(MARKERS) :])  # both vocabularies begin with three markers
+    bitext = Bitext(source, target, words, words)
+    settings = AlignerSettings(stem_lengths=(WHOLE_WORD,), threshold=0.2)
+    return link_ends(bitext, train_aligner(bitext, settings, threads)[1])

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from anubad.recipes.neural_stages import align_subwords
+from anubad_corpora.ragged import from_rows
 from anubad_nmt.config import Config
 from anubad_nmt.context import compose
 from anubad_nmt.corpus import Corpus
@@ -16,6 +18,7 @@ from anubad_nmt.model import Transformer
 from anubad_nmt.plan import TINY
 from anubad_nmt.search import Search
 from anubad_nmt.settings import Settings
+from anubad_nmt.shortlist import learn_shortlist
 from anubad_nmt.subwords import EMPTY, SYMBOLS
 from bench.neural_systems.workload import (
     BATCH,
@@ -59,13 +62,16 @@ def train(work: Path, precision: str, optimizer: str) -> float:
     return rate_after_warm_up(steps)
 
 
-def decode(work: Path, target_outputs: bool) -> float:
+def decode(work: Path, short: bool) -> float:
     """A trained model's output layer covers only the subwords of the corpus's target side."""
-    used = np.union1d(range(SYMBOLS), np.concatenate(read_ids(work / "target")))
-    model = _network(used if target_outputs else range(VOCABULARY))
+    texts = [from_rows(read_ids(work / side)) for side in ("source", "target")]
+    model = _network(np.union1d(range(SYMBOLS), texts[1].values))
     model = model.frozen(choose_precision("auto", model.device))
+    links = align_subwords(1, *texts, list(map(str, range(VOCABULARY))))
+    shortlist = learn_shortlist(*texts, links, VOCABULARY) if short else None
+    search = Search(model, BEAM, shortlist=shortlist, listed=Settings.shortlist)
     sources = sorted(read_ids(work / "input"), key=len)
-    examples, search = [compose(model.config, ids, EMPTY) for ids in sources], Search(model, BEAM)
+    examples = [compose(model.config, ids, EMPTY) for ids in sources]
     starts = range(0, len(examples), BATCH)
     return best_rate(
         lambda: [one.ids for n in starts for one in search(examples[n : n + BATCH], LENGTH)]

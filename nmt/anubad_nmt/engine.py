@@ -19,6 +19,7 @@ from anubad_nmt.pieces import split_long
 from anubad_nmt.scoring import score_tokens
 from anubad_nmt.search import Search
 from anubad_nmt.settings import Settings
+from anubad_nmt.shortlist import Shortlist, load_shortlist
 from anubad_nmt.slots import Words, Written, encode_words, read_words, spell
 from anubad_nmt.store import load_network
 from anubad_nmt.subwords import END, Ids, Subwords
@@ -47,7 +48,13 @@ class _Piece(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: Transformer, subwords: Subwords, settings: Settings) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        subwords: Subwords,
+        settings: Settings,
+        shortlist: Shortlist | None = None,
+    ) -> None:
         """bfloat16 is used on a CPU that has it, where a row of a product does not depend on the
         other rows, so batching cannot change a translation.
 
@@ -58,14 +65,19 @@ class Engine:
         precision = choose_precision("float32" if exact else "auto", device)
         self._model = model.to(device).frozen(precision)
         self._config, self._subwords = model.config, subwords
-        self._search = Search(self._model, settings.beam, settings.length_penalty)
+        self._search = Search(
+            self._model, settings.beam, settings.length_penalty, shortlist, settings.shortlist
+        )
 
     @classmethod
-    def load(cls, network: Path, subwords: Path, settings: Settings) -> "Engine":
+    def load(
+        cls, network: Path, subwords: Path, settings: Settings, shortlist: Path | None = None
+    ) -> "Engine":
         model, vocabulary = load_network(network), Subwords.load(subwords)
         if len(vocabulary) != model.config.vocabulary:
             raise AnubadError(f"{subwords} is not the vocabulary of {network}; train again.")
-        return cls(model, vocabulary, settings)
+        listed = load_shortlist(shortlist, len(vocabulary)) if shortlist else None
+        return cls(model, vocabulary, settings, listed)
 
     def translate(
         self,

@@ -1,18 +1,20 @@
 """One training step, and the state that the next step depends on.
 
-Batches and dropout masks are functions of the seed and the position in training, so weights,
-optimiser and position are the whole state, and a restored learner repeats a run bit for bit.
+Batches, sampled outputs and dropout masks are functions of the seed and the position in training.
+So weights, optimiser and position are the whole state, and a restored learner repeats a run bit
+for bit.
 """
 
 from dataclasses import asdict, dataclass
 
+import numpy as np
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from anubad_nmt.context import Example
 from anubad_nmt.corpus import Corpus, epoch_batches
 from anubad_nmt.hardware import choose_device, choose_precision
-from anubad_nmt.loss import backpropagate
+from anubad_nmt.loss import backpropagate, sample_outputs
 from anubad_nmt.model import Transformer
 from anubad_nmt.optimizers import Optimizer
 from anubad_nmt.settings import Settings
@@ -60,7 +62,9 @@ class Learner:
         self.model.dropout.reset(self._dropout_rate(), seed)
         states, layer = self._network(examples)
         labels = self.model.labels(examples)
-        loss = backpropagate(states, layer, labels, self.settings.label_smoothing)
+        others = self.settings.sampled_outputs if states.is_cpu else 0
+        outputs = sample_outputs(layer, labels, others, np.random.default_rng(list(seed.encode())))
+        loss = backpropagate(states, *outputs, self.settings.label_smoothing)
         self._optimizer.step(rate)
 
         position.step += 1

@@ -4,35 +4,64 @@ The logits are by far the largest array in a step. They are made a few rows at a
 while still in the cache, which means writing the gradient by hand; it is only
 
     d loss / d logits = softmax(logits) - (1 - smoothing) * one_hot(label) - smoothing / outputs
+
+A step may look at only some outputs (Jean et al., 2015): those that the batch holds, and a random
+sample of the others, each of which stands for its share of the ones left out.
 """
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from anubad_nmt.context import Example
 from anubad_nmt.hardware import linear, weight_gradient
+from anubad_nmt.layout import round_up
 from anubad_nmt.model import Transformer
 
 _CPU_ROWS = 512
 _GPU_ROWS = 8192
+_COLUMNS_ROUNDED = 256  # so that few shapes occur
 
 
-def backpropagate(states: Tensor, layer: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def sample_outputs(
+    layer: Tensor, labels: Tensor, others: int, random: np.random.Generator
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The layer cut down to the labels' rows and at least `others` more; the labels in it; and how
+    many outputs each row stands for. With `others` 0, or little to gain, it stays whole."""
+    whole = layer, labels, torch.ones(len(layer), device=layer.device)
+    if not others:
+        return whole
+    present, places = torch.unique(labels, return_inverse=True)
+    drawn = round_up(len(present) + others, _COLUMNS_ROUNDED) - len(present)
+    if 3 * (len(present) + drawn) > 2 * len(layer):
+        return whole
+    absent = np.delete(np.arange(len(layer)), present.cpu().numpy())
+    rows = torch.from_numpy(random.choice(absent, drawn, replace=False)).to(layer.device)
+    counts = torch.ones(len(present) + drawn, device=layer.device)
+    counts[len(present) :] = len(absent) / drawn
+    return layer.index_select(0, torch.cat([present, rows])), places, counts
+
+
+def backpropagate(
+    states: Tensor, layer: Tensor, labels: Tensor, counts: Tensor, smoothing: float
+) -> Tensor:
     """Add the gradient of the mean smoothed loss to the weights; return the summed plain loss.
 
-    `states` (rows, width) may end in filler rows, which have no label. `layer` is (outputs, width).
+    `states` (rows, width) may end in filler rows, which have no label. The next three are as
+    `sample_outputs` returns them.
     """
     state_gradients, layer_gradient = [], torch.zeros_like(layer)
     loss = torch.zeros((), device=states.device)
+    boost, uniform = counts.log().to(layer), (smoothing * counts / counts.sum()).to(layer)
     with torch.no_grad():
         for rows, wanted in _chunks(states, labels):
-            gradient = linear(rows, layer)
+            gradient = linear(rows, layer).add_(boost)
             torch.softmax(gradient, -1, out=gradient)
             right = torch.arange(len(wanted), device=rows.device), wanted
             loss -= gradient[right].float().clamp_min(1e-30).log().sum()
-            gradient -= smoothing / len(layer)
+            gradient -= uniform
             gradient[right] -= 1 - smoothing
             gradient[len(wanted) :] = 0
             state_gradients.append(linear(gradient, layer.T))

@@ -16,14 +16,13 @@ from torch import Tensor
 from anubad_nmt.cache import Cache, inherit
 from anubad_nmt.context import Example
 from anubad_nmt.corpus import sorted_batches
-from anubad_nmt.hardware import linear
-from anubad_nmt.layout import round_up
 from anubad_nmt.loops import LoopGuard
 from anubad_nmt.model import Transformer
+from anubad_nmt.outputs import GROUPS, Allowed, Outputs
+from anubad_nmt.shortlist import Shortlist
 from anubad_nmt.slots import SlotGuard
 from anubad_nmt.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 
-_GROUPS = 128  # into which the outputs are dealt; whole vectors, in either precision
 _SPARE_TOKENS = 6
 _BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
 
@@ -35,13 +34,19 @@ class Hypothesis(NamedTuple):
 
 
 class Search:
-    def __init__(self, model: Transformer, beam: int, length_penalty: float = 1.0) -> None:
+    """Given a shortlist, each sentence chooses among about `listed` subwords."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        beam: int,
+        length_penalty: float = 1.0,
+        shortlist: Shortlist | None = None,
+        listed: int = 0,
+    ) -> None:
         self._model, self._beam, self._length_penalty = model, beam, length_penalty
         self.batch_tokens = max(1, _BATCH_TOKENS // beam)
-        self._outputs = model.outputs.cpu().numpy().astype(np.int32)
-        with torch.no_grad():
-            padding = round_up(len(self._outputs), _GROUPS) - len(self._outputs)
-            self._layer = torch.nn.functional.pad(model.output_layer(), (0, 0, 0, padding))
+        self._vocabulary = Outputs(model, shortlist, listed)
 
     def limit(self, example: Example) -> int:
         """The most tokens that a translation may have: twice what its own source leads to."""
@@ -69,7 +74,7 @@ class Search:
         self, examples: Sequence[Example], count: int, fixed_length: int | None
     ) -> list[list[Hypothesis]]:
         limits = [fixed_length or self.limit(example) for example in examples]
-        beams = _Beams(self._model, examples, self._beam, limits)
+        beams = _Beams(self._model, examples, self._beam, limits, self._vocabulary.of(examples))
         best = [[Hypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
         for written in range(max(limits) + 1):
             log_probabilities = self._predict(beams)
@@ -78,10 +83,12 @@ class Search:
             beams.extend(log_probabilities, at_limit=beams.limits <= written)
 
             normalizer = (written + 1) ** self._length_penalty
-            for sentence, rows, score in beams.take_finished():
+            for sentence, ids, score in beams.take_finished():
                 if score / normalizer > best[sentence][-1].score:
                     cut = written == limits[sentence]
-                    best[sentence][-1] = Hypothesis(self._outputs[rows], score / normalizer, cut)
+                    best[sentence][-1] = Hypothesis(
+                        np.array(ids, np.int32), score / normalizer, cut
+                    )
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
                 break
@@ -89,9 +96,7 @@ class Search:
 
     def _predict(self, beams: "_Beams") -> Tensor:
         """(sentences, beam, padded outputs) log probabilities of the next token."""
-        states = beams.cache.advance(self._model.outputs[beams.rows[:, :, -1]])
-        logits = linear(states, self._layer).view(*beams.scores.shape, -1)
-        logits[:, :, len(self._outputs) :] = -math.inf
+        logits = beams.outputs.logits(beams.cache.advance(beams.tokens[:, :, -1]))
         log_probabilities = torch.log_softmax(logits, -1, out=logits)
         log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
         if not self._model.config.translates_context:
@@ -105,37 +110,44 @@ class _Beams:
     """The open hypotheses of the sentences still being searched. A dead one scores -inf."""
 
     def __init__(
-        self, model: Transformer, examples: Sequence[Example], beam: int, limits: list[int]
+        self,
+        model: Transformer,
+        examples: Sequence[Example],
+        beam: int,
+        limits: list[int],
+        outputs: Allowed,
     ) -> None:
         count, device = len(examples), model.device
         self.sentences = list(range(count))  # each one's place in `examples`
-        self._beam, self._last_row = beam, len(model.outputs) - 1
+        self._beam, self.outputs = beam, outputs
         self.limits = torch.tensor(limits, device=device)
         self.cache = Cache(model, model.encode(examples), count)
         sources = [example.source for example in examples]
         self.guards = LoopGuard(sources, device), SlotGuard(sources, device)
-        self.rows = torch.full((count, 1, 1), START, device=device)  # of the output layer
+        self.tokens = torch.full((count, 1, 1), START, device=device)
         self.scores = torch.zeros((count, 1), device=device)
 
     def extend(self, log_probabilities: Tensor, at_limit: Tensor) -> None:
         if at_limit.any():
             log_probabilities[at_limit, :, END + 1 :] = -math.inf
-        self.scores, parents, rows = best_continuations(self.scores, log_probabilities, self._beam)
-        rows.clamp_(max=self._last_row)  # a dead hypothesis may have picked the padding
-        self.rows = torch.cat([inherit(self.rows, parents), rows[:, :, None]], 2)
+        self.scores, parents, columns = best_continuations(
+            self.scores, log_probabilities, self._beam
+        )
+        tokens = self.outputs.ids(columns)[:, :, None]
+        self.tokens = torch.cat([inherit(self.tokens, parents), tokens], 2)
         self.cache.follow(parents)
         for guard in self.guards:
-            guard.follow(parents, rows)
+            guard.follow(parents, columns)
 
     def take_finished(self) -> list[tuple[int, list[int], float]]:
-        """(sentence, rows, score) of the hypotheses that have just ended, which then die."""
-        ended = self.rows[:, :, -1] == END
+        """(sentence, ids, score) of the hypotheses that have just ended, which then die."""
+        ended = self.tokens[:, :, -1] == END
         if not ended.any():
             return []
         sentences = [self.sentences[place] for place in ended.nonzero()[:, 0].tolist()]
-        rows, scores = self.rows[ended][:, 1:-1].tolist(), self.scores[ended].tolist()
+        ids, scores = self.tokens[ended][:, 1:-1].tolist(), self.scores[ended].tolist()
         self.scores[ended] = -math.inf
-        return list(zip(sentences, rows, scores, strict=True))
+        return list(zip(sentences, ids, scores, strict=True))
 
     def drop_below(self, to_beat: list[float]) -> bool:
         """End each sentence with no open hypothesis above its figure; say whether any is left."""
@@ -145,11 +157,8 @@ class _Beams:
         # Closing the gaps copies the cache, so it waits until a quarter of the batch is done.
         if 0 < len(kept) <= 0.75 * len(self.sentences):
             self.sentences = [self.sentences[place] for place in kept.tolist()]
-            self.limits, self.rows, self.scores = (
-                self.limits[kept],
-                self.rows[kept],
-                self.scores[kept],
-            )
+            self.limits, self.outputs = self.limits[kept], self.outputs.keep(kept)
+            self.tokens, self.scores = self.tokens[kept], self.scores[kept]
             self.cache.keep(kept)
             for guard in self.guards:
                 guard.keep(kept)
@@ -164,16 +173,15 @@ def best_continuations(
     The best k entries lie in the k groups with the best maxima, and a maximum is far cheaper
     than a top-k, so only those groups are ranked.
     """
-    by_group = log_probabilities.view(
-        *scores.shape, -1, _GROUPS
-    )  # (sentences, parents, member, group)
+    # (sentences, parents, member, group)
+    by_group = log_probabilities.view(*scores.shape, -1, GROUPS)
     chosen = _top(by_group.amax(2) + scores[:, :, None], beam)[1]
-    parents, group = chosen // _GROUPS, chosen % _GROUPS
+    parents, group = chosen // GROUPS, chosen % GROUPS
     sentences = torch.arange(len(scores), device=scores.device)[:, None]
     members = by_group[sentences, parents, :, group] + scores.gather(1, parents)[:, :, None]
     best, places = _top(members, beam)
     which, member = places // members.shape[2], places % members.shape[2]
-    return best, parents.gather(1, which), member * _GROUPS + group.gather(1, which)
+    return best, parents.gather(1, which), member * GROUPS + group.gather(1, which)
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

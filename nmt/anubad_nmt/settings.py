@@ -57,6 +57,7 @@ class Settings:
     dropout: float = 0.25
     dropout_ramp: int = 20
     label_smoothing: float = 0.1
+    sampled_outputs: int = 768
     slots: float = 0.06
     seed: int = 1
 
@@ -69,6 +70,7 @@ class Settings:
     # Translation
     beam: int = 5
     length_penalty: float = 1.0
+    shortlist: int = 768
 
     # Hardware
     device: str = "auto"
@@ -136,10 +138,12 @@ PRESETS = {
         warmup_steps=0,
         dropout=0.1,
         dropout_ramp=0,
+        sampled_outputs=0,
         slots=0.0,
         checkpoint_steps=4000,
         dev_sentences=2000,
         patience=32,
         average=1,
+        shortlist=0,
     ),
 }

@@ -1,6 +1,7 @@
 """The steps of training. Each reads earlier steps' folders, fills its own and returns a summary."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from anubad_corpora.corpus import Parallel
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.progress import bar, say
+from anubad_corpora.ragged import Ragged, offsets_of
 from anubad_nmt.config import Config
 from anubad_nmt.context import compose
 from anubad_nmt.corpus import Corpus, sorted_batches
@@ -20,13 +22,18 @@ from anubad_nmt.model import Transformer
 from anubad_nmt.schedule import Span
 from anubad_nmt.search import Search
 from anubad_nmt.settings import Settings
+from anubad_nmt.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.store import Bundle, load_network, sections
-from anubad_nmt.subwords import EMPTY, SYMBOLS, Subwords
+from anubad_nmt.subwords import EMPTY, SYMBOLS, Ids, Subwords
 from anubad_nmt.trainer import Trainer
 from anubad_nmt.twins import find_twins
 
 _CORPUS = "corpus.safetensors"
 _SHORTEST_PIECE = 16  # subwords; however short the training sentences, input is cut no finer
+_MOST_ALIGNED = 100_000  # pairs; a shortlist gains little from more
+
+# Given two texts and their subwords' spellings, the two ends of each link between them.
+Aligner = Callable[[Ragged, Ragged, list[str]], tuple[Ids, Ids]]
 
 
 def encode(
@@ -50,6 +57,20 @@ def encode(
         "with_context": int(kept.follows.sum()),
         "target_tokens": kept.target_tokens,
     }
+
+
+def shortlist(data: Path, align: Aligner, earlier: Path | None, folder: Path) -> dict[str, Any]:
+    """Write the shortlist of the corpus in `data`, added to an `earlier` one."""
+    vocabulary, train, _ = _read(data)
+    every = len(train) // _MOST_ALIGNED + 1
+    source, target = (
+        Ragged(np.concatenate(side), offsets_of(list(map(len, side))))
+        for side in (train.source[::every], train.target[::every])
+    )
+    links = align(source, target, Subwords.load(data).pieces)
+    learned = learn_shortlist(source, target, links, vocabulary)
+    (learned.joined(load_shortlist(earlier, vocabulary)) if earlier else learned).save(folder)
+    return {"links": len(links[0])}
 
 
 def learn(

@@ -82,12 +82,17 @@ class Subwords:
         return " ".join(self._processor.decode(ids.tolist()).split())
 
     def has_unseen_character(self, text: str) -> bool:
-        return any(map(self._processor.is_byte, self._processor.encode(text)))
+        """sentencepiece reads its own mark for a space as a space, so that is never seen."""
+        return _SPACE in text or any(map(self._processor.is_byte, self._processor.encode(text)))
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """How each subword is spelled."""
+        return list(self._processor.id_to_piece(list(range(len(self)))))
 
     @cached_property
     def _starts_word(self) -> NDArray[np.bool_]:
-        pieces = self._processor.id_to_piece(list(range(len(self))))
-        return np.array([piece.startswith(_SPACE) for piece in pieces])
+        return np.array([piece.startswith(_SPACE) for piece in self.pieces])
 
 
 def _train(sentences: Sequence[str], merges: int) -> bytes:

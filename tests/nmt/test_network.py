@@ -9,7 +9,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_nmt import hardware
 from anubad_nmt.context import compose
 from anubad_nmt.dropout import Dropout
-from anubad_nmt.loss import backpropagate, log_probabilities
+from anubad_nmt.loss import backpropagate, log_probabilities, sample_outputs
 from anubad_nmt.model import Transformer
 from anubad_nmt.optimizers import orthogonalize
 from anubad_nmt.store import NETWORK, load_network, save_network
@@ -29,12 +29,30 @@ def test_loss_and_gradients_equal_those_of_the_plain_network(system, onednn, mon
     smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
     expected = torch.autograd.grad(smoothed, list(model.parameters()))
 
-    loss = backpropagate(*model(examples), labels, smoothing=0.1)
+    loss = learn_from(model, examples)
 
     plain = torch.nn.functional.cross_entropy(logits, labels, reduction="none")
     assert_close(loss, plain.sum())
     assert_close(log_probabilities(model, examples), -plain, atol=1e-4, rtol=1e-4)
     assert_close([weight.grad for weight in model.parameters()], expected, atol=1e-4, rtol=1e-3)
+
+
+def learn_from(model, examples, others=0, seed=0):
+    states, layer = model(examples)
+    outputs = sample_outputs(layer, model.labels(examples), others, np.random.default_rng(seed))
+    return backpropagate(states, *outputs, smoothing=0.1)
+
+
+def test_sampled_outputs_give_the_full_gradient_on_average():
+    model = toy.random_network(vocabulary=1500)
+    examples = toy.random_examples(model.config, 4)
+    full_loss, full = learn_from(model, examples), model.embedding.grad.clone()
+    model.zero_grad()
+    losses = [learn_from(model, examples, others=200, seed=0)]
+    assert (model.embedding.grad.abs().sum(1) == 0).sum() > 900
+    losses += [learn_from(model, examples, others=200, seed=seed) for seed in range(1, 100)]
+    assert_close(sum(losses) / 100, full_loss, rtol=0.01, atol=0)
+    assert (model.embedding.grad / 100 - full).norm() < 0.1 * full.norm()
 
 
 def test_bfloat16_gradients_point_the_same_way():
@@ -43,7 +61,7 @@ def test_bfloat16_gradients_point_the_same_way():
     gradients = []
     for model.precision in (torch.float32, torch.bfloat16):
         model.zero_grad()
-        backpropagate(*model(examples), model.labels(examples), smoothing=0.1)
+        learn_from(model, examples)
         gradients.append(torch.cat([weight.grad.flatten() for weight in model.parameters()]))
     assert 0.97 < torch.cosine_similarity(*gradients, dim=0) < 1
 
@@ -119,5 +137,5 @@ def test_a_training_step_keeps_every_tensor_on_the_networks_device(system):
     model = toy.random_network(**system).to("meta")
     examples = toy.random_examples(model.config, 3)
     model.dropout.reset(0.1)
-    backpropagate(*model(examples), model.labels(examples), smoothing=0.1)
+    learn_from(model, examples)
     assert all(weight.grad.is_meta for weight in model.parameters())

@@ -65,6 +65,15 @@ def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, low
     assert lowest <= sum(right) / len(right) <= highest
 
 
+@pytest.mark.parametrize("architecture", ["multi-encoder", "concat"])
+def test_controlled_sampling_learns_a_pronoun_that_needs_the_context(trained, architecture):
+    model = toy.train(trained[1], architecture, architecture=architecture, **STEADY)
+    source, target, ids = toy.make_set(100, seed=7)
+    outputs = anubad.Translator(model, threads=1).translate(source, ids)
+    later = [line for line in range(len(ids)) if source[line].startswith("it")]
+    assert sum(outputs[i].split()[0] == target[i].split()[0] for i in later) >= 0.95 * len(later)
+
+
 def test_2to2_learns_to_write_the_break(trained):
     model = toy.train(trained[1], "2to2", context="source", architecture="concat-2to2", epochs=8)
     source, target, _ = toy.make_set(20, seed=7)
