@@ -30,16 +30,20 @@ _COSTS = {
     "import": (0.009, 1.0),
     "ctx-nmt": (0.004, 1.0),  # for preparing the text alone; the network's share is not estimated
 }
+_MOST_BACK_TRANSLATED = 4e6  # words, both languages counted
 _SAMPLE_BYTES = 1 << 23
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def check_memory(work: str, files: Iterable[Path], mono: Iterable[Path] = ()) -> None:
-    """`work` is an engine to train or a command. `mono` is text for the language model alone."""
+    """`work` is an engine to train or a command. `mono` is text in the target language."""
     words, mono_words = (sum(map(estimate_words, paths)) for paths in (files, mono))
     needed = estimate_memory(work, words)
     if mono_words:  # the stages run one after another, so the dearest sets the peak
-        needed = max(needed, estimate_memory("lm", words / 2 + mono_words))
+        made_up = min(2 * mono_words, words, _MOST_BACK_TRANSLATED)
+        needed = max(
+            estimate_memory(work, words + made_up), estimate_memory("lm", words / 2 + mono_words)
+        )
     if needed > (limit := memory_limit()):
         raise AnubadError(
             f"this needs about {needed / GB:,.1f} GB of memory for {words + mono_words:,} words, "

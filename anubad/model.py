@@ -18,7 +18,7 @@ from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair, parse_pair
 from anubad_corpora.lines import replacing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, STAGE_RECORD = "model.json", "stage.json"
 # What reading JSON of the wrong shape raises.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)

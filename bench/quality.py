@@ -13,6 +13,7 @@ _TECHNIQUES = {
     "suffixes": "suffixes=false",
     "variants": "variants=false",
     "word order": "word_order=false",
+    "word choice": "word_choice=false",
     "relevance": "relevance=false",
     "enriched table, relevance included": "enriched=false",
     "class model": "word_classes=0",

@@ -9,21 +9,25 @@ import pytest
 
 import anubad
 from anubad.model import Model
+from anubad_nmt.settings import PRESETS, Settings
 
 SENTENCES = ["we eat rice today", "they sell fish", "you see Guwahati again", ""]
 
 
 def train(engine, corpus, folder, threads=1, **settings):
     """A model of `tests.translator.corpora`, with every stage and in under a second."""
-    if engine == "ctx-nmt":
+    quick, neural = {"tuning_rounds": 1, "word_classes": 4}, {}
+    if engine != "smt":
         pytest.importorskip("torch")
         from tests.nmt.toy import SMALL
 
-        quick = SMALL | {"epochs": 2, "context": "predicted", "checkpoint_steps": 4}
-    else:
-        quick = {"tuning_rounds": 1, "word_classes": 4}
-    options = {"corpus": corpus, "model": folder, "threads": threads}
-    return anubad.train(engine, "en-as", settings=quick | settings, **options)
+        neural = SMALL | {"epochs": 2, "context": "predicted", "checkpoint_steps": 4}
+    chosen = (neural | {"shortlist": 1} if engine == "ctx-nmt" else quick) | settings
+    with pytest.MonkeyPatch.context() as patch:
+        if engine == "hybrid":  # which takes no neural settings
+            patch.setitem(PRESETS, "default", Settings(**neural))
+        options = {"corpus": corpus, "model": folder, "threads": threads}
+        return anubad.train(engine, "en-as", settings=chosen, **options)
 
 
 def contents(folder):

@@ -14,7 +14,7 @@ CORRECTION = ("they sell fish", "সিহঁতে মাছ বিক্ৰী
 RERUNS = 6
 
 
-@pytest.fixture(scope="module", params=["smt", "ctx-nmt"])
+@pytest.fixture(scope="module", params=["smt", "ctx-nmt", "hybrid"])
 def retraining(request, toy_corpus, tmp_path_factory):
     """A corrected model, the same retrained on other text, and what lay between the two."""
     root, engine = tmp_path_factory.mktemp("faults").resolve(), request.param

@@ -44,6 +44,23 @@ def test_extra_text_gets_a_model_of_its_own_and_loses_the_test_lines(corpus, tmp
         trained(mono="mono")
 
 
+def test_back_translation_brings_in_a_form_that_only_the_extra_text_has(corpus, tmp_path):
+    """The corpus shows that "-ot" is "in" and "-or" is "of", but never with this noun."""
+    nouns = [first + second + "ka" for first in "bdgmp" for second in "aeiou"]
+    train = [(f"see {noun}e", f"sa {noun}") for noun in nouns] * 4
+    endings = {"in": "ot", "of": "or"}
+    train += [(f"{n}e {w}", n + end) for n in nouns[1:] for w, end in endings.items()] * 2
+    for language, lines in zip(("en", "de"), zip(*train, strict=True), strict=True):
+        write_lines(corpus / f"train.{language}", lines)
+    write_lines(tmp_path / "mono", [f"sa {noun} {nouns[0]}ot sa {noun}" for noun in nouns])
+    without = trained(mono="mono", settings={"back_translation": False})
+    assert "back-translate" not in without.model.stages
+    assert not without.engine.look_up("bakae in")
+    translator = trained(mono="mono")
+    assert translator.engine.look_up("bakae in")[0].target == "bakaot"
+    assert set(translator.model.stages["back-translate"].files) == {"source", "target"}
+
+
 def test_an_arpa_file_from_elsewhere_has_a_say(corpus, tmp_path):
     train_language_model(tmp_path / "mono", tmp_path / "other.arpa")
     translator = trained(lm="other.arpa")

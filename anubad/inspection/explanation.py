@@ -113,7 +113,10 @@ def _features(derivation: "Derivation", weights: Mapping[str, Sequence[float]]) 
     total = 0.0
     for feature, column_weights in weights.items():
         names = _names(feature.replace("_", " "), len(column_weights))
-        known = [f"{feature}, {column}" for column in _column_names(feature, len(names))]
+        known = [
+            f"{feature.replace('_', ' ')}, {column}"
+            for column in _column_names(feature, len(names))
+        ]
         for at, weight in enumerate(column_weights):
             value = sum(phrase.features[feature][at] for phrase in derivation.phrases)
             total += value * weight
@@ -158,7 +161,7 @@ def _rescoring(derivation: "Derivation") -> float:
 
 def _column_names(feature: str, count: int) -> Sequence[str]:
     # Imported here, since explaining a neural model has no use for numba.
-    from anubad_smt.decode.features import GUESS_SCORES
+    from anubad_smt.decode.features import CHOICE_SCORES, GUESS_SCORES
     from anubad_smt.phrases.enriching import EXTRA_SCORES
 
     enriched = (*TABLE_SCORES, *EXTRA_SCORES)
@@ -166,6 +169,7 @@ def _column_names(feature: str, count: int) -> Sequence[str]:
         "translation": enriched if count == len(enriched) else TABLE_SCORES,
         "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
         "guess": GUESS_SCORES,
+        "word_choice": CHOICE_SCORES,
     }
     return names.get(feature, ())
 

@@ -20,6 +20,7 @@ from anubad_smt.formats.moses_model import INI, write_moses_model
 _LACKING = {
     "language_model": "the model of word classes",
     "guess": "guesses at unknown words",
+    "word_choice": "the model of word choice",
     "word_order": "the model of word order",
 }
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,11 @@ import numpy as np
 
 from anubad.model import Stage
 from anubad.recipes import Job
+from anubad.recipes.back_translation import back_translate
 from anubad.recipes.smt import (
     ALIGNER,
     BITEXT,
+    CHOICE,
     FORMS,
     KENLM,
     LINKS,
@@ -30,14 +32,15 @@ from anubad_corpora.bitext import Bitext
 from anubad_corpora.cleaning import MAX_TOKENS
 from anubad_corpora.corpus import Parallel
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import line_batches
+from anubad_corpora.lines import line_batches, read_lines
 from anubad_corpora.pairs import read_pairs
 from anubad_corpora.prepare import Prepared
 from anubad_corpora.progress import say
-from anubad_corpora.ragged import Array, Ragged, concatenate, from_rows
+from anubad_corpora.ragged import Array, Ragged, concatenate
 from anubad_corpora.vocabulary import Vocabulary, split_tokens
 from anubad_smt.align.aligner import save_aligner, train_aligner
 from anubad_smt.align.links import Links
+from anubad_smt.choice.model import save_choice_model, train_choice_model
 from anubad_smt.formats.arpa import open_language_model
 from anubad_smt.formats.pairs import read_two_files
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
@@ -53,6 +56,9 @@ from anubad_smt.words.learning import learn_guesses
 
 Summary = dict[str, Any]
 
+_MADE_UP_RELEVANCE = 0.1  # of a back-translated pair
+_LINES_AT_ONCE = 20_000
+
 
 @dataclass(frozen=True)
 class Stages:
@@ -60,25 +66,28 @@ class Stages:
     settings: Settings
     done: Mapping[str, Stage]
 
+    def back(self, folder: Path) -> Summary:
+        return back_translate(self.job, self.settings, self._mono_sentences(), folder)
+
     def words(self, folder: Path) -> Summary:
-        """The training text as the tables will hold it, with the lexicon's entries at its end."""
+        """The text as the tables will hold it: the corpus, the lexicon, the back-translations."""
         source_file, target_file = (
             self._prepared.folder / f"train.{side}" for side in ("source", "target")
         )
         bitext = read_two_files(source_file, target_file, self.job.threads)
         entries = list(self._lexicon())
-        sides = [
-            concatenate([text, words.add([entry[side] for entry in entries])])
-            for side, (text, words) in enumerate(zip(bitext[:2], bitext[2:], strict=True))
-        ]
-        bitext = bitext._replace(source=sides[0], target=sides[1])
+        bitext = _extended(bitext, *([entry[side] for entry in entries] for side in (0, 1)))
         summary: Summary = {"lexicon": len(entries)}
+        forms = None
         if self.settings.word_forms:
             forms = learn_forms(bitext.source, bitext.source_words, self.settings.suffixes)
             forms.save(folder / FORMS)
+            summary["suffixes"] = " ".join(forms.suffixes)
+        if made := self.done.get("back-translate"):
+            bitext = _extended(bitext, *(read_lines(made.folder / n) for n in ("source", "target")))
+        if forms:
             source, pieces = forms.cut(bitext.source, bitext.source_words)
             bitext = bitext._replace(source=source, source_words=pieces)
-            summary["suffixes"] = " ".join(forms.suffixes)
         save_bitext(folder / BITEXT, bitext)
         return summary
 
@@ -94,19 +103,25 @@ class Stages:
         return {"entries": build_table(folder / TABLE, *inputs)}
 
     def order(self, folder: Path) -> Summary:
-        model, accuracy = train_order_model(self._bitext, self._links, self._relevance)
+        model, accuracy = train_order_model(*self._real, self._relevance[: self._real_pairs])
         save_order_model(folder / ORDER, model)
         return {"word pairs ordered rightly": round(accuracy, 3)}
 
+    def choice(self, folder: Path) -> Summary:
+        model, loss = train_choice_model(self._bitext, self._links, self._relevance)
+        save_choice_model(folder / CHOICE, model)
+        return {"loss": round(loss, 3)}
+
     def guesses(self, folder: Path) -> Summary:
         wanted = self.settings.variants, self.settings.transliteration
-        return learn_guesses(folder, self._bitext, self._links, *wanted, self.job.threads)
+        return learn_guesses(folder, *self._real, *wanted, self.job.threads)
 
     def lm(self, folder: Path) -> Summary:
         # The vocabulary extends the phrase table's, so the two share their word ids.
         words, settings, threads = self._bitext.target_words.copy(), self.settings, self.job.threads
         foreign = open_language_model(self.job.lm, threads) if self.job.lm else None
-        texts = [self._bitext.target, *([self._mono(words)] if self.job.mono else [])]
+        texts = [self._bitext.target.between(0, self._real_pairs)]
+        texts += [self._mono(words)] if self.job.mono else []
         train_ensemble(
             folder, texts, words, settings.language_model, settings.word_classes, threads
         )
@@ -161,6 +176,19 @@ class Stages:
     def _links(self) -> Links:
         return Links(**load_arrays(self.done["align"].folder / LINKS, "links"))
 
+    @property
+    def _real_pairs(self) -> int:
+        made = self.done.get("back-translate")
+        return self._bitext.source.rows - (made.summary["pairs"] if made else 0)
+
+    @property
+    def _real(self) -> tuple[Bitext, Links]:
+        """Without the back-translations, whose word order and spellings are our own guesses."""
+        source, target, links = (
+            rows.between(0, self._real_pairs) for rows in (*self._bitext[:2], self._links)
+        )
+        return self._bitext._replace(source=source, target=target), links
+
     @cached_property
     def _dev(self) -> Parallel:
         """A seeded sample, without the lines that are too long to train on."""
@@ -179,24 +207,31 @@ class Stages:
                 yield pair
 
     def _mono(self, words: Vocabulary) -> Ragged:
+        sentences = self._mono_sentences()
+        batches = iter(lambda: list(islice(sentences, _LINES_AT_ONCE)), [])
+        return concatenate(list(map(words.add, batches)))
+
+    def _mono_sentences(self) -> Iterator[str]:
         """The extra target text, without the sentences that we tune or are scored on."""
         prepared, (_, target) = self._prepared, self._prepared.processors()
         held_out = (line for name in prepared.held_out() for line in prepared.raw(name).target)
         reserved = {sentence for line in held_out for sentence in target.sentences(line)}
-        parts = [from_rows([])]
+        count = 0
         for path in self.job.mono:
             for batch in line_batches(path, self.job.reading.encoding):
                 sentences = (sentence for line in batch for sentence in target.sentences(line))
-                parts.append(words.add([own for own in sentences if own not in reserved]))
-        if not (text := concatenate(parts)).rows:
+                kept = [sentence for sentence in sentences if sentence not in reserved]
+                count += len(kept)
+                yield from kept
+        if not count:
             raise AnubadError(f"{' and '.join(map(str, self.job.mono))}: no text to learn from")
-        return text
 
     @cached_property
     def _relevance(self) -> Array:
         """Dev is read whole, so that the table does not depend on the sample for tuning."""
         bitext, dev = self._bitext, self._prepared.sentences("dev")
         weights = np.ones(bitext.source.rows, np.float32)  # the lexicon's stay at 1
+        weights[self._real_pairs :] = _MADE_UP_RELEVANCE
         if self.settings.relevance and dev.source:
             source, target = (list(map(split_tokens, side)) for side in dev[:2])
             if self.settings.word_forms:
@@ -209,6 +244,12 @@ class Stages:
                 find_parts(origins, corpus[0].lengths), corpus, wanted
             )
         return weights
+
+
+def _extended(bitext: Bitext, sources: list[str], targets: list[str]) -> Bitext:
+    source = concatenate([bitext.source, bitext.source_words.add(sources)])
+    target = concatenate([bitext.target, bitext.target_words.add(targets)])
+    return bitext._replace(source=source, target=target)
 
 
 def _curve(history: list[Score]) -> list[dict[str, float]]:

@@ -59,7 +59,7 @@ def _phrases(decoded: Decoded, sentences: Sequence[Analysed]) -> list[Phrase]:
     steps, features = found.steps, decoded.features(by_step=True)
     derivation_of = Ragged(steps, found.first_step).row_of_items()
     sentence_of = Ragged(found.scores, found.first).row_of_items()[derivation_of]
-    offsets = offsets_of([len(sentence.source.words) for sentence in sentences])
+    positions = decoded.offsets[sentence_of] + steps["start"]
     previous_stops = np.where(np.diff(derivation_of, prepend=-1), 0, np.roll(steps["stop"], 1))
     rows = zip(
         steps.tolist(),
@@ -67,13 +67,14 @@ def _phrases(decoded: Decoded, sentences: Sequence[Analysed]) -> list[Phrase]:
         previous_stops.tolist(),
         _spell(decoded, steps["candidate"]),
         candidates.links[steps["candidate"]].tolist(),
+        candidates.source_lengths()[steps["candidate"]].tolist(),
         features.tolist(),
         (features @ decoded.search.weights).tolist(),
-        _options(decoded, offsets[sentence_of] + steps["start"], steps["stop"] - steps["start"]),
+        _options(decoded, positions, steps["stop"] - steps["start"]),
         strict=True,
     )
     phrases = []
-    for step, sentence, previous_stop, target, links, values, score, options in rows:
+    for step, sentence, previous_stop, target, links, length, values, score, options in rows:
         candidate, start, stop = step
         tokens = sentences[sentence].tokens[start:stop]
         phrases.append(
@@ -85,7 +86,7 @@ def _phrases(decoded: Decoded, sentences: Sequence[Analysed]) -> list[Phrase]:
                 jump(previous_stop, start),
                 {name: values[at] for name, at in columns.items()},
                 score,
-                _token_links(links, tokens, target),
+                _token_links(links, tokens[-length:], target),  # without any that it swallowed
                 [option for option in options if option[0] != target][:_ALTERNATIVES],
             )
         )
@@ -109,11 +110,12 @@ def _options(decoded: Decoded, positions: Array, lengths: Array) -> list[list[tu
     sizes = groups["last_option"] - groups["first_option"]
     options = ranges(groups["first_option"], sizes)
     by_span = Ragged(options, offsets_of(sizes)[offsets_of(counts)])
-    estimates = lattice.options["estimate"]
-    ranked = options[np.lexsort((-estimates[options], by_span.row_of_items()))]
+    estimates = lattice.options["estimate"][options] + np.repeat(groups["score"], sizes)
+    ranked = np.lexsort((-estimates, by_span.row_of_items()))
     kept = np.minimum(by_span.lengths, _ALTERNATIVES + 1)  # one may be the phrase itself
     best = ranked[ranges(by_span.offsets[:-1], kept)]
-    texts, scores = _spell(decoded, lattice.options["candidate"][best]), estimates[best].tolist()
+    texts = _spell(decoded, lattice.options["candidate"][options[best]])
+    scores = estimates[best].tolist()
     listed = []
     for start, stop in pairwise(offsets_of(kept).tolist()):
         distinct: dict[str, float] = {}

@@ -10,20 +10,21 @@ from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.phrases.scoring import PhraseSettings
 
 CHOSEN_ON_DEV = -1
-LIMITS = (6, 9)  # of distortion: the usual one, and then the others to try on dev
+LIMITS = (6, 12)  # of distortion: the usual one, and then the others to try on dev
 MOST_CLASSES = 1000
 
 # A feature that a model lacks is left out, and one with no weight here gets 0.
 _WEIGHTS: dict[str, dict[str, list[float]]] = {
     "log-linear": {
         "unknown_word": [1.0],
-        "word_penalty": [-0.6],
-        "distortion": [0.1],
-        "reordering": [0.2] * 6,
-        "language_model": [0.3, 0.1, 0.1, 0.1],
-        "translation": [0.2, 0.1, 0.2, 0.1, 0.5, -0.7, -0.1, 0.0, 0.2],
-        "guess": [-2.5, 0.5, 1.0, 1.0, 0.0, -1.5],
-        "word_order": [0.3],
+        "word_penalty": [-0.55],
+        "distortion": [0.05],
+        "reordering": [0.17] * 6,
+        "language_model": [0.24, 0.08, 0.08, 0.08],
+        "translation": [0.15, 0.07, 0.17, 0.08, 0.5, -0.4, 0.0, 0.0, 0.25],
+        "guess": [-1.3, 0.4, 0.7, 0.6, 0.5, -0.8],
+        "word_choice": [0.3, 0.6, -1.4],
+        "word_order": [0.22],
     },
     # p(source | target) * d(jump) * p(target), with d(x) = 0.6 ** abs(x)
     "noisy-channel": {
@@ -51,9 +52,11 @@ class Settings:
     enriched: bool = True
     relevance: bool = True
     word_order: bool = True
+    word_choice: bool = True
     lm: str = "kneser-ney"
     lm_order: int = 5
     word_classes: int = 100
+    back_translation: bool = True
     weights: str = "log-linear"
     tuning_rounds: int = 5
     tuning_sentences: int = 2000
@@ -104,9 +107,11 @@ PRESETS = {
         phrase_smoothing="none",
         enriched=False,
         word_order=False,
+        word_choice=False,
         lm="add-one",
         lm_order=2,
         word_classes=0,
+        back_translation=False,
         weights="noisy-channel",
         tuning_rounds=0,
     ),

@@ -1,6 +1,6 @@
 """Models that every later version must open, and translate with as the version that made them did.
 
-Never rebuild or edit a `format-N` folder: a new format gets a new one. The models of format 1
+Never rebuild or edit a `format-N` folder: a new format gets a new one. These models
 learned from the starter corpus's first 25 pairs and 120 made-up names, which give the
 phrase-based ones a transliterator. They are far too small to translate well.
 """

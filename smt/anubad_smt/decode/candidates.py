@@ -48,10 +48,17 @@ class Candidates(NamedTuple):
     links: Array  # uint64 [candidate]
     suggestions: list[Suggestion]  # the last candidates, in order
     new_words: list[str]
+    is_forced: Array  # bool [position]
 
     def origin(self, candidate: int) -> str:
         index = candidate - len(self.scores) + len(self.suggestions)
         return self.suggestions[index].origin if index >= 0 else TABLE
+
+    def source_lengths(self) -> Array:
+        """How many source words each candidate translates."""
+        lengths = np.zeros(len(self.groups) - 1, np.int64)
+        lengths[self.spans[:, 2]] = self.spans[:, 1]
+        return np.repeat(lengths, np.diff(self.groups))
 
 
 def collect_candidates(
@@ -72,7 +79,7 @@ def collect_candidates(
 
     placed = _place_suggestions(sentences, ids, spans)
     suggestions = [suggestion for _, suggestion in placed]
-    spans, extra_sizes = _add_spans(spans, len(nodes), [place for place, _ in placed], ids)
+    spans, extra_sizes, is_forced = _add_spans(spans, len(nodes), [at for at, _ in placed], ids)
     targets, new_words = _encode_targets(suggestions, target_words)
     scores = np.zeros((len(entries) + len(placed), layout.table_scores + layout.guess_scores), "f4")
     scores[: len(entries), : layout.table_scores] = entries["scores"]
@@ -94,6 +101,7 @@ def collect_candidates(
         joined(entries["links"], [0] * len(suggestions)),
         suggestions,
         new_words,
+        is_forced,
     )
 
 
@@ -120,7 +128,7 @@ def _place_suggestions(
 
 def _add_spans(
     spans: Array, first_group: int, places: list[_Place], ids: Ragged
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
     """Make a group of the suggestions for each place, and clear the way for the forced ones."""
     added, sizes = np.unique(np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True)
     is_forced = np.concatenate([np.zeros(len(spans), np.bool_), added[:, 2] == 1])
@@ -130,7 +138,7 @@ def _add_spans(
     is_taken[ranges(spans[is_forced, 0], spans[is_forced, 1])] = True
     taken_before = offsets_of(is_taken)
     is_clear = taken_before[spans[:, 0] + spans[:, 1]] == taken_before[spans[:, 0]]
-    return spans[is_forced | is_clear], sizes
+    return spans[is_forced | is_clear], sizes, is_taken
 
 
 def _encode_targets(suggestions: list[Suggestion], words: Vocabulary) -> tuple[Ragged, list[str]]:

@@ -1,17 +1,19 @@
 """The decoder: tokenised sentences in, scored derivations out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.ragged import Array, Ragged, offsets_of
 from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.choice.model import ChoiceModel, Reading
 from anubad_smt.decode.candidates import Candidates, Source, collect_candidates
-from anubad_smt.decode.features import MAX_LANGUAGE_MODELS, Layout
+from anubad_smt.decode.features import CHOICE_SCORES, MAX_LANGUAGE_MODELS, Layout
 from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
+from anubad_smt.decode.in_context import choice_features, put_in_context
 from anubad_smt.decode.nbest import (
     Agenda,
     Derivations,
@@ -27,11 +29,10 @@ from anubad_smt.decode.stacks import make_stacks
 from anubad_smt.jit import kernel
 from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.order.model import OrderModel
-from anubad_smt.parallel import Shard, in_order, shards
+from anubad_smt.parallel import Shard, shards
 from anubad_smt.phrases.table import PhraseTable
 
 Sentences = Sequence[Source]
-Result = TypeVar("Result")
 
 MAX_BEAM = 10_000
 _WORDS_AT_ONCE = 4000
@@ -64,6 +65,8 @@ class Decoded(NamedTuple):
     search: Search
     vocabulary: Vocabulary
     layout: Layout
+    offsets: Array  # int64 [sentence + 1]: positions in the run
+    reading: Reading | None
 
     def words(self) -> Ragged:
         """Each derivation's target words. Ids past the vocabulary index `candidates.new_words`."""
@@ -86,13 +89,18 @@ class Decoded(NamedTuple):
         rows = len(self.derivations.steps if by_step else self.derivations.scores)
         features = np.zeros((rows, self.layout.size))
         add_features(self.search, scored(self.candidates), self.derivations, by_step, features)
+        first, first_step, steps = self.derivations[:3]
+        owners = np.arange(rows) if by_step else Ragged(steps, first_step).row_of_items()
+        columns = []
+        if self.reading:
+            at = np.repeat(self.offsets[:-1], np.diff(first_step[first]))
+            places = steps["candidate"], at + steps["start"], at + steps["stop"]
+            columns += list(choice_features(self.candidates, self.reading, *places).T)
         if self.layout.word_order:
-            first, first_step, steps = self.derivations[:3]
-            step_costs(
-                self.search.precedence, first, first_step, steps, costs := np.empty(len(steps))
-            )
-            owners = Ragged(steps, first_step).row_of_items()
-            features[:, -1] = costs if by_step else np.bincount(owners, costs, rows)
+            columns.append(np.empty(len(steps)))
+            step_costs(self.search.precedence, self.offsets, first, first_step, steps, columns[-1])
+        for column, values in enumerate(columns, self.layout.size - len(columns)):
+            features[:, column] = np.bincount(owners, values, rows)
         return features
 
 
@@ -106,6 +114,7 @@ class Decoder:
     weights: Array
     settings: SearchSettings = field(default_factory=SearchSettings)
     order: OrderModel | None = None
+    choice: ChoiceModel | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.models) <= MAX_LANGUAGE_MODELS:
@@ -115,25 +124,9 @@ class Decoder:
 
     @property
     def layout(self) -> Layout:
-        layout = Layout(len(self.models), self.table.score_count, word_order=self.order is not None)
+        optional = len(CHOICE_SCORES) * bool(self.choice), bool(self.order)
+        layout = Layout(len(self.models), self.table.score_count, 0, *optional)
         return layout._replace(guess_scores=len(self.weights) - layout.size)
-
-    def translate(self, sentences: Sentences, threads: int = 1) -> list[str]:
-        return [text for run in self.decode_all(sentences, Decoded.texts, threads) for text in run]
-
-    def decode_all(
-        self,
-        sentences: Sentences,
-        read: Callable[[Decoded], Result],
-        threads: int = 1,
-        nbest: int = 1,
-        distinct: bool = False,
-    ) -> Iterator[Result]:
-        """Decode run after run of sentences on threads, and yield what `read` makes of each."""
-        planned = plan_runs([len(sentence.words) for sentence in sentences], threads, nbest)
-        runs = [sentences[start:stop] for start, stop in planned]
-        threads = max(1, min(threads, len(runs)))
-        return in_order(lambda run: read(self.decode(run, nbest, distinct)), runs, threads)
 
     def decode(self, sentences: Sentences, nbest: int = 1, distinct: bool = False) -> Decoded:
         """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
@@ -150,9 +143,13 @@ class Decoder:
             settings.table_limit,
             settings.optimism,
         )
+        words = [word for sentence in sentences for word in sentence.words]
+        if reading := self.choice.read(words, ids.offsets) if self.choice else None:
+            weights = self.weights[self.layout.columns["word_choice"]]
+            lattice = put_in_context(lattice, candidates, reading, ids.offsets, weights)
         costs = future_cost_table(longest, settings.distortion_limit)
         stacks = make_stacks(longest, settings.beam, len(self.models), keep_alternatives=nbest > 1)
-        limit, precedence = settings.distortion_limit, self._precedence(sentences, ids.offsets)
+        limit, precedence = settings.distortion_limit, self._precedence(words, ids.offsets)
         search = Search(lattice, models, self.weights, costs, stacks, limit, precedence)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
         out = make_derivations(ids.rows, len(ids.values), nbest)
@@ -161,12 +158,13 @@ class Decoder:
             raise AnubadError(
                 "a sentence has no translation: forced phrases overlap, or a score is not finite"
             )
-        return Decoded(out.trimmed(), candidates, search, self.target_words, self.layout)
+        shared = self.target_words, self.layout, ids.offsets, reading
+        return Decoded(out.trimmed(), candidates, search, *shared)
 
-    def _precedence(self, sentences: Sentences, offsets: Array) -> Array:
+    def _precedence(self, words: Sequence[str], offsets: Array) -> Array:
         if self.order is None:
             return NO_PRECEDENCE
-        odds = self.order.swap_odds([word for own in sentences for word in own.words], offsets)
+        odds = self.order.swap_odds(words, offsets)
         return precedence_table(odds, self.settings.distortion_limit)
 
     def _as_models_see(self, words: Array) -> Array:

@@ -2,7 +2,7 @@
 
 A translation's score is `features @ weights`. The vector has a fixed head, then one column for
 each language model, one for each score in the phrase table, and then, in a model that has them,
-the scores of guesses and the word-order cost.
+the scores of guesses, the scores of word choice and the word-order cost.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ MAX_LANGUAGE_MODELS = 4
 
 # What is known of a guess at a word that the table lacks (see words/guessing.py).
 GUESS_SCORES = ("transliterated", "name", "spelling", "seen", "variant", "copied")
+# What depends on a phrase's place in its sentence (see in_context.py).
+CHOICE_SCORES = ("fit", "silence", "swallowed")
 
 Weights = Mapping[str, Sequence[float]]
 
@@ -32,6 +34,7 @@ class Layout(NamedTuple):
     language_models: int
     table_scores: int
     guess_scores: int = 0
+    choice_scores: int = 0
     word_order: bool = False
 
     @property
@@ -40,8 +43,12 @@ class Layout(NamedTuple):
 
     @property
     def columns(self) -> dict[str, slice]:
-        table, guess, order, end = (LANGUAGE_MODEL + size for size in accumulate(self))
-        optional = {"guess": slice(guess, order), "word_order": slice(order, end)}
+        table, guess, choice, order, end = (LANGUAGE_MODEL + size for size in accumulate(self))
+        optional = {
+            "guess": slice(guess, choice),
+            "word_choice": slice(choice, order),
+            "word_order": slice(order, end),
+        }
         return {
             "unknown_word": slice(UNKNOWN_WORD, WORD_PENALTY),  # -100 for each
             "word_penalty": slice(WORD_PENALTY, PHRASE_PENALTY),  # -1 for each target word

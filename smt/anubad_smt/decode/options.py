@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
+from anubad_corpora.ragged import Array, Ragged, offsets_of
 from anubad_smt.decode.candidates import Candidates
 from anubad_smt.decode.features import (
     BACKWARD,
@@ -46,9 +46,11 @@ PHRASE_SCORE = np.dtype(
 SPAN = np.dtype(
     [
         ("start", "i4"),
+        ("length", "i4"),
         ("first_option", "i4"),
         ("last_option", "i4"),
-        ("bound", "f4"),  # the best of its options'
+        ("score", "f4"),  # what it adds to any of its options
+        ("bound", "f4"),  # that, and the best of its options' bounds
         ("estimate", "f4"),  # likewise, with the best orientation on either side
         ("entering", "f4"),  # what the estimate loses if the span is reached by a jump
         ("leaving", "f4"),  # and if it is left by one
@@ -96,18 +98,10 @@ def prepare_options(
     `optimism` places a language model's bound between a phrase's score without context (0) and
     the most that any context could give it (1, which is safe).
     """
-    longest = int(candidates.spans[:, 1].max(initial=1))
-    order = np.argsort(
-        candidates.spans[:, 1] * (positions + 1) + candidates.spans[:, 0], kind="stable"
-    )
-    starts, lengths, groups = candidates.spans[order].T
-    first_span = np.searchsorted(
-        (lengths - 1) * (positions + 1) + starts, np.arange(longest * (positions + 1))
-    )
     count = len(candidates.scores)
     by_group = Lattice(
-        np.empty(len(candidates.groups) - 1, SPAN),
-        first_span.astype(np.int32).reshape(longest, -1),
+        np.zeros(len(candidates.groups) - 1, SPAN),
+        np.empty((0, 0), np.int32),
         np.empty(count + 1, OPTION),
         np.empty((count, len(lm_words)), PHRASE_SCORE),
         candidates.target.offsets,
@@ -115,9 +109,20 @@ def prepare_options(
     )
     scorer = _Scorer(models, weights, float(optimism))
     _rank_groups(scored(candidates), candidates.groups, limit or count, scorer, by_group)
+    starts, lengths, groups = candidates.spans.T
     spans = by_group.spans.take(groups)
-    spans["start"] = starts
-    return by_group._replace(spans=spans)
+    spans["start"], spans["length"] = starts, lengths
+    spans, first_span = index_spans(spans, positions)
+    return by_group._replace(spans=spans, first_span=first_span)
+
+
+def index_spans(spans: Array, positions: int) -> tuple[Array, Array]:
+    """A lattice's `spans` and `first_span`."""
+    longest = int(spans["length"].max(initial=1))
+    keys = (spans["length"] - np.int64(1)) * (positions + 1) + spans["start"]
+    first_span = offsets_of(np.bincount(keys, minlength=longest * (positions + 1)))[:-1]
+    in_order = spans.take(np.argsort(keys, kind="stable"))
+    return in_order, first_span.astype(np.int32).reshape(longest, -1)
 
 
 def scored(candidates: Candidates) -> Scored:
@@ -130,7 +135,7 @@ def scored(candidates: Candidates) -> Scored:
 def _rank_groups(
     candidates: Scored, groups: Array, limit: int, scorer: _Scorer, lattice: Lattice
 ) -> None:
-    """Choose each group's options by estimate, order them by bound, and sum them up as a span."""
+    """Choose each group's options by estimate."""
     options: Record = lattice.options
     for group in range(len(groups) - 1):
         first, last = groups[group], groups[group + 1]
@@ -139,16 +144,21 @@ def _rank_groups(
         if last - first > limit:
             _sort(options, options.estimate, first, last, limit)
             last = first + limit
-        _sort(options, options.bound, first, last, limit)
-        span = lattice.spans[group]
-        span.first_option, span.last_option, span.bound = first, last, options[first].bound
-        best = entered = left = -np.inf
-        for option in options[first:last]:
-            backward, forward = _best(option.backward), _best(option.forward)
-            best = max(best, option.estimate + backward + forward)
-            entered = max(entered, option.estimate + _best_jump(option.backward) + forward)
-            left = max(left, option.estimate + backward + _best_jump(option.forward))
-        span.estimate, span.entering, span.leaving = best, best - entered, best - left
+        rank_span(options, first, last, lattice.spans[group])
+
+
+@inline
+def rank_span(options: Record, first: int, last: int, span: Record) -> None:
+    """Order a run of options by bound, and sum them up in `span`."""
+    _sort(options, options.bound, first, last, last - first)
+    span.first_option, span.last_option, span.bound = first, last, options[first].bound
+    best = entered = left = -np.inf
+    for option in options[first:last]:
+        backward, forward = _best(option.backward), _best(option.forward)
+        best = max(best, option.estimate + backward + forward)
+        entered = max(entered, option.estimate + _best_jump(option.backward) + forward)
+        left = max(left, option.estimate + backward + _best_jump(option.forward))
+    span.estimate, span.entering, span.leaving = best, best - entered, best - left
 
 
 @inline

@@ -10,6 +10,7 @@ import numpy as np
 from anubad_corpora.ragged import Array
 from anubad_smt.decode.future_cost import cover
 from anubad_smt.jit import inline, kernel
+from anubad_smt.order.network import DAMPING
 
 NO_PRECEDENCE = np.zeros((0, 2), np.float32)
 
@@ -19,7 +20,7 @@ def precedence_table(odds: Array, distortion_limit: int) -> Array:
     reach = max(0, min(odds.shape[1], distortion_limit - 1))  # further words can never swap
     costs = np.zeros((len(odds), 2 * reach + 2), np.float32)
     for distance in range(1, reach + 1):
-        swapping = odds[:, distance - 1] / np.float32(1 + distance / 4)
+        swapping = odds[:, distance - 1] / DAMPING[distance - 1]
         costs[:, reach + 1 + distance] = np.minimum(swapping, 0)
         costs[distance:, reach + 1 - distance] = np.minimum(-swapping, 0)[:-distance]
     return np.cumsum(costs, axis=1)
@@ -39,18 +40,15 @@ def precedence_cost(table: Array, start: int, stop: int, gap: int, window: int) 
 
 
 @kernel
-def step_costs(table: Array, first: Array, first_step: Array, steps: Array, out: Array) -> None:
+def step_costs(
+    table: Array, offsets: Array, first: Array, first_step: Array, steps: Array, out: Array
+) -> None:
     """The cost of each step of a batch's derivations."""
-    offset = 0
     for sentence in range(len(first) - 1):
-        words = 0
-        for step in steps[first_step[first[sentence]] : first_step[first[sentence] + 1]]:
-            words += step.stop - step.start
+        own = table[offsets[sentence] : offsets[sentence + 1]]
         for derivation in range(first[sentence], first[sentence + 1]):
             gap = window = 0
             for index in range(first_step[derivation], first_step[derivation + 1]):
                 start, stop = steps[index].start, steps[index].stop
                 gap, window = cover(gap, window, start, stop - start)
-                own = table[offset : offset + words]
                 out[index] = precedence_cost(own, start, stop, gap, window)
-        offset += words

@@ -103,6 +103,7 @@ def _extend(
             score += lattice.options[np.uint32(old.option)].forward[turn]
         future = future_cost(search.costs, gap, window, start + length, weight) * (stack < words)
         if score + future + span.bound > threshold(search.stacks):
+            score += span.score
             own = search.precedence[offset : offset + words]
             score += search.weights[-1] * precedence_cost(own, start, start + length, gap, window)
             draft.gap, draft.window, draft.previous = gap, window, previous

@@ -16,13 +16,15 @@ import numpy as np
 
 from anubad_corpora.ragged import Array
 from anubad_smt.jit import inline, kernel
+from anubad_smt.vectors import ZERO, clear, descend, embed, larger
 
 HIDDEN = 32
 LEFT, RIGHT, BETWEEN = range(3)
 REACH = 8  # the greatest distance between the words of a pair
 RATE = 0.05
 UNLINKED = -1.0
-_ZERO = np.float32(0)
+# Near pairs matter most, so a pair counts 1 / DAMPING[distance - 1], in training and in the search.
+DAMPING = 1 + np.arange(1, REACH + 1, dtype=np.float32) / 4
 
 
 class Network(NamedTuple):
@@ -88,24 +90,19 @@ def train_epoch(
         for position in range(stop - start):
             gradient = work.vector_gradients[position]
             for feature in features[start + position]:
-                _descend(network.embeddings[feature], squares.embeddings[feature], gradient)
-            _clear(gradient)
+                descend(network.embeddings[feature], squares.embeddings[feature], gradient, RATE)
+            clear(gradient)
         for index in range(1 + REACH):
             gradient = work.shared_gradients[index]
-            _descend(network.shared[index], squares.shared[index], gradient)
-            _clear(gradient)
+            descend(network.shared[index], squares.shared[index], gradient, RATE)
+            clear(gradient)
     return right_pairs / max(pairs, 1)
 
 
 @inline
 def _embed(network: Network, features: Array, work: Workspace) -> None:
     for position in range(len(features)):
-        vector = work.vectors[position]
-        _clear(vector)
-        for feature in features[position]:
-            embedding = network.embeddings[feature]
-            for unit in range(3 * HIDDEN):
-                vector[unit] += embedding[unit]
+        embed(network.embeddings, features[position], work.vectors[position])
 
 
 @inline
@@ -114,13 +111,13 @@ def _forward(network: Network, left: int, words: int, work: Workspace, odds: Arr
     for apart in range(1, min(REACH + 1, words - left)):
         second, distance = work.vectors[left + apart], network.shared[apart]
         pooled, hidden, onward = work.pooled[apart], work.hidden[apart], work.pooled[apart + 1]
-        logit = _ZERO
+        logit = ZERO
         for unit in range(HIDDEN):
             total = first[unit] + second[RIGHT * HIDDEN + unit] + pooled[unit] + distance[unit]
-            hidden[unit] = total = _larger(total, _ZERO)
+            hidden[unit] = total = larger(total, ZERO)
             logit += output[unit] * total
         for unit in range(HIDDEN):
-            onward[unit] = _larger(pooled[unit], second[BETWEEN * HIDDEN + unit])
+            onward[unit] = larger(pooled[unit], second[BETWEEN * HIDDEN + unit])
         odds[apart - 1] = logit
 
 
@@ -130,7 +127,7 @@ def _backward(network: Network, left: int, places: Array, work: Workspace) -> tu
     output, output_gradient, carried = network.shared[0], work.shared_gradients[0], work.carried
     first = work.vector_gradients[left]
     correct = seen = 0
-    _clear(carried)
+    clear(carried)
     for apart in range(min(REACH, len(places) - 1 - left), 0, -1):
         right, second = left + apart, work.vector_gradients[left + apart]
         pooled, hidden, onward = work.pooled[apart], work.hidden[apart], work.pooled[apart + 1]
@@ -142,8 +139,7 @@ def _backward(network: Network, left: int, places: Array, work: Workspace) -> tu
             continue
         logit, is_swapped = work.odds[apart - 1], places[right] < places[left]
         correct, seen = correct + ((logit > 0) == is_swapped), seen + 1
-        # Near pairs matter most.
-        error = np.float32((1 / (1 + np.exp(-logit)) - is_swapped) / (1 + apart / 4))
+        error = np.float32((1 / (1 + np.exp(-logit)) - is_swapped) / DAMPING[apart - 1])
         distance = work.shared_gradients[apart]
         for unit in range(HIDDEN):
             output_gradient[unit] += error * hidden[unit]
@@ -156,30 +152,6 @@ def _backward(network: Network, left: int, places: Array, work: Workspace) -> tu
 
 
 @inline
-def _descend(weights: Array, square: Array, gradient: Array) -> None:
-    """Adagrad with one sum for the whole row."""
-    total = _ZERO
-    for unit in range(len(weights)):
-        total += gradient[unit] * gradient[unit]
-    square[0] += total / len(weights)
-    step = np.float32(RATE / np.sqrt(square[0]))
-    for unit in range(len(weights)):
-        weights[unit] -= step * gradient[unit]
-
-
-@inline
 def _add(total: Array, part: Array) -> None:
     for unit in range(HIDDEN):
         total[unit] += part[unit]
-
-
-@inline
-def _clear(vector: Array) -> None:
-    for unit in range(len(vector)):
-        vector[unit] = 0
-
-
-@inline
-def _larger(first: np.float32, second: np.float32) -> np.float32:
-    """`max` without its care for NaN, which would stop the loops from being vectorised."""
-    return first if first > second else second

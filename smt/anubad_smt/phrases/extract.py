@@ -47,6 +47,12 @@ def link_ends(bitext: Bitext, links: Links) -> tuple[Array, Array]:
     return source, target
 
 
+def is_mostly_linked(text: Ragged, is_linked: Array) -> Array:
+    """For each sentence, whether half of its words have links. If not, it may be no translation."""
+    enough: Array = 2 * np.bincount(text.row_of_items(), is_linked, text.rows) >= text.lengths
+    return enough
+
+
 def index_links(bitext: Bitext, links: Links) -> Alignment:
     source, target = link_ends(bitext, links)
     by_target = np.argsort(target, kind="stable")

@@ -1,4 +1,4 @@
-"""What tuning maximises: chrF++ plus BLEU, from n-gram statistics that add up over sentences.
+"""What tuning maximises: chrF++ plus twice BLEU, from n-gram statistics that add up over sentences.
 
 Both metrics are computed on tokens, so they track sacreBLEU's closely without equalling them.
 Statistics are [matches | hypothesis totals], each over 6 character orders and then 4 word orders.
@@ -69,7 +69,8 @@ def bleu(statistics: Array, reference: Array, softness: float = 1e-6) -> Array:
 
 
 def objective(statistics: Array, reference: Array) -> Array:
-    score: Array = chrf(statistics, reference) + bleu(statistics, reference, softness=0.005)
+    """chrF++ favours recall, so with less of BLEU it pads translations with common words."""
+    score: Array = chrf(statistics, reference) + 2 * bleu(statistics, reference, softness=0.005)
     return score
 
 

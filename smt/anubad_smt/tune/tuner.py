@@ -25,8 +25,8 @@ from anubad_smt.tune.statistics import (
 )
 
 NBEST = 100
-CAUTION = 20.0  # per dev sentence, so that a small dev set moves the weights less
-MOMENTUM = 0.6
+CAUTION = 100.0  # per dev sentence, so that a small dev set moves the weights less
+MOMENTUM = 0.5
 _RUNS_PER_PART, _MOST_PARTS = 4, 4
 _WORDS_PER_RUN = 2000
 

@@ -3,7 +3,14 @@ import pytest
 from pytest import approx
 
 from anubad_smt.decode.candidates import Source
-from tests.smt.decode.toy import UNPRUNED, exhaustive_search, lists_of, make_toy, random_sentences
+from tests.smt.decode.toy import (
+    UNPRUNED,
+    engine_of,
+    exhaustive_search,
+    lists_of,
+    make_toy,
+    random_sentences,
+)
 
 
 def assert_is_the_top(found, everything):
@@ -57,5 +64,6 @@ def test_results_depend_on_neither_threads_nor_neighbours(nbest):
     sentences = [*random_sentences(5, 150, 12), Source("abcd" * 30)]
     alone = [lists_of(decoder.decode([source], nbest, True))[0] for source in sentences]
     for threads in (1, 2, 5):
-        runs = decoder.decode_all(sentences, lists_of, threads, nbest, True)
+        lines = [" ".join(source.words) for source in sentences]
+        runs = engine_of(decoder, threads).decode(lines, lists_of, None, nbest, True)
         assert [own for run in runs for own in run] == alone

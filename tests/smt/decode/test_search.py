@@ -12,6 +12,7 @@ from anubad_smt.decode.features import DISTORTION
 from tests.smt.decode.toy import (
     UNPRUNED,
     Translation,
+    engine_of,
     exhaustive_search,
     lists_of,
     make_toy,
@@ -47,7 +48,7 @@ def test_suggestions_compete_unless_they_are_forced(seed):
     ]
     sentences = [Source(rng.choices("abcd?", k=5), suggestions) for _ in range(5)]
     assert_finds_the_best(toy, sentences)
-    for text in toy.decoder.translate(sentences):
+    for text in toy.decoder.decode(sentences).texts():
         assert "forced" in text and "overlapping" not in text
 
 
@@ -105,15 +106,15 @@ def test_a_sentence_that_cannot_be_finished_is_an_error_and_not_a_missing_line()
     decoder = make_toy(0).decoder
     overlapping = [Suggestion(n, n + 2, ["S"], [0.0, 0.0], "", is_forced=True) for n in (0, 1)]
     with pytest.raises(AnubadError, match="no translation"):
-        decoder.translate([Source("abc", overlapping), Source("a")])
+        decoder.decode([Source("abc", overlapping), Source("a")])
     with pytest.raises(AnubadError, match="no translation"):
-        replace(decoder, weights=decoder.weights * np.nan).translate([Source("abc")])
+        replace(decoder, weights=decoder.weights * np.nan).decode([Source("abc")])
 
 
 def test_nothing_to_translate():
     decoder = make_toy(0).decoder
-    assert decoder.translate([], threads=2) == []
-    assert decoder.translate([Source([]), Source(["?"]), Source([])]) == ["", "?", ""]
+    assert engine_of(decoder, threads=2).translate([[]]) == [[]]
+    assert decoder.decode([Source([]), Source(["?"]), Source([])]).texts() == ["", "?", ""]
 
 
 @pytest.mark.parametrize("wrong", [{"beam": 0}, {"distortion_limit": 63}, {"table_limit": -1}])

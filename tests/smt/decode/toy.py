@@ -7,10 +7,13 @@ import numpy as np
 
 from anubad_corpora.ragged import from_rows, offsets_of
 from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.analysis import Analyser
 from anubad_smt.decode.candidates import Source
 from anubad_smt.decode.decoder import MAX_BEAM, Decoder, SearchSettings
+from anubad_smt.engine import PhraseEngine
 from anubad_smt.lm.automaton import compile_automaton, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
+from anubad_smt.memory import Memory
 from anubad_smt.phrases.table import NO_WORD, PhraseTable, entry_type
 
 SOURCE_WORDS, TARGET_WORDS = "abcd", "STUVWXYZ"
@@ -23,6 +26,7 @@ class Translation(NamedTuple):
     scores: tuple[float, ...] = (0.0,) * TABLE_SCORES
     reordering: tuple[float, ...] = (0.0,) * 6
     is_unknown: bool = False
+    links: tuple[tuple[int, int], ...] = ()  # (source, target)
 
 
 class Toy(NamedTuple):
@@ -62,6 +66,10 @@ def make_toy(seed, models=1, translations=2, **settings):
     )
 
 
+def engine_of(decoder, threads):
+    return PhraseEngine(decoder, Analyser(), Memory(), threads)
+
+
 def language_model(text, order):
     size = Vocabulary(TARGET_WORDS).size
     return compile_automaton(estimate(text, size, LanguageModelSettings(order=order)))
@@ -78,6 +86,7 @@ def table_of(phrases):
     for entry, one in zip(entries, (one for run in runs for one in run), strict=True):
         entry["scores"], entry["reordering"] = one.scores, one.reordering
         entry["target"] = [*map(target_words.get, one.target), *[NO_WORD] * 3][:3]
+        entry["links"] = sum(1 << 8 * target + source for source, target in one.links)
     offsets = offsets_of(list(map(len, runs)))
     return PhraseTable(np.array(keys, np.int64), offsets, entries, source_words, target_words)
 

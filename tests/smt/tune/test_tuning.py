@@ -67,7 +67,7 @@ def task():
     teacher = replace(teacher, weights=np.fmax(teacher.weights, lowest_weights(teacher.layout)))
     sources = [own for own in toy.random_sentences(0, 700, 8) if own.words]
     start = teacher.layout.vector({"unknown_word": [1], "language_model": [1], "distortion": [1]})
-    return teacher, replace(teacher, weights=start), sources, teacher.translate(sources)
+    return teacher, replace(teacher, weights=start), sources, teacher.decode(sources).texts()
 
 
 def test_tuning_recovers_good_weights_on_any_number_of_threads(task):
