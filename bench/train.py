@@ -37,7 +37,8 @@ def whole(bench: Bench) -> Iterator[Row]:
     yield {"System": "Anubad", **ours.columns()}
     if bench.has(*PROGRAMS.split()):
         moses = moses_for(bench, EN_AS)
-        theirs = moses.train()
+        # An earlier benchmark of this run may have trained it.
+        theirs = Timing.total(moses.timings.values()) if moses.timings else moses.train()
         yield {"System": "Moses", **theirs.columns(), "Slower": ours.gain_over(theirs)}
         for stage, timing in moses.timings.items():
             yield {"System": f"Moses: {stage}", **timing.columns()}
