@@ -12,7 +12,7 @@ from bench.peers.moses2 import moses2, read_weights, write_ini
 
 SENTENCES = 10_000
 POP_LIMITS = (50, 400, 1000)
-BEAMS = (5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300)
+BEAMS = (5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 120, 150, 200, 300)
 NBEST = 100
 # English that neither system has trained on, to make up the number.
 _MORE_ENGLISH = [

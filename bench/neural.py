@@ -25,7 +25,7 @@ def training(bench: Bench) -> Iterator[Row]:
 
     Multi30k with 8,000 subwords; 4 + 4 layers of width 128; batches of 2,000 tokens. Each system
     runs on one thread, and seconds are CPU time. Sockeye trains only in float32 on a CPU.
-    Muon, Anubad's default optimiser, costs more a step than Adam.
+    Muon, Anubad's default optimiser, costs more a step than Adam. Anubad samples its output layer.
     """
     work = _prepare(bench)
     ours = [("bfloat16", "muon")] * _has_bfloat16() + [("float32", "muon"), ("float32", "adam")]

@@ -42,7 +42,7 @@ def _network(outputs: Any) -> Any:
 
 
 def train(work: Path, precision: str, optimizer: str) -> float:
-    """With the output layer over the whole vocabulary, as Sockeye's is."""
+    """The output layer is as large as Sockeye's, but a step samples it, as by default."""
     source, target = read_ids(work / "source"), read_ids(work / "target")
     corpus = Corpus(
         source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
