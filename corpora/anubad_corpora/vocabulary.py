@@ -99,7 +99,7 @@ class StoredVocabulary(Vocabulary):
     def _index(self) -> None:
         self.update(zip(self.words[len(MARKERS) :], range(len(MARKERS), self.size), strict=True))
         self._is_indexed = True
-        self.get = super().get  # type: ignore[method-assign]  # several times faster
+        self.get = super().get  # type: ignore[method-assign, assignment]  # several times faster
 
 
 def _plain_spaces(text: str) -> str:
