@@ -1,5 +1,6 @@
 """The phrase-based engine as its callers see it: token strings in, token strings out."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -100,10 +101,16 @@ class PhraseEngine:
         nbest: int,
         distinct: bool,
     ) -> Iterator[Result]:
-        """A run is analysed on its own thread, so Python's share overlaps with the search."""
+        """A run is analysed on its own thread, so Python's share overlaps with the search.
+
+        Threads take turns at that. If they shared the GIL they would all finish it together, and
+        no search would be running meanwhile.
+        """
+        turn = threading.Lock()
 
         def work(run: Shard) -> Result:
-            analysed = self.analyse(sentences[slice(*run)], terms and terms[slice(*run)])
+            with turn:
+                analysed = self.analyse(sentences[slice(*run)], terms and terms[slice(*run)])
             sources = [sentence.source for sentence in analysed]
             return read(self.decoder.decode(sources, nbest, distinct), analysed)
 

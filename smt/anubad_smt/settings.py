@@ -61,7 +61,7 @@ class Settings:
     tuning_rounds: int = 5
     tuning_sentences: int = 2000
     seed: int = 0
-    beam: int = 30
+    beam: int = 20
     distortion_limit: int = CHOSEN_ON_DEV
     table_limit: int = 20
 
