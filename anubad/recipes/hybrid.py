@@ -49,7 +49,7 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
 
 def load(model: Model, threads: int) -> RescoringEngine:
     network = ctx_nmt.load(replace(model, settings=asdict(ctx_nmt.PRESETS["default"])), threads)
-    return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score)
+    return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score_subwords)
 
 
 def _copy(stage: Stage, folder: Path) -> dict[str, Any]:

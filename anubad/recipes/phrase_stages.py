@@ -160,7 +160,7 @@ class Stages:
             lines = groupby(zip(dev.documents, dev.source, strict=True), itemgetter(0))
             documents = [[sentence for _, sentence in members] for _, members in lines]
             engine, history = engine.tuned(documents, dev.target)
-        if not engine.weights[0]:
+        if not any(engine.weights):
             say("Rescoring gained nothing on dev, so it has no say in the translations")
         return {"weights": list(engine.weights), "rounds": _curve(history)}
 

@@ -96,7 +96,7 @@ def with_judge(
 
 def kenlm_judge(path: Path) -> "Judge":
     scorer = KenlmScorer(path)
-    return lambda sources, contexts, translations: scorer.score(translations)
+    return lambda sources, contexts, translations: list(map(scorer.score_words, translations))
 
 
 def assemble(stages: Mapping[str, Stage], settings: Settings, threads: int) -> PhraseEngine:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Never
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.progress import say
@@ -133,7 +134,13 @@ class Engine:
     def score(
         self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
     ) -> list[float]:
-        """log P(target | source, context) for each triple, the end of the sentence included.
+        """log P(target | source, context) for each triple."""
+        return [float(tokens.sum()) for tokens in self.score_subwords(sources, contexts, targets)]
+
+    def score_subwords(
+        self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
+    ) -> list[NDArray[np.float32]]:
+        """For each triple, log P of each of the target's subwords and of the sentence's end.
 
         Triples with the same source and context share their work, so pass them in one call.
         """
@@ -146,7 +153,7 @@ class Engine:
         examples = [compose(self._config, *(ids[text] for text in four)) for four in texts]
         scores = zip(score_tokens(self._model, examples), targets, strict=True)
         # A 2-to-2 target begins with the previous sentence, which is not scored.
-        return [float(tokens[-len(ids[target]) - 1 :].sum()) for tokens, target in scores]
+        return [tokens[-len(ids[target]) - 1 :] for tokens, target in scores]
 
     def _side(self, previous: Previous | None) -> str:
         source, target = previous or NO_PREVIOUS

@@ -1,9 +1,11 @@
 """A second opinion: a model of whole sentences reranks the decoder's n-best lists.
 
-    final score = model score + weights @ (the judge's log probability, words, letters)
+    final score = model score + weights @ (log p, words, letters, floored log p, the judge's tokens)
 
-A judge likes short sentences, so the two lengths get weights to set that right. Its context is
-the sentence before with the decoder's own best translation, which lets a document go in one batch.
+A judge likes short sentences, so the three lengths get weights to set that right. It also knows
+less of rare words than the phrase table does, so in the floored sum no one token can sink a
+translation. Its context is the sentence before with the decoder's own best translation, which lets
+a document go in one batch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,10 +24,12 @@ from anubad_smt.tune.expected_score import Pool, improve_weights
 from anubad_smt.tune.statistics import match_statistics, reference_totals, spellings
 from anubad_smt.tune.tuner import CAUTION, Score, score_of
 
-# log p for each (source, context, translation); all three are tokenised.
-Judge = Callable[[Sequence[str], Sequence[Previous], Sequence[str]], Sequence[float] | Array]
+# For each tokenised (source, context, translation), log p of each of the judge's own tokens.
+Judge = Callable[[Sequence[str], Sequence[Previous], Sequence[str]], Sequence[Array]]
 
 CANDIDATES = 100
+FLOOR = -8.0
+_LOWEST = np.array([0.05, 0, -np.inf, -np.inf, 0, -np.inf])  # a judge's dislike is never a merit
 _TUNING_STEPS = 6
 
 
@@ -35,14 +39,14 @@ class _Judged(NamedTuple):
     decoded: Decoded
     analysed: list[Analysed]
     texts: list[str]
-    features: Array  # float64 [derivation, 4]: the model score, and then what `weights` weigh
+    features: Array  # float64 [derivation, 6]: the model score, and then what `weights` weigh
 
 
 @dataclass(frozen=True)
 class RescoringEngine:
     phrase_engine: PhraseEngine
     judge: Judge
-    weights: Sequence[float] = (0.0, 0.0, 0.0)
+    weights: Sequence[float] = ()  # a feature past its end counts for nothing
 
     def translate(
         self, documents: Documents, previous: Previous = None, terms: Terms = None
@@ -77,10 +81,9 @@ class RescoringEngine:
             statistics = match_statistics(spellings(run.texts), first, own)
             pools.append(Pool(first, run.features.astype(np.float32), statistics, texts))
             done += len(run.analysed)
-        totals, lowest = reference_totals(spelled), np.array([0.05, 0, -np.inf, -np.inf])
-        tried = [np.array([1.0, 0, 0, 0])]
+        totals, tried = reference_totals(spelled), [np.eye(len(_LOWEST))[0]]
         for _ in range(_TUNING_STEPS):
-            weights = improve_weights(pools, totals, tried[-1], lowest, CAUTION / done, 1)
+            weights = improve_weights(pools, totals, tried[-1], _LOWEST, CAUTION / done, 1)
             tried.append(weights / weights[0])
         scores = [
             score_of(np.sum([_best(pool, own) for pool in pools], 0), totals) for own in tried
@@ -90,7 +93,7 @@ class RescoringEngine:
 
     def _rank(self, run: _Judged, nbest: int) -> tuple[Ragged, Array]:
         """Each sentence's best derivations, and every derivation's final score."""
-        scores = run.features @ np.array([1, *self.weights])
+        scores = run.features[:, : 1 + len(self.weights)] @ np.array([1, *self.weights])
         lists = pairwise(run.decoded.derivations.first.tolist())
         rows = [a + np.argsort(-scores[a:b], kind="stable")[:nbest] for a, b in lists]
         return Ragged(np.concatenate(rows), offsets_of(list(map(len, rows)))), scores
@@ -107,10 +110,17 @@ class RescoringEngine:
                 sources += [sentences[number]] * (stop - start)
                 contexts += [None if number in openings else previous] * (stop - start)
                 previous, number = (sentences[number], texts[start]), number + 1
-            words = np.array([text.count(" ") + 1 for text in texts])
-            letters = np.array(list(map(len, texts))) - words + 1
-            columns = [found.scores, self.judge(sources, contexts, texts), words, letters]
-            yield _Judged(decoded, analysed, texts, np.column_stack(columns))
+            features = _features(texts, self.judge(sources, contexts, texts))
+            yield _Judged(decoded, analysed, texts, np.column_stack([found.scores, *features]))
+
+
+def _features(texts: Sequence[str], judged: Sequence[Array]) -> list[Array]:
+    words = np.array([text.count(" ") + 1 for text in texts])
+    letters = np.array(list(map(len, texts))) - words + 1
+    tokens, first = np.concatenate(judged, dtype=np.float64), offsets_of(list(map(len, judged)))
+    # The end of the sentence is a token, so no row is empty.
+    whole, floored = np.add.reduceat([tokens, np.maximum(tokens, FLOOR)], first[:-1], axis=1)
+    return [whole, words, letters, floored, np.diff(first)]
 
 
 def _best(pool: Pool, weights: Array) -> Array:

@@ -28,9 +28,17 @@ class KenlmScorer:
 
     def score(self, sentences: Sequence[str]) -> Array:
         """The natural log probability of each tokenised sentence, its end included."""
-        # KenLM takes C strings, and would stop at a NUL.
-        scores = [self.model.score(sentence.replace("\0", "\ufffd")) for sentence in sentences]
+        scores = [self.model.score(_without_nul(sentence)) for sentence in sentences]
+        return np.array(scores, np.float64) * math.log(10)
+
+    def score_words(self, sentence: str) -> Array:
+        """The same for each word of one sentence, and for its end."""
+        scores = [score for score, _, _ in self.model.full_scores(_without_nul(sentence))]
         return np.array(scores, np.float64) * math.log(10)
 
     def knows(self, word: str) -> bool:
         return word in self.model
+
+
+def _without_nul(sentence: str) -> str:
+    return sentence.replace("\0", "\ufffd")  # KenLM takes C strings, and would stop there

@@ -63,7 +63,9 @@ def test_we_and_kenlm_read_back_what_we_write(tmp_path, lines, order):
         write_arpa(path, form, words.words, 2)
         assert log10_scores(path, queries) * math.log(10) == pytest.approx(expected, rel=1e-5)
     pytest.importorskip("kenlm")
-    assert KenlmScorer(path).score(queries) == pytest.approx(expected, rel=1e-5)
+    scorer = KenlmScorer(path)
+    assert scorer.score(queries) == pytest.approx(expected, rel=1e-5)
+    assert [scorer.score_words(q).sum() for q in queries] == pytest.approx(expected, rel=1e-5)
 
 
 def test_words_spelled_like_markers_stay_words(tmp_path):
