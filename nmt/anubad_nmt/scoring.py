@@ -36,7 +36,9 @@ class _Tree(NamedTuple):
 def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
     """For each example, the log probability of each token of its target."""
     trees, layer = list(_grow_trees(examples)), model.output_layer()
-    scores: dict[int, NDArray[np.float32]] = {}
+    # All results are allocated first. Small blocks kept from each batch would stand between the
+    # freed logits, which the next batch then could not reuse: the heap grew by gigabytes.
+    scores = [np.empty(len(example.target), np.float32) for example in examples]
     for numbers in sorted_batches([tree.example for tree in trees], _BATCH_NODES):
         batch = [trees[number] for number in numbers]
         members = [member for tree in batch for member in tree.members]
@@ -47,8 +49,9 @@ def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArra
         logits = linear(_read(model, batch), layer)
         tokens = logits.log_softmax(-1, dtype=torch.float32)[nodes, labels].cpu().numpy()
         ends = np.cumsum([len(path) for path in paths])
-        scores.update(zip(members, np.split(tokens, ends[:-1]), strict=True))
-    return [scores[number] for number in range(len(examples))]
+        for member, own in zip(members, np.split(tokens, ends[:-1]), strict=True):
+            scores[member][:] = own
+    return scores
 
 
 def _grow_trees(examples: Sequence[Example]) -> Iterator[_Tree]:
