@@ -5,6 +5,8 @@ only compute gradients. The leader sends them the corpus and the learner's state
 rate for each step, so machines need no shared disk and cannot disagree about when to stop.
 """
 
+import gc
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +40,7 @@ def leading(settings: Settings) -> Iterator[None]:
     _connect(settings)
     yield  # After an error the others are mid-step; torchrun ends them when this process exits.
     _broadcast(_STOP)
-    distributed.destroy_process_group()
+    _disconnect()
 
 
 def assist(settings: Settings) -> None:
@@ -47,14 +49,17 @@ def assist(settings: Settings) -> None:
     while (size := _broadcast()) != _STOP:
         message = torch.empty(int(size), dtype=torch.uint8)
         distributed.broadcast(message, 0)
-        job = Bundle.from_bytes(message.numpy().tobytes())
-        corpus = Corpus.from_tensors(job.section("corpus"))
-        learner = Learner(unpack_network(job), corpus, Settings(**job.header["settings"]))
-        learner.restore(job)
-        learner.share_with(distributed.get_rank(), processes())
-        while (rate := _broadcast()) != _STOP:
-            learner.update(rate)
-    distributed.destroy_process_group()
+        _follow(Bundle.from_bytes(message.numpy().tobytes()))
+    _disconnect()
+
+
+def _follow(job: Bundle) -> None:
+    corpus = Corpus.from_tensors(job.section("corpus"))
+    learner = Learner(unpack_network(job), corpus, Settings(**job.header["settings"]))
+    learner.restore(job)
+    learner.share_with(distributed.get_rank(), processes())
+    while (rate := _broadcast()) != _STOP:
+        learner.update(rate)
 
 
 def begin(learner: Learner) -> None:
@@ -86,7 +91,16 @@ def _connect(settings: Settings) -> None:
     # Messages are CPU tensors even when gradients are not.
     with_nccl = device.type == "cuda" and distributed.is_nccl_available()
     backend = "cpu:gloo,cuda:nccl" if with_nccl else "gloo"
+    # torch imports this later by itself, and its default arguments would hold the group for ever.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group(backend, timeout=_LONGEST_WAIT)
+
+
+def _disconnect() -> None:
+    """The group's threads end only once nothing refers to it. One that is still releasing a tensor
+    when Python exits aborts the process, and torchrun then kills the leader before it has saved."""
+    gc.collect()
+    distributed.destroy_process_group()
 
 
 def _broadcast(number: float = 0.0) -> float:

@@ -1,5 +1,7 @@
-"""The command line, with each step's loss and resulting weights logged by each process."""
+"""The command line, with each step's loss and resulting weights logged by each process, and the
+threads that it has left at the end."""
 
+import atexit
 import os
 from pathlib import Path
 
@@ -17,6 +19,12 @@ def logged_update(learner, rate):
     return loss, tokens
 
 
+def log_threads():
+    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    Path(os.environ["STEP_LOGS"], f"threads{os.environ['RANK']}").write_text("".join(names))
+
+
 if __name__ == "__main__":
+    atexit.register(log_threads)
     Learner.update = logged_update
     main()

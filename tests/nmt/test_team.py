@@ -29,6 +29,8 @@ def test_two_processes_share_the_batches_and_train_one_model(trained, tmp_path, 
     ]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert finished.returncode == 0, finished.stderr
+    # One of gloo's threads that lives on can abort the process as Python exits.
+    assert not any("gloo" in (tmp_path / f"threads{rank}").read_text() for rank in (0, 1))
 
     logs = [(tmp_path / f"rank{rank}").read_text().splitlines() for rank in (0, 1)]
     for leader, other in zip(*logs, strict=True):
