@@ -1,7 +1,7 @@
 """From a sentence's tokens to what the decoder translates."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import chain
 from typing import NamedTuple
 
 from anubad_corpora.terms import Term
@@ -48,14 +48,14 @@ class Analyser:
 
 
 def _assemble(readings: list[Reading], terms: Sequence[Term]) -> Analysed:
-    words = [piece for pieces, _ in readings for piece in pieces]
-    tokens = [token for token, (pieces, _) in enumerate(readings) for _ in pieces]
-    starts = list(accumulate((len(pieces) for pieces, _ in readings), initial=0))
-    guesses = [
-        Suggestion(start, start + 1, *guess[2:])
-        for start, (_, own) in zip(starts, readings, strict=False)
-        for guess in own
-    ]
+    words: list[str] = []
+    tokens, starts, guesses = [], [0], []
+    for token, (pieces, own) in enumerate(readings):
+        for guess in own:
+            guesses.append(Suggestion(len(words), len(words) + 1, *guess[2:]))
+        words += pieces
+        tokens += [token] * len(pieces)
+        starts.append(len(words))
     return Analysed(Source(words, guesses + _force(terms, starts)), tokens)
 
 

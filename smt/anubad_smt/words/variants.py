@@ -45,7 +45,7 @@ def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
     if len(word) < _SHORTEST_WORD:
         return
     word += " "
-    for old, new in rules:
+    for old, new in [rule for rule in rules if rule[0] in word]:
         at = word.find(old, 1)
         while at >= 0:
             yield (word[:at] + new + word[at + len(old) :])[:-1]
