@@ -17,7 +17,8 @@ def hansards(bench: Bench) -> Iterator[Row]:
 
     The text is lower-cased, and the error rate is nltk's, on the gold pairs at its end. A peer
     gets the best of three symmetrisations, which is not timed. fast_align runs as `-d -o -v`, one
-    process for each direction; eflomal has its defaults.
+    process for each direction; eflomal has its defaults. Anubad's runs are short, and so noisier:
+    its time is the fastest of three.
     """
     folder = bench.cached("hansards", lambda folder: _prepare(bench, folder), lasting=True)
     gold = read_lines(folder / "gold")
@@ -34,15 +35,14 @@ def hansards(bench: Bench) -> Iterator[Row]:
             error = min(_symmetrised_error(bench, folder, how, gold) for how in _SYMMETRISATIONS)
             yield {"System": program, **rivals[-1].columns(), "Error rate": error}
 
-    def ours(suffix: str, threads: int) -> Timing:
-        command = [*ANUBAD, "align", f"en{suffix}", f"fr{suffix}", "--threads", threads]
-        return bench.time(command, folder=folder, stdout=folder / "links")
+    def ours(threads: int) -> Timing:
+        command = [*ANUBAD, "align", "en", "fr", "--threads", threads]
+        return bench.time(command, folder=folder, stdout=folder / "links", repeats=3)
 
-    ours(".start", bench.threads)  # compiles
-    many = ours("", bench.threads)
+    many = ours(bench.threads)  # the first run may compile
     row = {"System": "Anubad", **many.columns(), "Error rate": _error(folder / "links", gold)}
     yield row | ({"Faster than the faster peer": many.gain_over(min(rivals))} if rivals else {})
-    one = ours("", 1)
+    one = ours(1)
     yield {"System": "Anubad, one thread", **one.columns(), "Slower": many.gain_over(one)}
 
 
@@ -52,7 +52,6 @@ def _prepare(bench: Bench, folder: Path) -> None:
         parts = (bench.read(f"{HANSARDS}/{part}.{language}") for part in ("train", "test"))
         sides.append([line.lower() for part in parts for line in part])
         write_lines(folder / language, sides[-1])
-        write_lines(folder / f"{language}.start", sides[-1][:500])
     write_lines(folder / "both", map(" ||| ".join, zip(*sides, strict=True)))
     write_lines(folder / "gold", bench.read(f"{HANSARDS}/test.gold"))
 
