@@ -2,7 +2,8 @@
 
 Never rebuild or edit a `format-N` folder: a new format gets a new one. These models
 learned from the starter corpus's first 25 pairs and 120 made-up names, which give the
-phrase-based ones a transliterator. They are far too small to translate well.
+phrase-based ones a transliterator. They are far too small to translate well. From format 2,
+the hybrid's weights are set rather than tuned, so that its network changes some translations.
 """
 
 import shutil
