@@ -9,7 +9,7 @@ import anubad
 from anubad import AnubadError, Translator
 from anubad.language_model import train_language_model
 from anubad_corpora.lines import read_lines, write_lines
-from anubad_smt.rescoring import FLOOR, RescoringEngine
+from anubad_smt.rescoring import RescoringEngine
 
 THINGS = ["rice", "fish", "tea", "salt", "milk", "bread"]
 
@@ -96,7 +96,7 @@ def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(cor
     assert other.score == pytest.approx(sum(phrase.score for phrase in other.phrases) - 5, abs=1e-4)
 
 
-@pytest.mark.parametrize(("feature", "value"), list(enumerate([-31, 2, 7, FLOOR - 1, 3])))
+@pytest.mark.parametrize(("feature", "value"), list(enumerate([-31, 2, 7, -9, 3])))
 def test_each_feature_of_a_judged_translation(corpus, feature, value):
     plain = trained().engine
     weights = [0.001 * (place == feature) for place in range(5)]

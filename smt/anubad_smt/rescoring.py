@@ -28,7 +28,7 @@ from anubad_smt.tune.tuner import CAUTION, Score, score_of
 Judge = Callable[[Sequence[str], Sequence[Previous], Sequence[str]], Sequence[Array]]
 
 CANDIDATES = 100
-FLOOR = -8.0
+_FLOOR = -8.0  # stored weights were tuned for this
 _LOWEST = np.array([0.05, 0, -np.inf, -np.inf, 0, -np.inf])  # a judge's dislike is never a merit
 _TUNING_STEPS = 6
 
@@ -119,7 +119,7 @@ def _features(texts: Sequence[str], judged: Sequence[Array]) -> list[Array]:
     letters = np.array(list(map(len, texts))) - words + 1
     tokens, first = np.concatenate(judged, dtype=np.float64), offsets_of(list(map(len, judged)))
     # The end of the sentence is a token, so no row is empty.
-    whole, floored = np.add.reduceat([tokens, np.maximum(tokens, FLOOR)], first[:-1], axis=1)
+    whole, floored = np.add.reduceat([tokens, np.maximum(tokens, _FLOOR)], first[:-1], axis=1)
     return [whole, words, letters, floored, np.diff(first)]
 
 

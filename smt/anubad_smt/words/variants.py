@@ -45,6 +45,7 @@ def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
     if len(word) < _SHORTEST_WORD:
         return
     word += " "
+    # Few rules fit a word, and `in` rejects the rest faster than `find` does.
     for old, new in [rule for rule in rules if rule[0] in word]:
         at = word.find(old, 1)
         while at >= 0:
