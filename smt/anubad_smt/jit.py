@@ -8,6 +8,7 @@ Python validates and allocates, and the kernel fills buffers and returns scalars
 import os
 import pickle
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -18,7 +19,9 @@ import numba
 import platformdirs
 import xxhash
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.cpython.unsafe import numbers
 
 from anubad_corpora.progress import say
@@ -35,6 +38,9 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+# Kernels compile in the fields and constants of these, the only such modules outside the engine.
+_ALSO_COMPILED = ("anubad_corpora.ragged", "anubad_corpora.vocabulary")
+_CHECKSUM_BYTES = 8
 
 trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
 
@@ -42,11 +48,8 @@ trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code."""
     compiled = numba.njit(**_OPTIONS)(function)
-    others = numba.config.CACHE_DIR
-    with suppress(RuntimeError):  # no home, or nowhere to write, so compile in every process
-        numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
-        compiled._cache = _QuickCache(function)
-    numba.config.CACHE_DIR = others
+    with suppress(OSError, RuntimeError):  # no source file or no home: compile in every process
+        compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -64,34 +67,60 @@ def _row(rows: Ragged, index: int) -> Array:
 row: Callable[[Ragged, int], Array] = numba.njit(inline="always")(_row)
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """numba would import its whole compiler before loading. Our machine code needs none of it."""
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """A kernel's machine code on disk: one file for each signature, which starts with a checksum.
+
+    numba's own cache runs whatever bytes it finds, notices a change to the kernel's own file only,
+    is tied to that file's path, and imports the whole compiler before loading. Here a file that is
+    damaged or half written is a miss, so writers need neither a lock nor a rename.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        root = os.environ.get("ANUBAD_CACHE") or platformdirs.user_cache_dir("anubad")
+        self._folder = Path(root, _source_digest(function.__code__.co_filename))
+        self._name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return self._load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # cut short, as by a power failure
-            with suppress(OSError):
-                self.flush()
+            stored = memoryview(self._path(signature, context.codegen()).read_bytes())
+        except OSError:
             return None
+        checksum, pickled = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if checksum != xxhash.xxh3_64_digest(pickled):
+            return None
+        try:
+            compiled_for, parts = pickle.loads(pickled)
+        except (ImportError, AttributeError):  # an argument's class has moved
+            return None
+        # Two classes can share a name, and so a file.
+        return CompileResult._rebuild(context, *parts) if compiled_for == signature else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # on a full disk, the kernel still runs
-            super().save_overload(signature, compiled)
+        if compiled.library.has_dynamic_globals:  # addresses that hold in this process only
+            return
+        pickled = dumps((signature, compiled._reduce()))
+        with suppress(OSError):  # on a full or read-only disk, the kernel still runs
+            self._folder.mkdir(parents=True, exist_ok=True)
+            path = self._path(signature, compiled.codegen)
+            path.write_bytes(xxhash.xxh3_64_digest(pickled) + pickled)
 
-
-def _cache_folder(module: str) -> Path:
-    """numba notices a change to a kernel's own file only, so name the folder by all it imports."""
-    root = os.environ.get("ANUBAD_CACHE") or platformdirs.user_cache_dir("anubad")
-    return Path(root, _source_digest(module) + "-checked" * bool(numba.config.BOUNDSCHECK))
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        versions = sys.implementation.cache_tag, numba.__version__
+        key = [*map(str, signature)], codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK
+        return self._folder / f"{self._name}-{xxhash.xxh3_64_hexdigest(repr(key).encode())}.kernel"
 
 
 @cache
-def _source_digest(module: str) -> str:
-    path = Path(__file__).parent.joinpath(*module.split(".")[1:]).with_suffix(".py")
-    source = path.read_text(encoding="utf-8") if path.exists() else ""
-    imported = re.findall(r"^from (anubad_smt\.[\w.]+) import", source, re.MULTILINE)
-    return xxhash.xxh3_64_hexdigest("".join([source, *map(_source_digest, imported)]).encode())
+def _source_digest(file: str) -> str:
+    """A digest of a source file and of all that its kernels can compile in, wherever they lie."""
+    source = Path(file).read_bytes()
+    modules = re.findall(r"^from (anubad_\w+\.[\w.]+) import", source.decode(), re.MULTILINE)
+    imported = [
+        _source_digest(str(sys.modules[module].__file__))
+        for module in modules
+        if module.startswith("anubad_smt.") or module in _ALSO_COMPILED
+    ]
+    return xxhash.xxh3_64_hexdigest(source + "".join(imported).encode())
 
 
 class _ExplainTheWait(event.Listener):  # type: ignore[misc]
