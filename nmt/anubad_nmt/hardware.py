@@ -45,7 +45,13 @@ def choose_device(name: str = "auto") -> torch.device:
         raise AnubadError("device=cuda was asked for, but torch finds no GPU.")
     if name == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+    rank, gpus = os.environ.get("LOCAL_RANK", "0"), torch.cuda.device_count()
+    if not (rank.isdecimal() and int(rank) < gpus):
+        raise AnubadError(
+            f"LOCAL_RANK is {rank}, but torch finds {gpus} GPU(s) and each process needs its own. "
+            f"Give torchrun --nproc-per-node {gpus}, or use --set device=cpu."
+        )
+    return torch.device("cuda", int(rank))
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:

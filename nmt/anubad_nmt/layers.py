@@ -46,6 +46,15 @@ class Linear(nn.Module):
         return linear(states, self.weight)
 
 
+class LayerNorm(nn.LayerNorm):
+    """Float32 weights for states in either precision. Only the CPU takes the two mixed."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.is_cpu:
+            return super().forward(input)
+        return super().forward(input.float()).to(input.dtype)
+
+
 class Attention(nn.Module):
     """softmax(Q K' / sqrt(head width)) V, for each head."""
 
@@ -75,7 +84,7 @@ class Attention(nn.Module):
 class FeedForward(nn.Sequential):
     def __init__(self, config: Config) -> None:
         super().__init__(
-            nn.LayerNorm(config.width),
+            LayerNorm(config.width),
             Linear(config.width, config.feed_forward),
             nn.ReLU(inplace=True),
             Linear(config.feed_forward, config.width),
@@ -108,7 +117,7 @@ class Encoder(nn.Module):
     def __init__(self, config: Config, layers: int, dropout: Dropout) -> None:
         super().__init__()
         self.layers = nn.ModuleList(EncoderLayer(config, dropout) for _ in range(layers))
-        self.norm = nn.LayerNorm(config.width)
+        self.norm = LayerNorm(config.width)
 
     def forward(self, states: Tensor, layout: Layout) -> Tensor:
         for layer in self.layers:
@@ -121,7 +130,7 @@ class EncoderLayer(nn.Module):
     def __init__(self, config: Config, dropout: Dropout) -> None:
         super().__init__()
         self.dropout = dropout
-        self.self_norm = nn.LayerNorm(config.width)
+        self.self_norm = LayerNorm(config.width)
         self.self_attention = Attention(config.width)
         self.feed_forward = FeedForward(config)
 
@@ -139,9 +148,9 @@ class DecoderLayer(nn.Module):
         super().__init__()
         self.dropout = dropout
         self.reads_context = reads_context
-        self.self_norm = nn.LayerNorm(config.width)
+        self.self_norm = LayerNorm(config.width)
         self.self_attention = Attention(config.width)
-        self.source_norm = nn.LayerNorm(config.width)
+        self.source_norm = LayerNorm(config.width)
         self.source_attention = Attention(config.width)
         self.feed_forward = FeedForward(config)
         if reads_context:

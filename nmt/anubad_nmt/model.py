@@ -18,7 +18,7 @@ from anubad_nmt.config import Config
 from anubad_nmt.context import Example
 from anubad_nmt.dropout import Dropout
 from anubad_nmt.hardware import keep_freed_memory
-from anubad_nmt.layers import DecoderLayer, Encoded, Encoder, History, Memory
+from anubad_nmt.layers import DecoderLayer, Encoded, Encoder, History, LayerNorm, Memory
 from anubad_nmt.layout import Heads, Layout
 from anubad_nmt.subwords import START, UNKNOWN, Ids
 
@@ -44,7 +44,7 @@ class Transformer(nn.Module):
             DecoderLayer(config, self.dropout, reads_context=from_top <= context_layers)
             for from_top in range(config.decoder_layers, 0, -1)
         )
-        self.decoder_norm = nn.LayerNorm(config.width)
+        self.decoder_norm = LayerNorm(config.width)
         self.register_buffer("outputs", outputs)
         frequencies = 10_000 ** -(torch.arange(0, config.width, 2) / config.width)
         self.register_buffer("frequencies", frequencies, persistent=False)
