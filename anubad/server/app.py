@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from anubad.server import libretranslate, page
+from anubad.server.connections import TimedConnection
 from anubad.server.downloads import Downloads
 from anubad.server.guards import Access, Guard, error_response, is_loopback
 from anubad.server.models import Models
@@ -57,6 +58,7 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         app,
         log_level="warning",
         access_log=False,  # a query string can hold the user's text or key
+        http=TimedConnection,
         lifespan="off",
         ws="none",
     )

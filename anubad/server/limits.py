@@ -9,5 +9,8 @@ SHORT_CHARACTERS = 2_000  # a request up to this size never waits behind a longe
 SHORT_QUEUE = 256  # for each model, those in progress included
 LONG_QUEUE = 16
 
+STALL_SECONDS = 20
+STALL_BYTES = 1_000  # a client that sends and reads less in that time has stalled
+
 DOWNLOAD_SECONDS = 30 * 60
 DOWNLOAD_BYTES = 200_000_000  # all the translated files that are waiting
