@@ -138,6 +138,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise AnubadError(f"cannot write {path}: its folder does not exist")
     partial = path.with_name(f".{os.getpid()}.{path.name}")
     try:
+        partial.unlink(missing_ok=True)  # a killed writer may have had our process id
+        # Whoever opens a file while its mode allows it can read on after the mode has changed.
+        partial.touch(0o600 if path.exists() else 0o666, exist_ok=False)
         with xopen(partial, "wb", threads=0) as file:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
