@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from anubad.outputs import check_not_input
+from anubad.outputs import check_outputs
 from anubad.translator import Line
 from anubad_corpora.lines import (
     STANDARD_STREAM,
@@ -26,7 +26,7 @@ def translate_text_files(
 ) -> None:
     """Write what `stream` makes of the files' lines. Each file is a document, unless `docs`."""
     files = files or [STANDARD_STREAM]
-    check_not_input([*files, *([docs] if docs else [])], output)
+    check_outputs([output], [*files, docs])
     batches: Iterator[list[Line]] = (
         [(line, number) for line in batch]
         for number, path in enumerate(files)

@@ -13,6 +13,7 @@ from anubad.cli import options
 @click.option("--prepare", type=options.INPUT, help="Turn this text into input for Moses.")
 @click.option("--finish", type=options.INPUT, help="Turn this output of Moses into text.")
 @options.output
+@click.option("--force", is_flag=True, help="Also replace files that were edited, or are not ours.")
 @options.threads
 def export(
     model: Path,
@@ -20,17 +21,20 @@ def export(
     prepare: Path | None,
     finish: Path | None,
     output: Path,
+    force: bool,
     threads: int | None,
 ) -> None:
     """Write a model in Moses's formats, or convert text on its way to and from Moses."""
     if [moses, prepare, finish].count(None) != 2:
         raise click.UsageError("give one of --moses, --prepare and --finish")
     from anubad.moses.exporting import Exporter
+    from anubad.outputs import check_outputs
     from anubad.text_files import translate_text_files
 
+    check_outputs([output], [prepare, finish], [model])
     exporter = Exporter(model, threads)
     if moses:
-        exporter.write(moses)
+        exporter.write(moses, force)
     elif prepare:
         translate_text_files(exporter.prepare, [prepare], output)
     elif finish:

@@ -38,6 +38,11 @@ _CLASHES = {"scores": ("nbest", "cluster", "docs"), "nbest": ("cluster", "docs")
     default="-",
     help="Write to this file or folder, not to standard output.",
 )
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Replace a folder's edited outputs, and a catalog's unreviewed entries.",
+)
 @click.option("--glossary", type=options.INPUT, help="Terms, each with the translation to force.")
 @click.option("--native-digits", is_flag=True, help="Write numbers in the target's own digits.")
 @click.option("--format", type=_FORMATS, help="The input's format [default: by extension].")
@@ -63,24 +68,27 @@ def translate(files: tuple[Path, ...], destination: str, **given: Any) -> None:
     Text, Markdown, HTML, SRT, PO, XLIFF, CSV, TSV and XLSX are known by their extensions.
     """
     from anubad import documents
-    from anubad.outputs import check_not_input
+    from anubad.outputs import check_outputs
     from anubad.text_files import translate_text_files
 
     files, output = files or (_STANDARD,), Path(destination)
     to_folder = output.is_dir() or destination.endswith(("/", os.sep))
-    chosen = documents.Options(given["encoding"], given["column"], given["into"], given["format"])
+    chosen = documents.Options(
+        given["encoding"], given["column"], given["into"], given["format"], given["force"]
+    )
     _check_options(files, chosen, given)
-    check_not_input([*files, *filter(None, [given["glossary"]])], output)
     is_text = all(not path.is_dir() and documents.is_lines(path, chosen) for path in files)
     line_option = next((name for name in _LINES_ONLY if given[name]), None)
+    to_folder = to_folder or (not is_text and (len(files) > 1 or files[0].is_dir()))
+    if not to_folder:
+        check_outputs([output], [*files, given["glossary"], given["docs"]], given["model"])
     if is_text and not to_folder and (line_option or not _keeps_layout(files, output)):
-        if not given["scores"]:
+        if not (given["scores"] and output.suffix.lower() in _TABLES):
             documents.check_same_format(".txt", output)
         translate_text_files(_stream(given), files, output, given["docs"], chosen.encoding)
     elif line_option:
         raise click.UsageError(f"--{line_option} takes plain text, and writes one file of lines")
     else:
-        to_folder = to_folder or len(files) > 1 or files[0].is_dir()
         _translate_documents(files, output, to_folder, chosen, given)
 
 
@@ -145,8 +153,8 @@ def _translate_documents(
     if to_folder:
         if _STANDARD in (output, *files):
             raise click.UsageError("give files or folders by name, and -o FOLDER to write into")
-        plan = plan_folder(files, output)
-        translate_planned(load(), plan, chosen)
+        plan = plan_folder(files, output, given["glossary"])
+        translate_planned(load(), plan, output, chosen)
     elif output == _STANDARD and suffix_of(files[0], chosen) == ".xlsx" and sys.stdout.isatty():
         raise click.UsageError("a workbook cannot be shown; give -o FILE")
     elif not translate_file(load(), files[0], output, options=chosen):

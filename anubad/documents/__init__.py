@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anubad.documents.job import Job, Options
+from anubad.documents.job import Earlier, Job, Options
 from anubad.documents.segments import translate_segments
-from anubad.outputs import check_not_input
+from anubad.outputs import check_outputs
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import STANDARD_STREAM, plain_name, read_bytes, replacing
 
@@ -41,20 +41,28 @@ _FOREIGN = {
 
 
 def translate_file(
-    translator: "Translator", source: Path, output: Path, *, options: Options | None = None
+    translator: "Translator",
+    source: Path,
+    output: Path,
+    *,
+    options: Options | None = None,
+    merge: bool = True,
 ) -> int:
-    """Write all of `output` or none of it. Returns the number of segments translated."""
+    """Write all of `output` or none of it. Returns the number of segments translated.
+
+    An existing PO or XLIFF output keeps its translations, unless `merge` is false.
+    """
     options = options or Options()
     suffix = suffix_of(source, options)
     name = "standard input" if source == STANDARD_STREAM else str(source)
     if suffix not in _MODULES:
         raise AnubadError(f"cannot translate {name}: the formats are {', '.join(FORMATS)}")
-    check_not_input([source], output)
+    check_outputs([output], [source], model_folders(translator))
     check_same_format(suffix, output)
-    too_large = source.is_file() and source.stat().st_size > MAX_BYTES
-    if too_large or len(data := read_bytes(source)) > MAX_BYTES:
-        raise AnubadError(f"{name} is over {MAX_BYTES >> 20} MB; split it")
-    job = Job(translator, name, suffix, options)
+    data, job = _read(source, name), Job(translator, name, suffix, options)
+    if merge and is_catalog(suffix) and output != STANDARD_STREAM and output.is_file():
+        held = _read(output, str(output)) if output.stat().st_size else b""
+        job.earlier = Earlier(str(output), held) if held.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating
         file.write(import_module(f"anubad.documents.{_MODULES[suffix]}").translate(data, job))
     return job.translated
@@ -79,6 +87,15 @@ def suffix_of(path: Path, options: Options) -> str:
     return Path(plain_name(path)).suffix.lower()
 
 
+def is_catalog(suffix: str) -> bool:
+    """Whether the format holds sources beside translations, so that two files can be merged."""
+    return _MODULES.get(suffix) in ("po", "xliff")
+
+
+def model_folders(translator: "Translator") -> list[Path]:
+    return [model.folder for model in translator.models]
+
+
 def is_lines(path: Path, options: Options) -> bool:
     """Whether to read the file as plain lines, as we do a corpus's `test.en` and a pipe."""
     suffix = suffix_of(path, options)
@@ -98,3 +115,10 @@ def check_same_format(suffix: str, output: Path) -> None:
             f"{output} would hold {suffix}, since a file keeps its format; "
             "give it another name, or name the input's format with --format"
         )
+
+
+def _read(path: Path, name: str) -> bytes:
+    too_large = path.is_file() and path.stat().st_size > MAX_BYTES
+    if too_large or len(data := read_bytes(path)) > MAX_BYTES:
+        raise AnubadError(f"{name} is over {MAX_BYTES >> 20} MB; split it")
+    return data

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anubad.documents import FORMATS, Options, translate_file
-from anubad.outputs import file_identity
+from anubad.documents import FORMATS, Options, is_catalog, suffix_of, translate_file
+from anubad.output_record import OutputRecord
+from anubad.outputs import check_outside_models, file_identity
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import COMPRESSED
 from anubad_corpora.progress import bar, say
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     from anubad.translator import Translator
 
 
-def plan_folder(inputs: Sequence[Path], output: Path) -> dict[Path, Path]:
+def plan_folder(
+    inputs: Sequence[Path], output: Path, glossary: Path | None = None
+) -> dict[Path, Path]:
     """Each file to write, with its source. A folder's files keep their places within it."""
     if output.exists() and not output.is_dir():
         raise AnubadError(f"{output} is a file, but the translations need a folder")
@@ -28,27 +31,49 @@ def plan_folder(inputs: Sequence[Path], output: Path) -> dict[Path, Path]:
                 raise AnubadError(f"{plan[target]} and {source} would both be written to {target}")
     if not plan:
         raise AnubadError(f"no file to translate in {inputs[0]}; we read {', '.join(FORMATS)}")
-    sources = {file_identity(source) for source in plan.values()} - {None}
+    sources = {file_identity(source) for source in [*plan.values(), glossary] if source} - {None}
     for target in plan:
         if file_identity(target) in sources:
             raise AnubadError(f"{target} is also an input; write to another folder")
+        check_outside_models(target)
     return plan
 
 
-def translate_planned(translator: "Translator", plan: dict[Path, Path], options: Options) -> None:
-    failed = 0
+def translate_planned(
+    translator: "Translator", plan: dict[Path, Path], output: Path, options: Options
+) -> None:
+    """Write the plan's files under `output`, keeping what people have written there."""
+    record, kept, failed = OutputRecord(output), 0, 0
     with bar(len(plan), "Translating", "file") as progress:
         for target, source in plan.items():
             try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                translate_file(translator, source, target, options=options)
+                kept += not _refresh(translator, source, target, record, options)
             except (AnubadError, OSError) as error:
                 say(f"Failed: {error}")
                 failed += 1
             progress.update()
     if failed:
         raise AnubadError(f"{failed} of {len(plan)} files failed, and nothing was written for them")
-    say(f"Translated {len(plan)} {'file' if len(plan) == 1 else 'files'}.")
+    done = len(plan) - kept
+    say(f"Translated {done} {'file' if done == 1 else 'files'}{f', and kept {kept}' * bool(kept)}.")
+
+
+def _refresh(
+    translator: "Translator", source: Path, target: Path, record: OutputRecord, options: Options
+) -> bool:
+    """Write one file and return True, unless it is the user's and cannot be merged."""
+    is_users = record.is_users(target)
+    merge = is_users and is_catalog(suffix_of(source, options))
+    if is_users and not (merge or options.force):
+        say(record.why_kept(target))
+        return False
+    target.parent.mkdir(parents=True, exist_ok=True)
+    translate_file(translator, source, target, options=options, merge=merge)
+    if merge:  # it holds people's work, so it must never pass for ours
+        say(f"Merged into {target}, keeping its translations.")
+    elif target.is_file():
+        record.note(target)
+    return True
 
 
 def _files_in(folder: Path, output: Path) -> Iterator[Path]:

@@ -1,6 +1,8 @@
 """What a format is given: one file's name, the user's options, and a way to translate."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +28,23 @@ class Options(NamedTuple):
     columns: tuple[str, ...] = ()  # of a table, by heading, number or letter
     into: str | None = None  # the column for the translations, if they are not to replace the text
     format: str | None = None  # an extension, to use in place of the file's own
+    force: bool = False  # replace a folder's edited outputs, and a catalog's unreviewed entries
+
+
+class Earlier(NamedTuple):
+    """The catalog that the output already holds, whose translations must stay."""
+
+    name: str
+    data: bytes
+
+    @contextmanager
+    def merging(self) -> Iterator[None]:
+        try:
+            yield
+        except AnubadError as error:
+            raise AnubadError(
+                f"cannot merge into the existing output, which is unchanged: {error}"
+            ) from error
 
 
 @dataclass
@@ -34,6 +53,7 @@ class Job:
     name: str
     suffix: str
     options: Options
+    earlier: Earlier | None = None
     translated: int = 0  # segments so far
 
     @property
@@ -63,13 +83,13 @@ class Job:
             raise AnubadError(f"{self.name} is not text: it holds a zero byte")
         return text
 
-    def check_languages(self, source: str, target: str) -> None:
+    def check_languages(self, source: str, target: str, name: str | None = None) -> None:
         """Refuse to put our translations among another language's, or to misread the source."""
         for label, language, way in zip((source, target), self.pair, ("from", "into"), strict=True):
             if label and not names_language(label, language):
                 raise AnubadError(
-                    f"{self.name} is translated {way} '{label}', but the model is {self.pair}; "
-                    "use another model, or correct the language that the file states"
+                    f"{name or self.name} is translated {way} '{label}', but the model is "
+                    f"{self.pair}; use another model, or correct the language that the file states"
                 )
 
     @cached_property

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from anubad.documents.directives import read_format_string
 from anubad.documents.job import Job
-from anubad.documents.po_entries import Entry, read_entries
+from anubad.documents.po_entries import Entry, header_fields, read_entries, with_fields
+from anubad.documents.po_merging import merge
 from anubad.documents.tags import Role, Tag
 from anubad.documents.template import Slot, Template, spell
 from anubad_corpora.errors import AnubadError
@@ -32,11 +33,13 @@ def translate(data: bytes, job: Job) -> bytes:
     """The result is UTF-8 with no byte order mark, since gettext's tools refuse one."""
     text = job.decode(data, declared_charset(data))
     text = re.sub(r"\r(?!\n)", "\n", text)  # gettext would read such a file as one line
+    if job.earlier:
+        text = merge(text, job.earlier, job)
     line_end = "\r\n" if "\r\n" in text else "\n"
     entries = list(read_entries(text, job.name))
     messages = [entry for entry in entries if entry["msgid"] not in _NOT_MESSAGES]
     header = _header(entries, line_end)
-    fields = dict(re.findall(r"(?m)^([\w-]+): *(.*)", header["msgstr"]))
+    fields = header_fields(header["msgstr"])
     changes = _header_changes(fields, messages, job)
     count, singular = _plural_forms(fields | changes, job)
     work = [(e, key, slot) for e in messages for key, slot in _gaps(e, count, singular, job)]
@@ -45,7 +48,7 @@ def translate(data: bytes, job: Job) -> bytes:
         entry.write(keyword, str(slot), line_end)
         entry.mark_fuzzy(line_end)
     if changes:
-        header.write("msgstr", _with_fields(header["msgstr"], changes), line_end)
+        header.write("msgstr", with_fields(header["msgstr"], changes), line_end)
     return "".join(map(str, entries)).encode()
 
 
@@ -109,13 +112,3 @@ def _plural_forms(fields: dict[str, str], job: Job) -> tuple[int, int | None]:
     except (ValueError, ArithmeticError, SyntaxError) as error:
         raise AnubadError(f"{job.name}: the header's Plural-Forms is not a valid rule") from error
     return int(rule[1]) if rule else 2, None if is_shared else form(1)
-
-
-def _with_fields(header: str, changes: dict[str, str]) -> str:
-    lines = [line for line in header.split("\n") if line]
-    keys = [line.partition(":")[0] for line in lines]
-    kept = [
-        f"{k}: {changes[k]}" if k in changes else line for k, line in zip(keys, lines, strict=True)
-    ]
-    added = [f"{key}: {value}" for key, value in changes.items() if key not in keys]
-    return "".join(line + "\n" for line in kept + added)

@@ -46,10 +46,13 @@ class Entry:
 
     @property
     def flags(self) -> set[str]:
-        lines = (line.strip() for line in self.comments[self._own_comments() :])
-        return {
-            flag.strip() for line in lines if line.startswith("#,") for flag in line[2:].split(",")
-        }
+        return set(self.flag_list)
+
+    @property
+    def flag_list(self) -> list[str]:
+        lines = (line.strip() for line in self.comments[self.own_comments() :])
+        flags = (flag for line in lines if line.startswith("#,") for flag in line[2:].split(","))
+        return list(filter(None, map(str.strip, flags)))
 
     def write(self, keyword: str, text: str, line_end: str) -> None:
         parts = [part.translate(_SPELLINGS) for part in re.findall(r".*\n|.+", text)]
@@ -62,7 +65,7 @@ class Entry:
     def mark_fuzzy(self, line_end: str) -> None:
         if "fuzzy" in self.flags:
             return
-        for index in range(self._own_comments(), len(self.comments)):
+        for index in range(self.own_comments(), len(self.comments)):
             line = self.comments[index].lstrip()
             if line.startswith("#,"):
                 self.comments[index] = "#, fuzzy," + line[2:]
@@ -72,7 +75,7 @@ class Entry:
                 return
         self.comments.append("#, fuzzy" + line_end)
 
-    def _own_comments(self) -> int:
+    def own_comments(self) -> int:
         """Where they start: the flags above an obsolete entry are that entry's."""
         obsolete = (n for n, line in enumerate(self.comments, 1) if line.lstrip().startswith("#~"))
         return max(obsolete, default=0)
@@ -99,6 +102,20 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
     if last and not last.startswith("msgstr"):
         raise AnubadError(f"{name}, line {number}: the last message has no msgstr")
     yield entry
+
+
+def header_fields(header: str) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^([\w-]+): *(.*)", header))
+
+
+def with_fields(header: str, changes: dict[str, str]) -> str:
+    lines = [line for line in header.split("\n") if line]
+    keys = [line.partition(":")[0] for line in lines]
+    kept = [
+        f"{k}: {changes[k]}" if k in changes else line for k, line in zip(keys, lines, strict=True)
+    ]
+    added = [f"{key}: {value}" for key, value in changes.items() if key not in keys]
+    return "".join(line + "\n" for line in kept + added)
 
 
 def _kind(keyword: str) -> str:

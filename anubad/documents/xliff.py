@@ -11,19 +11,23 @@ from lxml import etree
 from anubad.documents.job import Job
 from anubad.documents.tags import Segment, has_words
 from anubad.documents.xliff_codes import Reader, write_target
-from anubad_corpora.errors import AnubadError
+from anubad.documents.xliff_merging import merge
+from anubad.documents.xliff_units import (
+    is_second,
+    lacks_translation,
+    language_attributes,
+    mark_draft,
+    parse_xliff,
+)
 from anubad_corpora.formats.xml import (
     XML_LANG,
     XML_SPACE,
     child,
     inherited,
     local_name,
-    parse_xml,
     segment_text,
 )
 from anubad_corpora.languages import names_language
-
-_UNTOUCHED = ("new", "needs-translation", "initial")
 
 
 class _Gap(NamedTuple):
@@ -33,14 +37,13 @@ class _Gap(NamedTuple):
 
 
 def translate(data: bytes, job: Job) -> bytes:
-    root = parse_xml(data, job.name, job.options.encoding)
-    if local_name(root) != "xliff":
-        raise AnubadError(f"{job.name} is not XLIFF: it starts <{local_name(root)}>")
+    root = parse_xliff(data, job.name, job.options.encoding)
+    if job.earlier:
+        merge(root, job.earlier, job)
     gaps = []
-    is_second = root.get("version", "").startswith("2") or "srcLang" in root.attrib
-    for scope in [root] if is_second else root.iter("{*}file"):
+    for scope in [root] if is_second(root) else root.iter("{*}file"):
         if found := list(_gaps(scope)):
-            _state_language(scope, is_second, found, job)
+            _state_language(scope, language_attributes(root), found, job)
             gaps += found
     for gap, segment in zip(gaps, job.translate([gap.segment for gap in gaps]), strict=True):
         _fill(gap, segment)
@@ -52,31 +55,22 @@ def translate(data: bytes, job: Job) -> bytes:
 def _gaps(scope: etree._Element) -> Iterator[_Gap]:
     for unit in scope.iter("{*}trans-unit", "{*}unit"):
         reader = Reader(translate=inherited(unit, "translate") != "no")
-        is_second = local_name(unit) == "unit"
-        for holder in unit.iterchildren("{*}segment", "{*}ignorable") if is_second else [unit]:
+        is_split = local_name(unit) == "unit"
+        for holder in unit.iterchildren("{*}segment", "{*}ignorable") if is_split else [unit]:
             source = child(holder, "seg-source")
             if source is None and (source := child(holder, "source")) is None:
                 continue
             segment = reader.read(source, inherited(source, XML_SPACE) == "preserve")
             is_wanted = has_words(segment) or inherited(unit, "translate") != "no"
             is_text = local_name(holder) != "ignorable" and segment
-            if is_wanted and is_text and _lacks_translation(holder, source):
+            if is_wanted and is_text and lacks_translation(holder, source):
                 yield _Gap(holder, source, segment)
 
 
-def _lacks_translation(holder: etree._Element, source: etree._Element) -> bool:
-    """Some tools fill a new target with the source, or with its bare codes."""
-    target = child(holder, "target")
-    if target is None or not (len(target) or segment_text(target)):
-        return True
-    text, source_text = segment_text(target), segment_text(source)
-    if target.get("state", holder.get("state")) in _UNTOUCHED and text == source_text:
-        return True
-    return bool(source_text) and not text
-
-
-def _state_language(scope: etree._Element, is_second: bool, gaps: list[_Gap], job: Job) -> None:
-    source, target = ("srcLang", "trgLang") if is_second else ("source-language", "target-language")
+def _state_language(
+    scope: etree._Element, attributes: tuple[str, str], gaps: list[_Gap], job: Job
+) -> None:
+    source, target = attributes
     holders = {gap.holder for gap in gaps}
     has_others = any(
         holder not in holders and segment_text(child(holder, "target"))
@@ -100,11 +94,4 @@ def _fill(gap: _Gap, segment: Segment) -> None:
     if XML_LANG in target.attrib:
         target.set(XML_LANG, inherited(holder, "target-language") or inherited(holder, "trgLang"))
     write_target(target, segment)
-    if local_name(holder) == "segment":
-        holder.attrib.update({"state": "initial", "subState": "anubad:needs-review"})
-    else:
-        target.attrib.update(
-            {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-        )
-        if "approved" in holder.attrib:
-            holder.set("approved", "no")
+    mark_draft(holder, target)

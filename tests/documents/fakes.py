@@ -1,6 +1,7 @@
 """Translators whose output a test can predict."""
 
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 from anubad_corpora.languages import Pair
@@ -12,7 +13,7 @@ class Reverser:
     """Writes the words backwards and in capitals, with true links. Final punctuation stays."""
 
     pair = Pair("en", "as")
-    models = (SimpleNamespace(engine="ctx-nmt"),)
+    models = (SimpleNamespace(engine="ctx-nmt", folder=Path("no-model")),)
 
     def __init__(self, learned=()):
         self.calls = []

@@ -109,9 +109,10 @@ def test_a_folder_goes_on_after_a_bad_file(command, expected):
     for _ in range(2):  # the second run must not take the first one's output for input
         result = command("in", "-o", "in/as")
     assert result.exit_code == 1 and "bad.xlf" in result.stderr and "1 of 4" in result.stderr
+    record = "in/as/.anubad-outputs"
     written = {path.as_posix() for path in Path("in/as").rglob("*") if path.is_file()}
-    assert written == {"in/as/a.md", "in/as/sub/b.TXT", "in/as/c.po"}
-    assert all(expected in read(name) for name in written)
+    assert written == {"in/as/a.md", "in/as/sub/b.TXT", "in/as/c.po"} | {record}
+    assert all(expected in read(name) for name in written - {record})
 
 
 @pytest.mark.parametrize(
