@@ -1,21 +1,29 @@
 """The user's corrections: a text file with a source, a tab and its translation on each line.
 
 The last line for a source is the one in force, so undoing it brings back the one before. Writers
-take turns and replace the whole file in one step; readers need no lock.
+take turns and replace the whole file in one step; readers need no lock. The text of a removed
+correction stays in no other file: undoing sees to that, and after an edit by hand, the next reader.
 """
 
+import glob
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from anubad.corrections_file import parse, render
+from anubad.lesson_cache import Entries, LessonCache, digest_of, stamp_of
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import encode_lines, read_lines, replacing
+from anubad_corpora.languages import Pair
+from anubad_corpora.lines import read_bytes, replacing
 from anubad_corpora.normalise import normalise
+from anubad_corpora.progress import say
 
+FILE_NAME = "corrections.tsv"  # a single model's; only its corrections are aligned and cached
 _PATIENCE = 60  # seconds to wait for another writer
+_READERS_PATIENCE = 0.2
 
 
 class Correction(NamedTuple):
@@ -23,10 +31,19 @@ class Correction(NamedTuple):
     target: str
 
 
+class _Reading(NamedTuple):
+    stamp: object
+    rows: list[Correction | None]  # None is an empty line
+    in_force: dict[str, Correction]
+
+
 class Corrections:
-    def __init__(self, path: Path, language: str) -> None:
+    def __init__(self, path: Path, language: str, target_language: str = "und") -> None:
         self.path, self.language = path, language
-        self._seen: tuple[object, dict[str, Correction]] = (None, {})
+        self.cache = LessonCache(path.parent)
+        self._pair = Pair(language, target_language)
+        self._seen = _Reading(object(), [], {})
+        self._keeps_last_good, self._reported = False, ""
 
     def key(self, source: str) -> str:
         """Sources with the same key are the same sentence."""
@@ -34,20 +51,22 @@ class Corrections:
 
     def read(self) -> list[Correction]:
         """Every correction, oldest first."""
-        return [correction for _, correction in self._lines() if correction]
+        return list(filter(None, self._current().rows))
 
     def in_force(self) -> dict[str, Correction]:
         """The latest correction for each key. It is the same object until the file changes."""
-        stamp = self._stamp()
-        seen = self._seen
-        if stamp != seen[0]:
-            latest: dict[str, Correction] = {}
-            for correction in self.read():
-                key = self.key(correction.source)
-                latest.pop(key, None)  # the order is that of age
-                latest[key] = correction
-            self._seen = seen = stamp, latest
-        return seen[1]
+        return self._current().in_force
+
+    def keep_last_good(self, earlier: "Corrections") -> None:
+        """From now on, read a damaged file as `earlier` last saw it. Writing is still refused."""
+        self._seen = earlier._seen._replace(stamp=object())
+        self._keeps_last_good = True
+
+    def cache_lessons(self, stages: str, lessons: Entries) -> None:
+        """Cache those lessons whose corrections were not undone while they were being aligned."""
+        with suppress(AnubadError), self._locked(_READERS_PATIENCE):  # the disk may be read-only
+            digests = _digests(self._load(self._seen))
+            self.cache.add(stages, {d: own for d, own in lessons.items() if d in digests})
 
     def finder(self, known: Mapping[str, Correction]) -> Callable[[str], str | None]:
         """A function from a source to its translation in `known`, if it has one."""
@@ -60,70 +79,116 @@ class Corrections:
         if "" in latest:
             raise AnubadError(f"the source of '{latest[''].target}' has no visible text")
         with self._locked():
-            known = self.in_force()
+            _, rows, known = self._load()
             news = [c for key, c in latest.items() if known.get(key, ("", ""))[1] != c.target]
             if news:
-                old = read_lines(self.path) if self.path.exists() else []
-                self._write([*old, *map("\t".join, news)])
+                self._write([*rows, *news])
         return len(news)
 
     def undo(self, source: str | None = None) -> list[Correction]:
         """Remove the latest correction, or the latest for each line of `source`."""
         removed = []
         with self._locked():
-            lines = self._lines()
-            for key in [None] if source is None else self._keys(source):
-                for at, (_, correction) in reversed(list(enumerate(lines))):
+            _, rows, known = reading = self._load()
+            self._erase_removed(reading)
+            for key in [None] if source is None else self._keys(source, known):
+                for at, correction in reversed(list(enumerate(rows))):
                     if correction and key in (None, self.key(correction.source)):
                         removed.append(correction)
-                        del lines[at]
+                        del rows[at]
                         break
             if not removed:
                 which = "" if source is None else f" of '{source}'"
                 raise AnubadError(f"there is no correction{which} to undo in {self.path}")
-            self._write([line for line, _ in lines])
+            self._write(rows)
+            self._erase_removed(self._index(None, rows))
         return removed
 
-    def _keys(self, source: str) -> list[str]:
+    def _keys(self, source: str, known: Mapping[str, Correction]) -> list[str]:
         whole = self.key(source)
-        return [whole] if whole in self.in_force() else list(map(self.key, source.split("\n")))
+        return [whole] if whole in known else list(map(self.key, source.split("\n")))
 
-    def _lines(self) -> list[tuple[str, Correction | None]]:
-        lines: list[tuple[str, Correction | None]] = []
-        for number, line in enumerate(read_lines(self.path) if self.path.exists() else [], 1):
-            sides = [side for side in map(str.strip, line.split("\t")) if side]
-            if len(sides) not in (0, 2):
-                raise AnubadError(
-                    f"{self.path}, line {number}: expected a source, one tab and its translation"
-                )
-            lines.append((line, Correction(*sides) if sides else None))
-        return lines
-
-    def _stamp(self) -> object:
+    def _current(self) -> _Reading:
+        seen = self._seen
         try:
-            status = self.path.stat()
-        except FileNotFoundError:
-            return None
-        return status.st_mtime_ns, status.st_size, status.st_ino
+            reading = self._load(seen)
+        except AnubadError as error:
+            if not self._keeps_last_good:
+                raise
+            if str(error) != self._reported:
+                self._reported = str(error)
+                say(f"Still using the earlier corrections: {error}")
+            return seen
+        if reading is not seen:
+            self._seen, self._reported = reading, ""
+            if self._copies() or (self._is_cached and not self.cache.holds_only(_digests(reading))):
+                with suppress(AnubadError), self._locked(_READERS_PATIENCE):
+                    self._erase_removed(self._load(reading))
+        return reading
 
-    def _write(self, lines: list[str]) -> None:
+    def _load(self, earlier: _Reading | None = None) -> _Reading:
+        """What is on file, which is `earlier` if the file has not changed since."""
+        stamp = stamp_of(self.path)
+        if earlier and earlier.stamp == stamp:
+            return earlier
+        rows: list[Correction | None] = []
+        for sides in parse(read_bytes(self.path), str(self.path), self._pair) if stamp else ():
+            if sides and "\n" in sides[0] + sides[1]:  # a spreadsheet's cell of several lines
+                rows += _as_lines(*sides)
+            else:
+                rows.append(Correction(*sides) if sides else None)
+        return self._index(stamp, rows)
+
+    def _index(self, stamp: object, rows: list[Correction | None]) -> _Reading:
+        latest: dict[str, Correction] = {}
+        for correction in filter(None, rows):
+            key = self.key(correction.source)
+            latest.pop(key, None)  # the order is that of age
+            latest[key] = correction
+        return _Reading(stamp, rows, latest)
+
+    @property
+    def _is_cached(self) -> bool:
+        return self.path.name == FILE_NAME
+
+    def _erase_removed(self, reading: _Reading) -> None:
+        if self._is_cached:
+            self.cache.keep_only(_digests(reading))
+
+    def _copies(self) -> set[Path]:
+        """The temporary files of this folder's writers. Under the lock, those writers are dead."""
+        real = self.path.resolve()
+        found = [
+            *self.path.parent.glob(".[0-9]*.corrections*.tsv"),
+            *real.parent.glob(f".[0-9]*.{glob.escape(real.name)}"),
+        ]
+        return {path for path in found if path.name.split(".")[1].isdigit()}
+
+    def _write(self, rows: list[Correction | None]) -> None:
         with replacing(self.path) as file:
-            file.write(encode_lines(lines))
+            file.write(render(rows))
             file.flush()
             os.fsync(file.fileno())
-        self._seen = (object(), {})  # a coarse clock could give the new file the old stamp
+        # A coarse clock could give the new file the old stamp.
+        self._seen = self._index(object(), rows)
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self, patience: float = _PATIENCE) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(self.path.with_name(".corrections.lock"), timeout=_PATIENCE):
+            with FileLock(self.path.with_name(".corrections.lock"), timeout=patience):
+                for copy in self._copies():
+                    copy.unlink(missing_ok=True)
                 yield
         except Timeout as error:
             raise AnubadError(f"another program is still writing {self.path}") from error
         except OSError as error:
             raise AnubadError(f"cannot write {self.path}: {error.strerror}") from error
+
+
+def _digests(reading: _Reading) -> set[str]:
+    return set(map(digest_of, reading.in_force.values()))
 
 
 @lru_cache(1 << 17)

@@ -22,6 +22,8 @@ def read_glossary(glossary: GlossarySource, pair: Pair) -> dict[str, str]:
 
         name = os.fspath(glossary)
         entries = [(entry.source, entry.target) for entry in read_pairs(Path(name), pair)]
+        if not entries:
+            raise AnubadError(f"the glossary {name} has no term with a translation")
     terms: dict[str, str] = {}
     for entry in entries:
         source, target = (" ".join(side.split()) for side in entry)

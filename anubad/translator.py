@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import Any, overload
 
-from anubad.corrections import Correction, Corrections
+from anubad.corrections import FILE_NAME, Correction, Corrections
 from anubad.glossary import GlossarySource, read_glossary
 from anubad.leg import Batches, Leg, Line
 from anubad.model import Model
@@ -46,6 +46,7 @@ class Translator:
         self.pair = pair_of(self.models)
         self._corrections = corrections_of(self.models)
         terms, count = read_glossary(glossary or {}, self.pair), len(self.models)
+        files = [corrections_of([own]) for own in self.models] if count > 1 else [self._corrections]
         glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
         self.legs = [
             Leg(
@@ -53,7 +54,7 @@ class Translator:
                 count_threads(threads),
                 glossaries[at],
                 native_digits and at == count - 1,
-                corrections_of([own]) if corrections else None,
+                files[at] if corrections else None,
             )
             for at, own in enumerate(self.models)
         ]
@@ -121,6 +122,13 @@ class Translator:
         """Remove the latest correction, or the latest of `source`, and return what was removed."""
         return self._corrections.undo(source)
 
+    def keep_last_good_corrections(self, earlier: "Translator | None" = None) -> None:
+        """Go on translating if the corrections file is damaged, as a server must.
+
+        Until the file is sound again, the corrections are those last read here, or by `earlier`.
+        """
+        self._corrections.keep_last_good((earlier or self)._corrections)
+
     def _is_corrected_whole(self, lines: list[str]) -> bool:
         """Whether the lines were learned as one, because their translation has other breaks."""
         if not self._uses_corrections or sum(bool(line.strip()) for line in lines) < 2:
@@ -144,8 +152,8 @@ def pair_of(models: Sequence[Model]) -> Pair:
 def corrections_of(models: Sequence[Model]) -> Corrections:
     """A chain's corrections are kept with its first model, under the name of its last language."""
     first, last = models[0], models[-1]
-    name = "corrections.tsv" if len(models) == 1 else f"corrections.{last.pair.target}.tsv"
-    return Corrections(first.folder / name, first.pair.source)
+    name = FILE_NAME if len(models) == 1 else f"corrections.{last.pair.target}.tsv"
+    return Corrections(first.folder / name, first.pair.source, last.pair.target)
 
 
 def _with_settings(models: list[Model], changes: Mapping[str, Any]) -> list[Model]:

@@ -112,7 +112,8 @@ class Leg:
     def _teacher(self) -> "Teacher":
         from anubad.leg.lessons import Teacher  # a neural model has no use for numba
 
-        return Teacher(self.model, self.source, self.target)
+        assert self._corrections is not None
+        return Teacher(self.model, self.source, self.target, self._corrections)
 
 
 def _total_score(plan: Plan, drafts: list[list[Draft]]) -> float:

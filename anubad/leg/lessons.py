@@ -1,20 +1,15 @@
 """Teaching the phrase-based engine the user's corrections.
 
-Tokenising and aligning thousands of them would slow every start, so each result is kept in a
-hidden file in the model folder. That file is only a cache: any part of it may be lost.
+Tokenising and aligning thousands of them would slow every start, so each result is cached.
 """
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import xxhash
-
-from anubad.corrections import Correction
-from anubad.digests import seal, unseal
+from anubad.corrections import Correction, Corrections
 from anubad.leg.masking import mask
+from anubad.lesson_cache import digest_of
 from anubad.model import Model
 from anubad.offsets import Edit, Rewrite
 from anubad.protection import scan
@@ -25,12 +20,12 @@ from anubad_smt.engine import PhraseEngine
 
 
 class Teacher:
-    def __init__(self, model: Model, source: TextProcessor, target: TextProcessor) -> None:
-        self._source, self._target = source, target
-        stages = " ".join(stage.folder.name for stage in model.stages.values())
-        self._cache = model.folder / f".lessons.{xxhash.xxh3_64_hexdigest(stages.encode())}"
+    def __init__(
+        self, model: Model, source: TextProcessor, target: TextProcessor, file: Corrections
+    ) -> None:
+        self._source, self._target, self._file = source, target, file
+        self._stages = " ".join(stage.folder.name for stage in model.stages.values())
         self._lessons: dict[str, Lesson] = {}  # by the digest of a correction
-        self._bytes_read = 0
 
     def teach(self, engine: Any, corrections: Sequence[Correction]) -> Any:
         """The untaught `engine`, knowing these corrections and no others."""
@@ -38,8 +33,11 @@ class Teacher:
             return replace(engine, phrase_engine=self.teach(engine.phrase_engine, corrections))
         if engine.memory.aligner is None:
             return engine
-        self._read_cache()
-        digests = [xxhash.xxh3_64_hexdigest("\t".join(own).encode()) for own in corrections]
+        digests = list(map(digest_of, corrections))
+        cached, held = self._file.cache.read(self._stages), self._lessons
+        self._lessons = {
+            d: held.get(d) or Lesson(*cached[d]) for d in digests if d in held or d in cached
+        }
         new = {
             d: own for d, own in zip(digests, corrections, strict=True) if d not in self._lessons
         }
@@ -53,21 +51,7 @@ class Teacher:
         lessons = engine.learning(list(map(self._encode, new.values()))).memory.lessons
         studied = dict(zip(new, lessons, strict=True))
         self._lessons |= studied
-        with suppress(OSError):  # a model on a read-only disk still translates
-            for stale in set(self._cache.parent.glob(".lessons.*")) - {self._cache}:
-                stale.unlink()
-            with self._cache.open("ab") as file:
-                # The first line feed closes whatever line a killed writer left open.
-                file.write(f"\n{json.dumps(seal(studied), ensure_ascii=False)}\n".encode())
-
-    def _read_cache(self) -> None:
-        with suppress(OSError), self._cache.open("rb") as file:
-            file.seek(self._bytes_read)
-            for line in file:
-                self._bytes_read += len(line)
-                with suppress(ValueError):
-                    studied = unseal(json.loads(line))
-                    self._lessons |= {digest: Lesson(*own) for digest, own in studied.items()}
+        self._file.cache_lessons(self._stages, studied)
 
     def _encode(self, correction: Correction) -> tuple[str, str]:
         """The pair as the engine would see it, with the same stand-ins on both sides."""

@@ -28,7 +28,7 @@ class Served:
         self.short, self.long = Lane(limits.SHORT_QUEUE), Lane(limits.LONG_QUEUE)
         self._batcher = Batcher(self.short, self._translate_each)
         self._reloading, self._retry_at = asyncio.Lock(), 0.0
-        self._open()
+        self._open(None)
 
     def lane_for(self, texts: Sequence[str]) -> Lane:
         return self.short if measure(texts) <= limits.SHORT_CHARACTERS else self.long
@@ -44,15 +44,18 @@ class Served:
             if self._stamp() in (self._loaded, None) or time.monotonic() < self._retry_at:
                 return
             try:
-                await asyncio.to_thread(self._open)
+                await asyncio.to_thread(self._open, self.translator)
                 say(f"Loaded the new model in {self._folder}")
             except (AnubadError, OSError) as error:
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
                 say(f"Still serving the earlier model: {error}")
 
-    def _open(self) -> None:
+    def _open(self, earlier: Translator | None) -> None:
         stamp = self._stamp()
         translator = self._load(self._folder)
+        if earlier is None:
+            translator.corrections()  # with none to fall back on, a damaged file is an error
+        translator.keep_last_good_corrections(earlier)
         # The first call compiles or loads the kernels, and no request should wait for that.
         translator.trace(["a b"], alternatives=1)
         self.profiles = profile_languages(translator)
