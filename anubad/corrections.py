@@ -33,6 +33,7 @@ class Correction(NamedTuple):
 
 class _Reading(NamedTuple):
     stamp: object
+    data: bytes
     rows: list[Correction | None]  # None is an empty line
     in_force: dict[str, Correction]
 
@@ -42,7 +43,7 @@ class Corrections:
         self.path, self.language = path, language
         self.cache = LessonCache(path.parent)
         self._pair = Pair(language, target_language)
-        self._seen = _Reading(object(), [], {})
+        self._seen = _Reading(object(), b"", [], {})
         self._keeps_last_good, self._reported = False, ""
 
     def key(self, source: str) -> str:
@@ -79,7 +80,7 @@ class Corrections:
         if "" in latest:
             raise AnubadError(f"the source of '{latest[''].target}' has no visible text")
         with self._locked():
-            _, rows, known = self._load()
+            _, _, rows, known = self._load()
             news = [c for key, c in latest.items() if known.get(key, ("", ""))[1] != c.target]
             if news:
                 self._write([*rows, *news])
@@ -89,9 +90,10 @@ class Corrections:
         """Remove the latest correction, or the latest for each line of `source`."""
         removed = []
         with self._locked():
-            _, rows, known = reading = self._load()
+            reading = self._load()
+            rows = reading.rows.copy()
             self._erase_removed(reading)
-            for key in [None] if source is None else self._keys(source, known):
+            for key in [None] if source is None else self._keys(source, reading.in_force):
                 for at, correction in reversed(list(enumerate(rows))):
                     if correction and key in (None, self.key(correction.source)):
                         removed.append(correction)
@@ -100,8 +102,7 @@ class Corrections:
             if not removed:
                 which = "" if source is None else f" of '{source}'"
                 raise AnubadError(f"there is no correction{which} to undo in {self.path}")
-            self._write(rows)
-            self._erase_removed(self._index(None, rows))
+            self._erase_removed(self._write(rows))
         return removed
 
     def _keys(self, source: str, known: Mapping[str, Correction]) -> list[str]:
@@ -131,21 +132,24 @@ class Corrections:
         stamp = stamp_of(self.path)
         if earlier and earlier.stamp == stamp:
             return earlier
+        data, seen = read_bytes(self.path) if stamp else b"", self._seen
+        if data == seen.data:
+            return seen._replace(stamp=stamp)
         rows: list[Correction | None] = []
-        for sides in parse(read_bytes(self.path), str(self.path), self._pair) if stamp else ():
+        for sides in parse(data, str(self.path), self._pair):
             if sides and "\n" in sides[0] + sides[1]:  # a spreadsheet's cell of several lines
                 rows += _as_lines(*sides)
             else:
                 rows.append(Correction(*sides) if sides else None)
-        return self._index(stamp, rows)
+        return self._index(stamp, data, rows)
 
-    def _index(self, stamp: object, rows: list[Correction | None]) -> _Reading:
+    def _index(self, stamp: object, data: bytes, rows: list[Correction | None]) -> _Reading:
         latest: dict[str, Correction] = {}
         for correction in filter(None, rows):
             key = self.key(correction.source)
             latest.pop(key, None)  # the order is that of age
             latest[key] = correction
-        return _Reading(stamp, rows, latest)
+        return _Reading(stamp, data, rows, latest)
 
     @property
     def _is_cached(self) -> bool:
@@ -164,13 +168,15 @@ class Corrections:
         ]
         return {path for path in found if path.name.split(".")[1].isdigit()}
 
-    def _write(self, rows: list[Correction | None]) -> None:
+    def _write(self, rows: list[Correction | None]) -> _Reading:
+        data = render(rows)
         with replacing(self.path) as file:
-            file.write(render(rows))
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         # A coarse clock could give the new file the old stamp.
-        self._seen = self._index(object(), rows)
+        self._seen = written = self._index(object(), data, rows)
+        return written
 
     @contextmanager
     def _locked(self, patience: float = _PATIENCE) -> Iterator[None]:

@@ -8,7 +8,6 @@ Text that a spreadsheet would alter is written after an apostrophe, under a firs
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
@@ -22,11 +21,12 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _ERROR = r"#(?:NAME\?|N/A|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|ERROR)!)|Err:\d{3}"
 _ALTERED = re.compile(  # a formula, a quoted cell, a truth value, a number, a date or a time
     rf"[=+\-@\"'\ufeff]|(?:true|false|{_ERROR}|{_NOTICE[0]})$"
-    rf"|(?=\D*+\d)(?:[\W\d]|{_MONTH}|[ap]m|e)++$",
+    rf"|(?=(?:[\W\d]|{_MONTH}|[ap]m|e)++$)\D*+\d",
     re.IGNORECASE,
 )
 _FAILED_FORMULA = re.compile(_ERROR)
 _LOST_LETTERS = re.compile(r"(?<![\w?])\?{2,}|(?<=[A-Za-z])\?++(?=[a-z])|^\?")
+_FIRST_BYTE = re.compile("[Â-ï\ufffd]")
 _TRAILING_BYTE = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"  # of UTF-8, shown as Windows-1252
 _GARBLED = re.compile(
     f"\ufffd|[a-z]Ã{_TRAILING_BYTE}|(?:[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}){{2}}"
@@ -34,13 +34,10 @@ _GARBLED = re.compile(
 _QUOTED = r'"(?:[^"\t]|"")*+"'
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def texts(self) -> list[str]:
-        return [text for text in map(str.strip, self.cells) if text]
+class _Row:
+    def __init__(self, line: int, cells: list[str]) -> None:
+        self.line, self.cells = line, cells
+        self.texts = list(filter(None, map(str.strip, cells)))
 
 
 def parse(data: bytes, name: str, pair: Pair) -> list[Sides | None]:
@@ -52,8 +49,12 @@ def parse(data: bytes, name: str, pair: Pair) -> list[Sides | None]:
     rows = _split_plainly(text)
     if _is_plain(data, text, rows):
         return [(row.texts[0], row.texts[1]) if row.texts else None for row in rows]
-    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
-    return list(_read_sheet(_split_sheet(text), name, pair))
+    if "\r" in text:
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+        rows = _split_plainly(text)
+    if "\t" not in text or text.startswith('"') or '\t"' in text or '\n"' in text:
+        rows = _split_sheet(text) or rows
+    return list(_read_sheet(rows, name, pair))
 
 
 def render(rows: Sequence[Sides | None]) -> bytes:
@@ -102,29 +103,31 @@ def _split_plainly(text: str) -> list[_Row]:
     return [_Row(number, line.split("\t")) for number, line in enumerate(lines, 1)]
 
 
-def _split_sheet(text: str) -> list[_Row]:
+def _split_sheet(text: str) -> list[_Row] | None:
+    """None unless the cells are quoted, or divided by something other than tabs."""
     if "\t" in text:
         rows = _split_quoted(text, "\t")
-        return _unquote(rows) if _uses_quoting(rows) else _split_plainly(text)
+        return _unquote(rows) if _uses_quoting(rows) else None
     for separator in ";,|":
         rows = _split_quoted(text, separator)
         # A line that lost its tab must not be cut at "Yes, please" or "1,000".
         in_prose = re.search(rf"[{separator}] |\d,\d", re.sub(_QUOTED, '""', text))
         if not in_prose and all(len(row.texts) in (0, 2) for row in _unquote(rows)):
             return _unquote(rows)
-    return _split_plainly(text)
+    return None
 
 
 def _split_quoted(text: str, separator: str) -> list[_Row]:
     """Rows whose cells keep their quotation marks. The csv module would not tell which had any."""
-    rows, line = [_Row(1, [])], 1
+    rows: list[_Row] = []
+    cells, line = [], 1
     cell = re.compile(f"({_QUOTED}|[^{separator}\n]*+)([{separator}\n])")
     for content, end in cell.findall(text.removesuffix("\n") + "\n"):
-        rows[-1].cells.append(content)
-        line += (content + end).count("\n")
+        cells.append(content)
         if end == "\n":
-            rows.append(_Row(line, []))
-    return rows[:-1]
+            rows.append(_Row(line, cells))
+            cells, line = [], line + 1 + "".join(cells).count("\n")
+    return rows
 
 
 def _uses_quoting(rows: Sequence[_Row]) -> bool:
@@ -148,27 +151,28 @@ def _has_doubled_mark(cell: str) -> bool:
 
 
 def _unquote(rows: Sequence[_Row]) -> list[_Row]:
-    return [
-        _Row(line, [cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell for cell in cells])
-        for line, cells in rows
-    ]
+    def content(cell: str) -> str:
+        return cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell
+
+    return [_Row(row.line, list(map(content, row.cells))) for row in rows]
 
 
 def _read_sheet(rows: Sequence[_Row], name: str, pair: Pair) -> Iterator[Sides | None]:
     filled = [row for row in rows if row.texts]
     notices = {row.line: tuple(row.texts) for row in filled if row.texts[0] == _NOTICE[0]}
     letters_kept = _NOTICE in notices.values()
-    is_grid = len({len(row.cells) for row in filled}) == 1
+    widths = {len(row.cells) for row in filled}
+    has_spare_columns = len(widths) == 1 and widths != {2}
     for row in rows:
         if not (texts := row.texts):
             yield None
         elif row.line not in notices:
             where = f"{name}, line {row.line}"
-            if len(texts) != 2 or (is_grid and _columns(row) != _columns(filled[0])):
+            if len(texts) != 2 or (has_spare_columns and _columns(row) != _columns(filled[0])):
                 raise AnubadError(f"{where}: expected a source, one tab and its translation")
-            if failed := next(filter(_FAILED_FORMULA.fullmatch, texts), None):
+            if failed := _FAILED_FORMULA.fullmatch(texts[0]) or _FAILED_FORMULA.fullmatch(texts[1]):
                 raise AnubadError(
-                    f"{where}: a spreadsheet took the text for a formula and left {failed}; "
+                    f"{where}: a spreadsheet took the text for a formula and left {failed[0]}; "
                     "type the text again"
                 )
             source, target = map(_without_apostrophe, texts) if notices else texts
@@ -190,9 +194,10 @@ def _without_apostrophe(text: str) -> str:
 
 
 def _find_damage(source: str, target: str) -> str | None:
-    if _GARBLED.search(f"{source}\t{target}"):
+    both = f"{source}\t{target}"
+    if _FIRST_BYTE.search(both) and _GARBLED.search(both):  # the first search is much quicker
         return "the letters are garbled"
-    if "?" not in source and "?" not in target:
+    if "?" not in both:
         return None
     runs = [_LOST_LETTERS.findall(side) for side in (source, target)]
     if runs[0] != runs[1] and ((runs[0] and source.isascii()) or (runs[1] and target.isascii())):

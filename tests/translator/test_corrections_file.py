@@ -43,7 +43,7 @@ def test_a_spreadsheet_s_file_is_read(file, encoding, end, delimiter, quoting):
     file.path.write_bytes(sheet(rows, encoding, **dialect))
     assert file.read() == PAIRS
     file.add([("roof", "চাল")])
-    assert file.read() == [*PAIRS, ("roof", "চাল")]
+    assert Corrections(file.path, "en").read() == [*PAIRS, ("roof", "চাল")]
 
 
 def test_cells_quoted_for_a_comma_or_a_line_break(file):
@@ -87,7 +87,7 @@ def test_an_earlier_release_s_file_is_read_literally(file, pairs):
     file.path.write_bytes("".join(f"{source}\t{target}\n" for source, target in pairs).encode())
     assert file.read() == pairs
     file.add([("=roof", "চাল")])
-    file.undo()
+    Corrections(file.path, "en").undo()
     assert file.read() == pairs
 
 
@@ -108,7 +108,7 @@ def test_what_we_write_survives_a_spreadsheet(file):
         pairs = list(zip(texts[::2], texts[1::2], strict=True))
         file.path.unlink(missing_ok=True)
         file.add(pairs)
-        assert file.read() == pairs
+        assert Corrections(file.path, "en").read() == pairs
         end, encoding = draw.choice(["\n", "\r\n"]), draw.choice(["utf-8", "utf-16"])
         file.path.write_bytes(sheet(opened(file), encoding, lineterminator=end))
         assert Corrections(file.path, "en", "as").read() == pairs
