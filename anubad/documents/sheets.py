@@ -16,6 +16,7 @@ from anubad_corpora.formats.xml import XML_SPACE, local_name
 
 MAX_COLUMNS, MAX_CELL_LENGTH = 16384, 32767  # Excel's own limits
 _REFERENCE = re.compile(r"([A-Z]{1,3})\d+")
+_RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})\d+")
 
 
 class Sheet:
@@ -28,9 +29,21 @@ class Sheet:
             [self._shown(cells.get(column)) for column in range(max(cells, default=-1) + 1)]
             for cells in self._cells
         ]
+        self._table_headings: list[tuple[str, range]] = []  # a row's number, and columns
         for row in self.rows:  # a cell may have a style and no value
             while row and not row[-1]:
                 row.pop()
+
+    def keep_headings(self, table: etree._Element) -> None:
+        """Leave an Excel table's header as it is: Excel repairs a file in which it has changed."""
+        corners = _RANGE.fullmatch(table.get("ref", ""))
+        if corners and table.get("headerRowCount") != "0":
+            columns = range(column_index(corners[1]), column_index(corners[3]) + 1)
+            self._table_headings.append((corners[2], columns))
+
+    def is_table_heading(self, row: int, column: int) -> bool:
+        number = self._rows[row].get("r")
+        return any(number == top and column in columns for top, columns in self._table_headings)
 
     def read(self, row: int, column: int) -> Segment | None:
         """A cell's text, with tags where its font changes. None for a formula, number or date."""

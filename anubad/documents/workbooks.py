@@ -32,7 +32,7 @@ def translate(data: bytes, job: Job) -> bytes:
         (sheet, row, source, target, segment)
         for sheet, plan in plans.items()
         for row, source, target in plan.cells(sheet.rows)
-        if (segment := sheet.read(row, source))
+        if not sheet.is_table_heading(row, source) and (segment := sheet.read(row, source))
     ]
     translated = job.translate([cell[-1] for cell in cells])
     for (sheet, row, source, target, _), segment in zip(cells, translated, strict=True):
@@ -52,19 +52,30 @@ def _visible_sheets(archive: zipfile.ZipFile, name: str) -> dict[str, Sheet]:
     def parse(path: str) -> etree._Element:
         return parse_xml(archive.read(path), f"{name}: {path}")
 
-    paths, shared = {}, []
-    for relation in parse("xl/_rels/workbook.xml.rels").iterchildren("{*}Relationship"):
-        path = posixpath.normpath(posixpath.join("/xl", relation.attrib["Target"])).lstrip("/")
-        if relation.attrib["Type"].endswith("/worksheet"):
-            paths[relation.get("Id")] = path
-        elif relation.attrib["Type"].endswith("/sharedStrings"):
-            shared = list(parse(path).iterchildren("{*}si"))
+    def related(part: str, kind: str) -> dict[str, str]:
+        """The paths of the parts of one kind that a part refers to, by their ids."""
+        folder, file = posixpath.split(part)
+        index = f"{folder}/_rels/{file}.rels"
+        relations = parse(index).iterchildren("{*}Relationship") if index in members else ()
+        return {
+            r.attrib["Id"]: posixpath.normpath(posixpath.join("/", folder, r.attrib["Target"]))[1:]
+            for r in relations
+            if r.attrib["Type"].endswith("/" + kind)
+        }
+
+    members = set(archive.namelist())
+    if not (paths := related("xl/workbook.xml", "worksheet")):
+        raise KeyError("no worksheet")
+    strings = related("xl/workbook.xml", "sharedStrings").values()
+    shared = [string for path in strings for string in parse(path).iterchildren("{*}si")]
     sheets = {}
     for sheet in parse("xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
         keys = (value for key, value in sheet.items() if key.endswith("}id"))
         part = paths.get(next(keys, ""))
         if part and part not in sheets and sheet.get("state", "visible") == "visible":
             sheets[part] = Sheet(parse(part), shared, f"{name}, sheet {sheet.get('name')}")
+            for table in related(part, "table").values():
+                sheets[part].keep_headings(parse(table))
     return sheets
 
 

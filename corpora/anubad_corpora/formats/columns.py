@@ -1,158 +1,166 @@
-"""Which columns of a table hold the pairs.
+"""A table's layout: its header, and the columns that hold the source and the target.
 
-The user's choice comes first, then headings, then scripts. Where none of them decides, we ask.
+Headings decide first, then what the columns hold. Reading a corpus and translating a table both
+start from this, and each asks the user when it does not find the columns that it needs.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-import regex
-
 from anubad_corpora.errors import AnubadError
-from anubad_corpora.formats.delimited import Row
-from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, Reading
-from anubad_corpora.formats.headings import (
-    TITLE_ROWS,
-    column_number,
-    find_header,
-    headed_columns,
-    languages_headed,
+from anubad_corpora.formats.cells import (
+    Cells,
+    Rows,
+    are_categories,
+    cell,
+    column_values,
+    text_columns,
 )
-from anubad_corpora.languages import Pair
-from anubad_corpora.progress import say
+from anubad_corpora.formats.entries import SAMPLE
+from anubad_corpora.formats.header_row import TITLE_ROWS, find_header
+from anubad_corpora.formats.headings import (
+    Content,
+    content_headed,
+    headed_columns,
+    is_other_language,
+    is_source_or_provenance,
+)
+from anubad_corpora.languages import Pair, language_name
 from anubad_corpora.scripts import scripts_differ, side_by_script, side_of_most
 
-Cells = Sequence[str]
-
-_DOCUMENT = regex.compile(r"(?i)(doc|document|dialogue|conversation)s?[ _-]?(id)?")
-_IDENTIFIER = regex.compile(r"[!-~]*(?:[\d_]|\w[./]\w)[!-~]*")
+Texts = dict[int, list[str]]  # the words in each column of text
 
 
 class UnclearColumnsError(AnubadError):
-    """Nothing says which columns hold the pairs."""
+    """The table does not say which columns to use, or lacks one of them."""
 
 
-class Columns(NamedTuple):
-    source: int
-    target: int
-    header: int | None  # the index of the last row that is not data, if any
+class Layout(NamedTuple):
+    """Where things are in a table. Columns count from 0."""
+
+    header: int | None  # the index of the last row that is not data
+    headings: Cells  # that row, or nothing
+    data: Rows  # a sample of the rows below it, without the empty ones
+    texts: list[int]  # the columns of text, in any language
+    sources: list[int]  # more than one if the table is ambiguous
+    targets: list[int]  # likewise; a column with the target's heading may be empty
+
+    def column(self, label: str) -> int | None:
+        """The column that a heading, a letter or a number from 1 names. It may not exist."""
+        label, names = label.strip().casefold(), [text.casefold() for text in self.headings]
+        if re.fullmatch("[0-9]{1,5}", label):
+            return int(label) - 1
+        if label in names:
+            return names.index(label)
+        return ord(label) - ord("a") if re.fullmatch("[a-z]", label) else None
+
+    def describe(self, columns: Iterable[int]) -> str:
+        """Columns for a message: each one's number, and its heading or first value."""
+        names = {n: column_values([self.headings, *self.data], n) for n in columns}
+        shown = (f"{n + 1} {values[0][:24]!r}" for n, values in names.items() if values)
+        return ", ".join(islice(shown, 8))
 
 
-def table_entries(rows: Iterable[Row], name: str, pair: Pair, reading: Reading) -> Iterator[Entry]:
-    """The pairs in a table. Raises `UnclearColumnsError` before it yields any, or not at all."""
-    filled = (Row(line, cells) for line, raw in rows if any(cells := list(map(str.strip, raw))))
-    sample = list(islice(filled, SAMPLE))
-    if not sample:
-        return
-    table = [row.cells for row in sample]
-    source, target, header = find_columns(table, name, pair, reading)
-    headings, first = ([], 0) if header is None else (table[header], header + 1)
-    if (
-        sum(map(bool, headings)) > 1
-        and not reading.columns
-        and find_header([headings], pair) is None
-    ):
-        say(f"{name}: the pairs start after line {sample[first - 1].line}, judging by script")
-    document = next((i for i, cell in enumerate(headings) if _DOCUMENT.fullmatch(cell)), None)
-    width = max(len(headings), _usual_width(table), source + 1, target + 1)
-    for line, cells in chain(sample[first:], filled):
-        if len(cells) > width and any(cells[width:]) and not reading.columns:
-            raise AnubadError(
-                f"{name}, line {line}: {len(cells)} cells where other rows have {width}; quote "
-                "text that holds the separator, or name the columns to keep with --columns"
-            )
-        if cells != headings:  # joined files repeat the header
-            cells += [""] * (width - len(cells))
-            text = None if document is None else cells[document] or None
-            yield Entry(cells[source], cells[target], line, text)
+def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> Layout:
+    """Judge a table by its first rows. `labels`, the user's columns, help to find the header."""
+    filled = (n for n, row in enumerate(table) if "".join(row).strip())
+    end = max(islice(filled, TITLE_ROWS + SAMPLE), default=-1) + 1
+    rows = [[text.strip() for text in row] for row in table[:end]]
+    header = find_header(rows, pair, labels)
+    headings, top = ([], 0) if header is None else (rows[header], header + 1)
+    texts = text_columns([row for row in rows[top:] if row != headings])
+    sources, targets = _find_sides(headings, texts, pair)
+    is_named = any(headed_columns(headings, pair)) or (labels and header is not None)
+    if len(sources) == len(targets) == 1 and scripts_differ(pair) and not is_named:
+        header = _header_by_script(rows, header, sources[0], targets[0], pair)
+        headings, top = ([], 0) if header is None else (rows[header], header + 1)
+    data = [row for row in rows[top:] if any(row)]
+    return Layout(header, headings, data, list(texts), sources, targets)
 
 
-def find_columns(rows: Sequence[Cells], name: str, pair: Pair, reading: Reading) -> Columns:
-    header = find_header(rows, pair)
-    if reading.columns:
-        return _chosen(rows, name, header, reading.columns)
-    if header is not None:
-        sources, targets = headed_columns(rows[header], pair)
-        if len(sources) == len(targets) == 1:
-            source, target = sources[0], targets[0]
-            sides = [side_of_most(_column(rows[header + 1 :], i), pair) for i in (source, target)]
-            # A "source" column is the source of the table's maker, who may have gone the other way.
-            return Columns(*((target, source) if sides == [1, 0] else (source, target)), header)
-    elif others := languages_headed(rows[0]):
-        raise OtherLanguagesError(name, others, pair)
-    elif found := _unheaded(rows, pair, reading.in_order):
-        return found
-    example = next((row for row in rows[header or 0 :] if sum(map(bool, row)) > 1), None)
-    if example is None:
-        raise UnclearColumnsError(f"{name} has one column, and pairs need two columns or two files")
-    shown = ", ".join(f"{i} {cell[:24]!r}" for i, cell in enumerate(example[:8], 1))
-    raise UnclearColumnsError(
-        f"{name}: cannot tell which columns hold {pair.source} and {pair.target}; name them with "
-        f"--columns SOURCE,TARGET, by heading or number ({shown})"
+def missing_column(name: str, language: str, layout: Layout, option: str) -> UnclearColumnsError:
+    """The error for a table with no column in a language. `option` lets the user name one."""
+    columns = range(max(map(len, [layout.headings, *layout.data])))
+    return UnclearColumnsError(
+        f"{name} has no {language_name(language)} column; add it, or name it with {option} "
+        f"({layout.describe(columns)})"
     )
 
 
-def _chosen(
-    rows: Sequence[Cells], name: str, header: int | None, labels: tuple[str, str]
-) -> Columns:
-    found = []
-    for label in (label.strip().casefold() for label in labels):
-        places = (
-            (index, column)
-            for index, row in enumerate(rows[:TITLE_ROWS])
-            for column, cell in enumerate(row)
-            if cell.casefold() == label and len(row) > 1 and not label.isdecimal()
-        )
-        header, column = next(places, (header, column_number(label)))
-        if column is None or not 0 <= column < max(map(len, rows)):
-            raise UnclearColumnsError(f"{name} has no column '{label}' for --columns")
-        found.append(column)
-    if found[0] == found[1]:
-        raise AnubadError("--columns names the same column twice")
-    return Columns(found[0], found[1], header)
+def _find_sides(headings: Cells, texts: Texts, pair: Pair) -> tuple[list[int], list[int]]:
+    """The columns that may be the source, and those that may be the target."""
+    sources, targets = headed_columns(headings, pair)
+    scripts = {
+        n: _side_written(words, pair)
+        for n, words in texts.items()
+        if not is_other_language(cell(headings, n), pair)
+    }
+    if len(sources) == 1 and is_source_or_provenance(headings, sources[0]):
+        rivals = [n for n in scripts if content_headed(cell(headings, n)) is Content.TEXT]
+        if rivals := [n for n in rivals if scripts[n] != 1]:
+            return _prefer(sorted(sources + rivals), _is_varied(texts)), targets
+        sources = sources if targets else []
+    if [scripts.get(n) for n in targets] == [0] and is_source_or_provenance(headings, targets[0]):
+        targets = []
+    if sources and targets:
+        # A "source" column is the source of the table's maker, who may have gone the other way.
+        is_reversed = [scripts.get(n) for n in sources + targets] == [1, 0]
+        return (targets, sources) if is_reversed else (sources, targets)
+
+    headed = [sources, targets]
+    for side, columns in enumerate(headed):
+        is_contradicted = [scripts.get(n) for n in columns] == [1 - side]
+        if is_contradicted and (side in scripts.values() or len(texts) == 1):
+            headed[side] = []
+    free = [n for n in scripts if n not in headed[0] + headed[1]]
+    free = [n for n in free if content_headed(cell(headings, n)) is not Content.ID]
+    sources = [n for n in free if scripts[n] == 0 or not scripts_differ(pair)]
+    targets = [n for n in free if scripts[n] == 1]
+    if headed[0]:  # the source is known, and notes in the target's script are not its translation
+        targets = [n for n in targets if content_headed(cell(headings, n)) is not Content.NOTES]
+    sources, targets = headed[0] or sources, headed[1] or _likeliest(targets, headings, texts)
+    return (_likeliest(sources, headings, texts) if targets else sources), targets
 
 
-def _unheaded(rows: Sequence[Cells], pair: Pair, in_order: bool) -> Columns | None:
-    start = next((i for i, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-    columns = {i: _column(rows[start:], i) for i in range(_usual_width(rows[start:]))}
-    texts = [i for i, cells in columns.items() if any(map(str.isalpha, "".join(cells)))]
-    if len(texts) > 2:
-        texts = [i for i in texts if not _is_label(columns[i])]
-    # An unknown heading is in Latin letters, and must not outvote a short column.
-    sides = {i: side_of_most(columns[i], pair) for i in texts}
-    sides = {i: side_of_most(columns[i][1:], pair) if s is None else s for i, s in sides.items()}
-    sources, targets = ([i for i in texts if sides[i] == side] for side in (0, 1))
-    if len(sources) == len(targets) == 1:
-        source, target = sources[0], targets[0]
-        while start < min(TITLE_ROWS, len(rows) - 1) and _is_title(
-            rows[start], source, target, pair
-        ):
-            start += 1
-    elif len(texts) == 2 and in_order and not (scripts_differ(pair) and len(rows) > TITLE_ROWS):
-        source, target = texts
-    else:
-        return None
-    return Columns(source, target, start - 1 if start else None)
+def _side_written(words: Cells, pair: Pair) -> int | None:
+    """The side whose script a column is in. An unknown heading must not outvote a short one."""
+    side = side_of_most(words, pair)
+    return side_of_most(words[1:], pair) if side is None else side
 
 
-def _is_title(row: Cells, source: int, target: int, pair: Pair) -> bool:
-    """Whether a row at the top is in the wrong scripts. A name kept as it is still counts."""
-    cells = [*_column([row], source), *_column([row], target)]
-    return len(set(cells)) == 2 and [side_by_script(cell, pair) for cell in cells] != [0, 1]
+def _likeliest(columns: list[int], headings: Cells, texts: Texts) -> list[int]:
+    """Narrow a side's columns: pass over notes, keys and categories, and prefer "Sentence"."""
+    content = {n: content_headed(cell(headings, n)) for n in columns}
+    columns = _prefer(columns, lambda n: content[n] not in (Content.NOTES, Content.KEY))
+    columns = _prefer(columns, lambda n: content[n] is Content.TEXT)
+    return _prefer(columns, _is_varied(texts))
 
 
-def _is_label(cells: Cells) -> bool:
-    """Whether a column holds keys or a few categories."""
-    keys = sum(bool(_IDENTIFIER.fullmatch(cell[:200])) for cell in cells)
-    return 2 * keys > len(cells) or 3 * len(set(cells)) <= len(cells)
+def _is_varied(texts: Texts) -> Callable[[int], bool]:
+    return lambda column: not are_categories(texts.get(column, []))
 
 
-def _column(rows: Sequence[Cells], index: int) -> list[str]:
-    return [row[index] for row in rows if index < len(row) and row[index]]
+def _prefer(columns: list[int], is_better: Callable[[int], bool]) -> list[int]:
+    return list(filter(is_better, columns)) or columns
 
 
-def _usual_width(rows: Sequence[Cells]) -> int:
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths, key=lambda width: (widths[width], -width), default=0)
+def _header_by_script(
+    rows: Rows, header: int | None, source: int, target: int, pair: Pair
+) -> int | None:
+    """The last of the top rows that are in the wrong scripts: titles, and unknown headings."""
+    below = range(0 if header is None else header + 1, len(rows) - 1)
+    untranslated = 0
+    for n in islice((n for n in below if any(rows[n])), TITLE_ROWS):
+        texts = [cell(rows[n], source), cell(rows[n], target)]
+        if not all(texts):
+            untranslated += 1
+            continue
+        # A name that is kept as it is makes a pair too.
+        if texts[0] == texts[1] or [side_by_script(text, pair) for text in texts] == [0, 1]:
+            break
+        if untranslated and header is not None and any(rows[n - 1]):
+            break  # the data has begun, with rows that await their translations
+        header, untranslated = n, 0
+    return header
