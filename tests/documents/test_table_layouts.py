@@ -138,6 +138,11 @@ def test_terms_that_look_like_headings_or_keys_are_pairs(tmp_path, rows, pair):
     assert read(write(tmp_path / "a.csv", delimited(rows, ",")), pair) == rows
 
 
+def test_a_title_does_not_make_a_column_of_categories_text(tmp_path):
+    rows = [["My pairs"], *(["web", *pair] for pair in PAIRS)]
+    assert read(write(tmp_path / "a.csv", delimited(rows, ",")), in_order=False) == PAIRS
+
+
 @pytest.mark.parametrize("header", [["Sentence", "German"], ["Text", "Translation"]])
 def test_the_targets_heading_is_enough_in_one_script(tmp_path, header):
     pairs = [("Save", "Sichern"), ("Yes", "Ja")]

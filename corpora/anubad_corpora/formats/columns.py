@@ -70,7 +70,8 @@ def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> Layout:
     rows = [[text.strip() for text in row] for row in table[:end]]
     header = find_header(rows, pair, labels)
     headings, top = ([], 0) if header is None else (rows[header], header + 1)
-    texts = text_columns([row for row in rows[top:] if row != headings])
+    body = [row for row in rows[top:] if any(row) and row != headings]
+    texts = text_columns(_without_title(body) if header is None else body)
     sources, targets = _find_sides(headings, texts, pair)
     is_named = any(headed_columns(headings, pair)) or (labels and header is not None)
     if len(sources) == len(targets) == 1 and scripts_differ(pair) and not is_named:
@@ -87,6 +88,12 @@ def missing_column(name: str, language: str, layout: Layout, option: str) -> Unc
         f"{name} has no {language_name(language)} column; add it, or name it with {option} "
         f"({layout.describe(columns)})"
     )
+
+
+def _without_title(rows: Rows) -> Rows:
+    """The rows below any few at the top that have one cell, which would mislead about a column."""
+    first = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    return rows[first:] if 2 * first <= len(rows) else rows
 
 
 def _find_sides(headings: Cells, texts: Texts, pair: Pair) -> tuple[list[int], list[int]]:
