@@ -25,11 +25,12 @@ def trace_line(planner: Planner, plan: Plan, drafts: Sequence[Sequence[Draft]]) 
         plan.tasks, drafts, words, planner.token_spans(plan), strict=True
     ):
         spans = list(islice(targets, len(placed)))
+        terms = {term.start for term in task.terms}
         for part, members in groupby(zip(placed, spans, strict=True), lambda pair: pair[0].part):
             covered = [span for _, span in members]
             others = (planner.spell(plan, task, other) for other in part.alternatives)
             source = merge([sources[token] for token in part.tokens], plan.line)
-            origin = _origin(task, part)
+            origin = _origin(part, terms)
             extent = _extent(covered)
             trace.pieces.append(
                 Piece(source, extent, origin, list(dict.fromkeys(filter(None, others))))
@@ -74,9 +75,9 @@ def _words(task: Task, draft: Draft) -> Sequence[Word]:
     return draft.words
 
 
-def _origin(task: Task, part: Part) -> str:
+def _origin(part: Part, term_starts: set[int]) -> str:
     """Only the glossary's terms count as forced: a number or a placeholder is copied."""
-    if part.origin == "forced" and not any(t.start in part.tokens for t in task.terms):
+    if part.origin == "forced" and term_starts.isdisjoint(part.tokens):
         return "copied"
     return part.origin
 

@@ -3,6 +3,7 @@
 Places in the source are offsets into the whole text in UTF-16 units, as JavaScript counts.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
@@ -31,7 +32,8 @@ def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
 def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[str, Any]:
     at, end = sentence.target
     parts: list[dict[str, Any]] = []
-    for piece in _whole_words(trace, [p for p in trace.pieces if at <= p.target[0] < end]):
+    own = (bisect_left(trace.pieces, edge, key=lambda p: p.target[0]) for edge in (at, end))
+    for piece in _whole_words(trace, trace.pieces[slice(*own)]):
         start, stop = piece.target
         text = trace.text[start:stop]
         is_unknown = piece.origin == "copied" and _LETTER.search(text) and not find_protected(text)

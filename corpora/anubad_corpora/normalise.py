@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import groupby
 
 import regex
 
@@ -28,6 +29,22 @@ _JOINER = regex.compile(
 _APOSTROPHE = regex.compile(r"(?<=[\p{L}\p{M}])['’‘ʼ](?=[\p{L}\p{M}])")
 _PIPE_AS_DANDA = regex.compile(r"\|(?=\s|$)(?<=\p{Bengali}\|)")
 _SPACED_PIPE_AS_DANDA = regex.compile(r"\|(?=\s|$)(?<=\p{Bengali} *\|)")
+_MOST_MARKS = 30  # in a row, in any real text (Unicode's stream-safe format, UAX #15)
+_MANY_MARKS = regex.compile(rf"\p{{M}}{{{_MOST_MARKS + 1},}}")
+
+
+def composed(text: str) -> str:
+    """Unicode's NFC. Python orders combining marks by insertion, which is quadratic in a long run,
+    so such a run is sorted first."""
+    if len(text) > _MOST_MARKS:
+        text = _MANY_MARKS.sub(_in_canonical_order, text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _in_canonical_order(run: regex.Match[str]) -> str:
+    marks = "".join(unicodedata.normalize("NFD", mark) for mark in run[0])
+    groups = groupby(marks, lambda mark: unicodedata.combining(mark) > 0)  # class 0 never moves
+    return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
 
 def normalise_line(line: str, language: str) -> str:
@@ -42,12 +59,12 @@ def normalise_line(line: str, language: str) -> str:
 def normalise(text: str, language: str) -> str:
     """Apply the rules that hold within a run of non-spaces."""
     if not _UNUSUAL.search(text):
-        return unicodedata.normalize("NFC", text)
+        return composed(text)
     if languages.base(language) != "as":
-        return _APOSTROPHE.sub("'", unicodedata.normalize("NFC", text.translate(_GENERAL)))
+        return _APOSTROPHE.sub("'", composed(text.translate(_GENERAL)))
     if text == "ড০":  # "Dr", with a zero typed for the mark of abbreviation
         return "ড."
     text = text.translate(_ASSAMESE).replace("ত্\u200d", "ৎ").replace("অা", "আ")
     if "\u200c" in text or "\u200d" in text:
         text = _JOINER.sub("", text)
-    return _APOSTROPHE.sub("’", unicodedata.normalize("NFC", text))
+    return _APOSTROPHE.sub("’", composed(text))

@@ -27,7 +27,9 @@ NUMBER = r"\d+(?:[.,:]\d+)+"
 _MARKUP = r"&#?\w{1,16};|</?\w{1,32}/?>"
 _INITIALS = r"(?:[A-Za-z]\.){2,}|(?!I\.)\p{Lu}\.(?!\w)"
 _DOTTED_NAME = r"[A-Za-z][A-Za-z0-9_]*(?:\.[a-z0-9_]+)+(?!\w)"
-_SYMBOL_RUN = r"(?P<symbol>\X)(?P=symbol)*"
+# `\X` matches a flag too, but only after counting all the flags before it.
+_FLAG = r"\p{Regional_Indicator}{1,2}+[\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]*+"
+_SYMBOL_RUN = rf"(?P<symbol>{_FLAG}|\X)(?P=symbol)*"
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\u30fb\u30fc\uff00-\uff65]"
 _SPACE_IN_UNSPACED = regex.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
