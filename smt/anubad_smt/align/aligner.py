@@ -26,6 +26,7 @@ from anubad_smt.align.stems import (
     associate,
     make_view,
     null_emissions,
+    null_padding,
     stems_of,
     trust,
     view_weights,
@@ -162,6 +163,7 @@ def _run_em(
     association, source_null, target_null = (np.ones(size, np.float32) for size in sizes)
     first_jumps = np.stack([initial_jumps()] * 2)
     parameters = Parameters(association, source_null, target_null, first_jumps[:0])
+    padding = null_padding(len(grids.source.values), len(grids.target.values), grids.source.rows)
     rounds = settings.model1_rounds + settings.hmm_rounds
     with bar(rounds, "Aligning", "round") as progress:
         for done in range(rounds):
@@ -172,8 +174,8 @@ def _run_em(
             jumps = counts.jumps[: len(parameters.jumps)] + 1
             parameters = Parameters(
                 association,
-                null_emissions(counts.source_null, source_counts),
-                null_emissions(counts.target_null, target_counts),
+                null_emissions(counts.source_null, source_counts, padding),
+                null_emissions(counts.target_null, target_counts, padding),
                 (jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
             )
             progress.update()

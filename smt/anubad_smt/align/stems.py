@@ -26,6 +26,7 @@ from anubad_smt.parallel import Shard, run_all, shards
 WHOLE_WORD = 0
 IDENTITY_PRIOR = 0.5  # links granted to a stem that is spelled alike on both sides
 SMOOTHING = 4.0  # added to c(E) and c(F), so that a rare word cannot claim its whole sentence
+PADDED_TO = 4  # words of text, for each link that a sentence pair of mean length could have
 HALF_TRUSTED = 20  # occurrences
 FLOOR = 1e-12
 _SLOTS_AT_ONCE = 1 << 19
@@ -92,11 +93,21 @@ def associate(
         run_all(add, shards(slots, _SLOTS_AT_ONCE), threads)
 
 
-def null_emissions(null_counts: Array, frequencies: Array) -> Array:
+def null_padding(source_words: int, target_words: int, pairs: int) -> float:
+    """Unlinked words to add to each side of a text that has very few sentences for their length.
+
+    There the null word is shared among so few words, and the evidence for links is spread over so
+    many, that the null word would outbid every link, and more so in each round.
+    """
+    possible_links = source_words * target_words / max(1, pairs) ** 2
+    return max(0, PADDED_TO * possible_links - min(source_words, target_words))
+
+
+def null_emissions(null_counts: Array, frequencies: Array, padding: float) -> Array:
     """t(word | null) / c(word), which puts it on the scale of the associations."""
     unlinked = null_counts + 1e-3
     linked = np.maximum(frequencies - null_counts, 0)
-    emissions: Array = unlinked / unlinked.sum() / (linked + SMOOTHING)
+    emissions: Array = unlinked / (unlinked.sum() + padding) / (linked + SMOOTHING)
     return emissions.astype(np.float32)
 
 

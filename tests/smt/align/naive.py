@@ -7,7 +7,7 @@ import numpy as np
 
 from anubad_smt.align.hmm import BUCKETS, FAR, initial_jumps
 from anubad_smt.align.posteriors import DIAGONAL, NULL
-from anubad_smt.align.stems import FLOOR, HALF_TRUSTED, IDENTITY_PRIOR, SMOOTHING
+from anubad_smt.align.stems import FLOOR, HALF_TRUSTED, IDENTITY_PRIOR, PADDED_TO, SMOOTHING
 
 
 def bucket(start, end):
@@ -99,6 +99,8 @@ def train(pairs, settings):
         for side in range(2):
             smoothed = {word: count + 1e-3 for word, count in unlinked[side].items()}
             total = sum(smoothed.values()) + 3e-3  # and three markers
+            m, n = (sum(words.values()) for words in seen)
+            total += max(0, PADDED_TO * (m / len(pairs)) * (n / len(pairs)) - min(m, n))
             for word, count in smoothed.items():
                 linked = seen[side][word] - unlinked[side][word]
                 nulls[side][word] = count / total / (linked + SMOOTHING)
