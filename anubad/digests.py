@@ -29,7 +29,7 @@ def current_digest(path: Path) -> str:
     status = path.stat()
     if status.st_size <= ALWAYS_READ_BYTES:
         return digest_file(path)
-    note = path.with_name(f".{path.name}.digest")
+    note = digest_note(path)
     stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
     with suppress(OSError, ValueError):
         noted = unseal(json.loads(note.read_bytes()))
@@ -39,6 +39,10 @@ def current_digest(path: Path) -> str:
     with suppress(OSError):  # a model on a read-only disk only opens more slowly
         note.write_bytes(json.dumps(seal({"stamp": stamp, "content": digest})).encode())
     return digest
+
+
+def digest_note(path: Path) -> Path:
+    return path.with_name(f".{path.name}.digest")
 
 
 def seal(record: dict[str, Any]) -> dict[str, Any]:

@@ -13,10 +13,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from anubad.experiment_report import Run, write_report
+from anubad.experiment_report import Run, check_report_files, write_report
 from anubad.model import Stage
 from anubad.pipeline import Pipeline, open_pipeline
 from anubad.recipes import Job, count_threads, ctx_nmt
+from anubad.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.settings import choose
 from anubad.training import prepare_stage
 from anubad_corpora.corpus import default_corpus, find_sets
@@ -58,6 +59,7 @@ def run_experiment(
     threads: int | None = None,
     preset: str = "default",
     settings: Mapping[str, Any] | None = None,
+    force: bool = False,
 ) -> str:
     """Train and test the systems (all by default), write the report, and return its table.
 
@@ -70,14 +72,22 @@ def run_experiment(
     if seeds < 1:
         raise AnubadError(f"seeds must be 1 or more, not {seeds}")
     names = [name for name in SYSTEMS if name in (*(systems or SYSTEMS), BASELINE)]
-    sets = find_sets(corpus or default_corpus(languages), languages)
+    path = Path(corpus or default_corpus(languages))
+    folder = output or Path("experiments", str(languages))
+    sets = find_sets(path, languages)
+    check_report_files(folder)
     ctx_nmt.start_torch(threads)
-    with open_pipeline(output or Path("experiments", str(languages))) as pipeline:
+    with open_pipeline(folder) as pipeline:
+        check_same_kind(pipeline, EXPERIMENT, languages, force=True)  # it replaces no model
+        if not (corpus or force):
+            check_same_corpus(pipeline, path, sets, languages)
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
         experiment = _Experiment(
             pipeline, Job(languages, prepared, threads, time.monotonic(), minutes=minutes), chosen
         )
         runs = [run for n in range(seeds) for run in experiment.run(names, chosen.seed + n)]
+        if not pipeline.earlier:  # whose note it is
+            note_corpus(pipeline, [path])
         return write_report(pipeline.folder, runs, experiment.test.target, tokenized)
 
 
@@ -86,7 +96,7 @@ class _Experiment:
         from anubad.recipes.neural_stages import NeuralStages
 
         self._pipeline, self._job = pipeline, job
-        prepared = Prepared(job.prepared.folder)
+        prepared = Prepared(job.prepared.folder, job.prepared.files)
         if "test" not in prepared.held_out():
             raise AnubadError("the experiment needs a set named test, and the corpus has none")
         self.test = prepared.raw("test")

@@ -8,9 +8,16 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from anubad.evaluation import evaluate, score_quickly
+from anubad.ownership import is_free
+from anubad_corpora.errors import AnubadError
 from anubad_corpora.lines import write_lines
 
 _CURVE_COLUMNS = ("step", "epochs", "seconds", "train_loss", "dev_loss")
+_OPENINGS = {
+    "results.md": rb"\| System \| Context at test \|",
+    "results.json": rb'\[\s*{\s*"system": "[\w-]+",\s*"given":',
+    "curves.tsv": rb"system\tseed\tstep\t",
+}
 
 
 class Run(NamedTuple):
@@ -19,6 +26,14 @@ class Run(NamedTuple):
     seed: int
     output: list[str]
     training: dict[str, Any]  # the summary of the stage that trained it
+
+
+def check_report_files(folder: Path) -> None:
+    for name, opening in _OPENINGS.items():
+        if not is_free(folder / name, opening):
+            raise AnubadError(
+                f"{folder / name} is not from an experiment; move it away, or choose another folder"
+            )
 
 
 def write_report(folder: Path, runs: Sequence[Run], references: list[str], tokenized: bool) -> str:

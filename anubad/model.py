@@ -56,14 +56,12 @@ class Stage:
         return replace(self, files=files)
 
     def damage(self) -> Path | None:
-        """The first file that is missing, is not as it was written, or could pass for ours."""
+        """The first file that is missing or not as it was written. A user's files are ignored."""
         found = list_files(self.folder)
         for name, record in self.files.items():
             if name not in found or FileRecord.of(found[name]) != record:
                 return self.folder / name
-        suffixes = {found[name].suffix for name in self.files}
-        strays = (path for name, path in found.items() if name not in self.files)
-        return next((path for path in strays if path.suffix in suffixes), None)
+        return None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"folder": self.folder.name}
@@ -112,10 +110,7 @@ class Model:
         model = cls.read(Path(folder))
         for stage in model.stages.values():
             if damaged := stage.damage():
-                raise AnubadError(
-                    f"{damaged} is missing, altered or not part of the model; "
-                    "copy or train the model again"
-                )
+                raise AnubadError(f"{damaged} is missing or altered; copy or train the model again")
         return model
 
     @classmethod

@@ -1,28 +1,27 @@
-"""Runs training stages, skipping those whose settings and inputs have not changed.
+"""Runs training stages, skipping those whose code, settings and inputs have not changed.
 
 A stage's folder is named by a fingerprint of what it was built from. It counts as complete once
 it holds `stage.json`, which is written last. An incomplete folder is emptied before the stage runs
-again, unless the stage saved a file named `state.*` to resume from.
+again, unless the stage saved a file named `state.*` to resume from. A stage is never built
+among a user's files: if its folder holds any, it takes the next fingerprint.
 """
 
 import errno
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import xxhash
 from filelock import FileLock, Timeout
 
-from anubad.digests import digest_file, seal, unseal
+from anubad.digests import digest_file, seal
 from anubad.model import (
-    MALFORMED,
     STAGE_RECORD,
     FileRecord,
     Model,
@@ -30,14 +29,21 @@ from anubad.model import (
     Stage,
     list_files,
 )
+from anubad.ownership import (
+    check_manifest,
+    read_stage,
+    remove_stage,
+    stage_folders,
+    unfinished_mark,
+)
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair
 from anubad_corpora.lines import write_lines
 from anubad_corpora.progress import say
+from anubad_corpora.source_code import digest_code, pin_sources
 
 _LOCK = ".training.lock"
-_STAGE_FOLDER = re.compile(r"[a-z0-9-]+\.[0-9a-f]{16}")
-_HALF_WRITTEN = re.compile(r"\.\d+\.(model\.json|report\.html)")
+_HALF_WRITTEN = re.compile(r"\.\d+\.(model\.json|report\.html|\.corpus\.json)")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -57,20 +63,26 @@ class Pipeline:
         settings: Mapping[str, Any] | None = None,
         needs: Sequence[Stage] = (),
         files: Sequence[Path] = (),
+        code: Sequence[object] = (),
     ) -> Stage:
         """Have `build` fill the stage's folder and return a summary, unless that is done.
 
-        `needs` are the earlier stages and `files` the user's files that it reads.
+        `needs` are the earlier stages and `files` the user's files that it reads. The code that
+        `build` names is found from it; `code` is what it reaches only by a name made at run time.
         """
         contents = [[record.digest for record in stage.files.values()] for stage in needs]
-        inputs = [version("anubad"), settings, contents, [digest_file(path) for path in files]]
-        fingerprint = xxhash.xxh3_64_hexdigest(json.dumps(inputs, sort_keys=True).encode())
-        folder = self.folder / f"{name}.{fingerprint}"
-        if stage := self._finished(folder):
-            self.reused.add(name)
-        else:
-            stage = _build(folder, build)
-            say(f"{name}: done in {stage.seconds:.1f} s")
+        given = [digest_file(path) for path in files]
+        inputs = json.dumps([digest_code(build, *code), settings, contents, given], sort_keys=True)
+        for seed in count():
+            folder = self.folder / f"{name}.{xxhash.xxh3_64_hexdigest(inputs.encode(), seed)}"
+            if stage := self._finished(folder):
+                self.reused.add(name)
+                break
+            if self._clear(folder):
+                stage = _build(folder, build)
+                say(f"{name}: done in {stage.seconds:.1f} s")
+                break
+        assert stage
         self.stages[name] = stage
         return stage
 
@@ -85,24 +97,31 @@ class Pipeline:
                 if stage is not self._committed.get(stage.folder):
                     _flush(stage)
         model.save()
-        used = {stage.folder.name for stage in model.stages.values()}
+        used = {stage.folder for stage in model.stages.values()}
+        for folder in stage_folders(self.folder):
+            if folder in used:
+                unfinished_mark(folder).unlink(missing_ok=True)
+            else:
+                remove_stage(folder, self._committed.get(folder))
         for path in self.folder.iterdir():
-            if _STAGE_FOLDER.fullmatch(path.name) and path.name not in used:
-                # Windows refuses while a reader has the files mapped; the next commit retries.
-                shutil.rmtree(path, ignore_errors=True)
-            elif _HALF_WRITTEN.fullmatch(path.name):
+            if _HALF_WRITTEN.fullmatch(path.name):
                 path.unlink()
 
     def _finished(self, folder: Path) -> Stage | None:
         stage = self._committed.get(folder)
         if stage and not stage.damage():
             return stage
-        try:
-            saved = json.loads((folder / STAGE_RECORD).read_bytes())
-            stage = Stage.from_json(self.folder, unseal(saved))
-        except (FileNotFoundError, *MALFORMED):
-            return None
-        return None if stage.damage() else stage
+        stage = read_stage(folder)
+        return stage if stage and not stage.damage() else None
+
+    def _clear(self, folder: Path) -> bool:
+        """Remove what is left of a stage in `folder`, and say if one can now be built there."""
+        if unfinished_mark(folder).exists() and not (folder / STAGE_RECORD).exists():
+            _discard(folder)
+            if any(folder.glob("state.*")):
+                return True
+        remove_stage(folder, self._committed.get(folder))
+        return not os.path.lexists(folder)
 
 
 @contextmanager
@@ -110,6 +129,9 @@ def open_pipeline(folder: Path) -> Iterator[Pipeline]:
     """Lock a model folder for one training run. A first run that fails early leaves nothing."""
     is_new = not folder.exists()
     try:
+        if not _earlier_model(folder):  # before the lock, which would be litter there
+            check_manifest(folder)
+        pin_sources()
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK, timeout=0):
             yield Pipeline(folder)
@@ -139,7 +161,7 @@ def _earlier_model(folder: Path) -> Model | None:
 
 
 def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> Stage:
-    _discard(folder)
+    unfinished_mark(folder).touch()
     folder.mkdir(exist_ok=True)
     start = time.perf_counter()
     try:
@@ -151,6 +173,7 @@ def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> Stage:
     files = {name: FileRecord.of(path) for name, path in list_files(folder).items()}
     stage = Stage(folder, files, round(time.perf_counter() - start, 2), summary)
     write_lines(folder / STAGE_RECORD, [json.dumps(seal(stage.to_json()))])
+    unfinished_mark(folder).unlink()
     return stage
 
 
@@ -159,8 +182,8 @@ def _discard(folder: Path) -> None:
     if any(folder.glob("state.*")):
         for path in folder.glob(".*"):
             path.unlink()
-    elif folder.exists():
-        shutil.rmtree(folder)
+    else:
+        remove_stage(folder)
 
 
 def _flush(stage: Stage) -> None:

@@ -11,18 +11,23 @@ from anubad.inspection.blocks import Block, Cell, Heading, Note, Phrasing, Table
 from anubad.inspection.info import describe, list_settings
 from anubad.inspection.page import as_page
 from anubad.model import Model
+from anubad.ownership import is_free
 from anubad_corpora.lines import line_batches, read_lines, replacing
 from anubad_corpora.prepare import Prepared
 
 REPORT = "report.html"
+_OPENING = rb"<!doctype html>\s*<html .*<title>Training report: [\w@-]+, [a-z-]+</title><style>"
 _UNKNOWN_WORDS = 30
 _SENTENCES = 5  # at each end
 _SHORTLIST = 25
 _FEWEST_WORDS = 4  # a shorter line is right or wrong by luck
 
 
-def write_report(model: Model) -> Path:
-    prepared = Prepared(model.stages["prepare"].folder)
+def write_report(model: Model) -> Path | None:
+    """Return the report's path, or None if a file of the user's has its name."""
+    if not is_free(model.folder / REPORT, _OPENING):
+        return None
+    prepared = Prepared(model.stages["prepare"].folder, model.stages["prepare"].files)
     blocks = [*describe(model), *_unknown_words(model, prepared)]
     if evaluated := model.stages.get("evaluate"):
         for name in evaluated.summary:
@@ -31,6 +36,11 @@ def write_report(model: Model) -> Path:
     with replacing(model.folder / REPORT) as file:
         file.write(page)
     return model.folder / REPORT
+
+
+def remove_report(folder: Path) -> None:
+    if is_free(folder / REPORT, _OPENING):
+        (folder / REPORT).unlink(missing_ok=True)
 
 
 def _unknown_words(model: Model, prepared: Prepared) -> Iterator[Block]:

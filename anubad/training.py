@@ -12,11 +12,13 @@ from anubad.capacity import check_memory
 from anubad.evaluation import score_quickly
 from anubad.model import Model, Stage
 from anubad.pipeline import Pipeline, open_pipeline
-from anubad.recipes import Job, count_threads, ctx_nmt, recipe_for
-from anubad.report import write_report
+from anubad.recipes import Job, count_threads, ctx_nmt, recipe_to_train
+from anubad.replacing import check_same_corpus, check_same_kind, note_corpus
+from anubad.report import REPORT, write_report
 from anubad.settings import choose
 from anubad.translator import Translator
-from anubad_corpora.corpus import Location, Sets, find_sets, list_paths
+from anubad_corpora import formats
+from anubad_corpora.corpus import Location, Sets, default_corpus, find_sets, list_paths
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.formats.entries import Reading
 from anubad_corpora.languages import Pair, parse_pair
@@ -44,13 +46,14 @@ def train(
     settings: Mapping[str, Any] | None = None,
     minutes: float | None = None,
     start_from: Location | None = None,
+    force: bool = False,
 ) -> Model:
     """Train a model in `model` (by default `models/<pair>/<engine>`) and return it.
 
     The arguments are those of `anubad train`. Stages that are up to date are not run again.
     """
     started = time.monotonic()
-    languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
+    languages, recipe, threads = parse_pair(pair), recipe_to_train(engine), count_threads(threads)
     chosen = choose(recipe.PRESETS, preset, settings or {})
     if engine in ("ctx-nmt", "hybrid"):
         ctx_nmt.start_torch(threads)  # a missing extra is reported before any work is done
@@ -66,11 +69,15 @@ def train(
         if path and not path.is_file():
             raise AnubadError(f"cannot read {path}: no such file")
     base = Model.open(start_from) if start_from else None
-    sets = find_sets(corpus, languages, encoding, columns)
+    named = list_paths(corpus)
+    paths = named or [default_corpus(languages)]
+    sets = find_sets(paths, languages, encoding, columns)
     check_memory(engine, [path for part in sets["train"] for path in part.sides], mono_files)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
-        _check_same_pair(pipeline.earlier, languages)
+        check_same_kind(pipeline, engine, languages, force)
+        if not (named or force):
+            check_same_corpus(pipeline, paths[0], sets, languages)
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
         job = Job(
             languages,
@@ -88,13 +95,14 @@ def train(
         recipe.train(pipeline, job, chosen)
         unscored = pipeline.model(engine, languages, asdict(chosen))
         score = partial(_score_tests, unscored, threads)
-        scoring = unscored.settings | {"sets": Prepared(prepared.folder).held_out()}
-        pipeline.run("evaluate", score, scoring, list(unscored.stages.values()))
+        scoring = unscored.settings | {"sets": Prepared(prepared.folder, prepared.files).held_out()}
+        pipeline.run("evaluate", score, scoring, list(unscored.stages.values()), code=[recipe.load])
         trained = pipeline.model(engine, languages, unscored.settings)
         pipeline.commit(trained)
+        note_corpus(pipeline, paths)
         report = write_report(trained)
     say(_summary(trained, pipeline.reused, time.monotonic() - started))
-    say(f"Its report is {report}")
+    say(f"Its report is {report}" if report else f"It has no report: the {REPORT} there is yours")
     return trained
 
 
@@ -102,19 +110,12 @@ def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -
     parts = {name: [part.describe() for part in found] for name, found in sets.items()}
     settings = {"pair": pair, "tokenized": tokenized, "sets": parts}
     files = [path for found in sets.values() for part in found for path in part.files]
-    return pipeline.run("prepare", partial(prepare, sets, pair, tokenized), settings, files=files)
-
-
-def _check_same_pair(earlier: Model | None, pair: Pair) -> None:
-    """The folder's corrections would outlive its model, and be given in the wrong language."""
-    if earlier and earlier.pair != pair:
-        raise AnubadError(
-            f"{earlier.folder} holds a model of {earlier.pair}; train {pair} in another folder"
-        )
+    build = partial(prepare, sets, pair, tokenized)
+    return pipeline.run("prepare", build, settings, files=files, code=[formats])
 
 
 def _score_tests(model: Model, threads: int, folder: Path) -> dict[str, Any]:
-    prepared = Prepared(model.stages["prepare"].folder)
+    prepared = Prepared(model.stages["prepare"].folder, model.stages["prepare"].files)
     translator = Translator(model, threads, corrections=False)
     scores = {}
     for name in prepared.held_out():

@@ -70,12 +70,13 @@ def test_a_newer_format_is_named_and_never_trained_over(starter_model, toy_corpu
     assert (starter_model / MANIFEST).read_text() == newer
 
 
-def test_a_stray_file_counts_only_if_it_could_be_loaded(starter_model):
+def test_a_stray_file_is_never_loaded(starter_model):
+    before = translate(starter_model)
     folder = Model.open(starter_model).stages["lm"].folder
-    for name in (".DS_Store", "._lm0.bin", "Thumbs.db"):
+    for name in (".DS_Store", "._lm0.bin", "Thumbs.db", "lm0.map", "lm2.bin"):
         (folder / name).write_text("litter")
-    Model.open(starter_model)
-    refused(starter_model, shutil.copy(folder / "lm0.bin", folder / "lm3.bin"))
+    shutil.copy(folder / "lm0.bin", folder / "lm3.bin")
+    assert translate(starter_model) == before
 
 
 def test_a_model_may_move_and_its_manifest_be_laid_out_anew(trained_starter, tmp_path):

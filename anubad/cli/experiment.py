@@ -35,6 +35,7 @@ def experiment() -> None:
 @options.threads
 @click.option("--preset", default="default", metavar="NAME", help="default or paper.")
 @options.settings
+@click.option("--force", is_flag=True, help="Replace the results for another corpus.")
 def context(**arguments: Any) -> None:
     """Compare the ways of using context in Mino et al. (2020), Tables 2 to 4."""
     from anubad.experiment import run_experiment

@@ -28,6 +28,7 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
         options.threads,
         click.option("--preset", default="default", metavar="NAME", help="default or paper."),
         options.settings,
+        click.option("--force", is_flag=True, help="Replace a model of another corpus or engine."),
     ]
     for option in reversed(shared):
         command = option(command)

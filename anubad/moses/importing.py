@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from anubad.capacity import check_memory
-from anubad.model import MANIFEST, Model
+from anubad.model import Model
 from anubad.pipeline import open_pipeline
 from anubad.recipes import count_threads
 from anubad.recipes.moses import SHORTLIST, STAGE, TABLE
+from anubad.replacing import check_same_kind
 from anubad.settings import change
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.languages import Pair, parse_pair
@@ -40,6 +41,7 @@ def import_moses(
     pair: str = "src-tgt",
     settings: Mapping[str, Any] | None = None,
     threads: int | None = None,
+    force: bool = False,
 ) -> Model:
     """Convert the model that `ini` describes. `settings` change its search settings."""
     languages, config = parse_pair(pair), read_config(ini)
@@ -47,17 +49,20 @@ def import_moses(
         distortion_limit=config.distortion_limit, table_limit=config.table_limit
     )
     search = change(search, settings or {})
-    if (folder / MANIFEST).exists() and not any(folder.glob(f"{STAGE}.*")):
-        raise AnubadError(f"{folder} holds a trained model; import into another folder")
     check_memory("import", [path for path in config.files.values() if not is_ours(path)])
     convert = partial(_convert, config, search, count_threads(threads))
     described: dict[str, Any] = {"features": config.features, "weights": config.weights}
     described["table_limit"] = search.table_limit
     with open_pipeline(folder) as pipeline:
+        check_same_kind(pipeline, "moses", languages, force)
         stage = pipeline.run(STAGE, convert, described, files=list(config.files.values()))
         pipeline.run("prepare", partial(_take_tokens, languages), {"pair": languages})
         model = pipeline.model("moses", languages, asdict(search))
         pipeline.commit(model)
+        if force:  # a trained model may have been replaced
+            from anubad.report import remove_report
+
+            remove_report(folder)
     say(f"Imported {stage.summary['entries']:,} phrase pairs. The model is in {folder}")
     return model
 

@@ -58,6 +58,8 @@ class Engine(Protocol):
 
 
 class Recipe(Protocol):
+    """An imported model's recipe has no `train`."""
+
     PRESETS: dict[str, Any]  # frozen dataclasses; one is named "default"
 
     def train(self, pipeline: "Pipeline", job: Job, settings: Any) -> None: ...
@@ -69,6 +71,12 @@ def recipe_for(engine: str) -> Recipe:
     if engine not in ENGINES:
         raise AnubadError(f"no engine '{engine}'; choose from {', '.join(ENGINES)}")
     return cast(Recipe, import_module(f"anubad.recipes.{engine.replace('-', '_')}"))
+
+
+def recipe_to_train(engine: str) -> Recipe:
+    if engine == "moses":
+        raise AnubadError("a Moses model is imported, not trained: see anubad import")
+    return recipe_for(engine)
 
 
 def phrase_engine(engine: Any) -> "PhraseEngine | None":

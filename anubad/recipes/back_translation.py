@@ -16,6 +16,7 @@ from typing import Any
 
 import xxhash
 
+from anubad.model import Stage
 from anubad.pipeline import Pipeline
 from anubad.recipes import Job, smt
 from anubad_corpora.lines import write_lines
@@ -39,7 +40,7 @@ def back_translate(
     settings = replace(settings, tuning_rounds=rounds, beam=_BEAM)
     with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
         pipeline = Pipeline(Path(scratch))
-        prepared = pipeline.run("prepare", partial(_swap_sides, job.prepared.folder))
+        prepared = pipeline.run("prepare", partial(_swap_sides, job.prepared))
         smt.train(pipeline, Job(job.pair.reversed(), prepared, job.threads, job.started), settings)
         [sources] = smt.assemble(pipeline.stages, settings, job.threads).translate([targets])
     write_lines(folder / "source", sources)
@@ -60,10 +61,9 @@ def _hash(sentence: str) -> int:
     return xxhash.xxh3_64_intdigest(sentence.encode())
 
 
-def _swap_sides(prepared: Path, folder: Path) -> dict[str, Any]:
+def _swap_sides(prepared: Stage, folder: Path) -> dict[str, Any]:
     other = {"source": "target", "target": "source"}
-    for pattern in ("train.*", "dev.*", "text.*"):
-        for path in prepared.glob(pattern):
-            name = ".".join(other.get(part, part) for part in path.name.split("."))
-            shutil.copyfile(path, folder / name)
+    for name in prepared.only("train.*", "dev.*", "text.*").files:
+        swapped = ".".join(other.get(part, part) for part in name.split("."))
+        shutil.copyfile(prepared.folder / name, folder / swapped)
     return {}

@@ -1,9 +1,6 @@
 """A model that Moses trained. It has one stage of its own, which converts Moses's files."""
 
-from typing import TYPE_CHECKING, Any
-
 from anubad.model import Model
-from anubad.recipes import Job
 from anubad_corpora.errors import AnubadError
 from anubad_corpora.vocabulary import Vocabulary
 from anubad_smt.analysis import Analyser
@@ -15,17 +12,10 @@ from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.memory import Memory
 from anubad_smt.phrases.table import load_table
 
-if TYPE_CHECKING:
-    from anubad.pipeline import Pipeline
-
 PRESETS = {"default": SearchSettings()}
 
 STAGE = "import"
 TABLE, SHORTLIST = "phrases.bin", "shortlist.bin"
-
-
-def train(pipeline: "Pipeline", job: Job, settings: Any) -> None:
-    raise AnubadError("a Moses model is imported, not trained: see anubad import")
 
 
 def load(model: Model, threads: int) -> PhraseEngine:
@@ -33,7 +23,7 @@ def load(model: Model, threads: int) -> PhraseEngine:
     is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
     table = load_table(stage.folder / (SHORTLIST if is_enough else TABLE))
     _accept_unescaped(table.source_words)
-    _, models, maps = load_ensemble(stage.folder)
+    _, models, maps = load_ensemble(stage.folder, stage.files)
     if any(ids is None for ids in maps):
         raise AnubadError(f"{model.folder} lacks a word map; import it again")
     layout = Layout(len(models), table.score_count)

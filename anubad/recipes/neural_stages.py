@@ -45,7 +45,7 @@ class NeuralStages:
         self, pipeline: Pipeline, job: Job, settings: Settings, timed_apart: bool = False
     ) -> None:
         self._pipeline, self._job = pipeline, job
-        self._prepared = Prepared(job.prepared.folder)
+        self._prepared = Prepared(job.prepared.folder, job.prepared.files)
         gpu = choose_device(settings.device).type == "cuda"
         self.data = self._subwords(settings, gpu)
         self.shortlist = self._shortlist(settings)

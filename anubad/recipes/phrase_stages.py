@@ -166,7 +166,7 @@ class Stages:
 
     @cached_property
     def _prepared(self) -> Prepared:
-        return Prepared(self.job.prepared.folder)
+        return Prepared(self.job.prepared.folder, self.job.prepared.files)
 
     @cached_property
     def _bitext(self) -> Bitext:

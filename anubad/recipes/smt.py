@@ -70,6 +70,7 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     if settings.word_forms:
         run("guesses", stages.guesses, chosen("variants", "transliteration"), [words, links])
     fluency = chosen("lm", "lm_order", "word_classes") | reading | {"mono": len(job.mono)}
+    fluency |= {"estimation": asdict(settings.language_model)}
     run("lm", stages.lm, fluency, [words, held_out], [*job.mono, *filter(None, [job.lm])])
     used = [stage for name, stage in pipeline.stages.items() if name != "prepare"]
     run("tune", stages.tune, asdict(settings), [*used, dev])
@@ -102,7 +103,7 @@ def kenlm_judge(path: Path) -> "Judge":
 def assemble(stages: Mapping[str, Stage], settings: Settings, threads: int) -> PhraseEngine:
     """The engine that these stages make up. Before tuning, it has the initial weights."""
     table = load_table(stages["phrases"].folder / TABLE)
-    ensemble = load_ensemble(stages["lm"].folder)
+    ensemble = load_ensemble(stages["lm"].folder, stages["lm"].files)
     guesser = None
     if "guesses" in stages:
         forms = load_forms(stages["words"].folder / FORMS)

@@ -61,20 +61,23 @@ def user_corpus(pair: Pair) -> Path:
     return next(filter(Path.is_dir, folders), folders[0])
 
 
+def starter_corpus(pair: Pair) -> Path | None:
+    return next(filter(Path.is_dir, (STARTER / str(n) for n in (pair, pair.reversed()))), None)
+
+
 def default_corpus(pair: Pair) -> Path:
     """The user's corpus if there is one, else the starter corpus. Says which it took."""
     if (folder := user_corpus(pair)).is_dir():
         say(f"Using the corpus in {folder}")
         return folder
     download = f"make corpus LANG={pair} (or anubad corpus fetch --pair {pair})"
-    for name in (pair, pair.reversed()):
-        if (folder := STARTER / str(name)).is_dir():
-            say(
-                f"No corpora/{pair} here, so using the starter corpus: small, model-written and "
-                "unchecked by a native speaker. Its scores say nothing about real text. "
-                f"For real text, run {download}"
-            )
-            return folder
+    if starter := starter_corpus(pair):
+        say(
+            f"No corpora/{pair} here, so using the starter corpus: small, model-written and "
+            "unchecked by a native speaker. Its scores say nothing about real text. "
+            f"For real text, run {download}"
+        )
+        return starter
     raise AnubadError(
         f"no corpus for {pair}: download one with {download}, put your files in "
         f"corpora/{pair}/, or name them with --corpus"

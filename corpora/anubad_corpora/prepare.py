@@ -1,5 +1,7 @@
 """The folder that the first stage of both engines writes: a tokenised, cleaned, split corpus."""
 
+from collections.abc import Collection
+from fnmatch import fnmatch
 from pathlib import Path
 
 from anubad_corpora.corpus import Parallel
@@ -8,13 +10,16 @@ from anubad_corpora.text import TextProcessor
 
 
 class Prepared:
-    """The folder that `anubad_corpora.preparing.prepare` writes."""
+    """The folder that `anubad_corpora.preparing.prepare` writes.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    Given the names of the `files` that it wrote, no other file in the folder is taken for a set.
+    """
+
+    def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
+        self.folder, self._files = folder, files
 
     def has(self, name: str) -> bool:
-        return (self.folder / f"{name}.source").exists()
+        return f"{name}.source" in self._names()
 
     def sentences(self, name: str) -> Parallel:
         """A set as the engines see it: tokens, and no empty side. Empty if there is none."""
@@ -31,8 +36,8 @@ class Prepared:
         return read_lines(self.folder / "train.origin")
 
     def held_out(self) -> list[str]:
-        paths = self.folder.glob("raw.*.source")
-        return sorted(path.stem.removeprefix("raw.") for path in paths)
+        names = (name for name in self._names() if fnmatch(name, "raw.*.source"))
+        return sorted(name.removeprefix("raw.").removesuffix(".source") for name in names)
 
     def processors(self) -> tuple[TextProcessor, TextProcessor]:
         source, target = (self.folder / f"text.{side}.json" for side in ("source", "target"))
@@ -45,6 +50,9 @@ class Prepared:
     def write(self, name: str, parallel: Parallel) -> None:
         for path, lines in zip(self._paths(name), parallel, strict=True):
             write_lines(path, lines)
+
+    def _names(self) -> Collection[str]:
+        return [path.name for path in self.folder.iterdir()] if self._files is None else self._files
 
     def _paths(self, name: str) -> list[Path]:
         return [self.folder / f"{name}.{part}" for part in ("source", "target", "docs")]

@@ -4,7 +4,8 @@ A model of word classes sees further than a model of words can on the same text,
 opinion on word order where every word is rare (Wuebker et al. 2013).
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,11 +74,12 @@ def add_foreign_model(
     add_model(folder, model, own_words, ids)
 
 
-def load_ensemble(folder: Path) -> Ensemble:
-    paths = sorted(folder.glob("lm?.bin"))
+def load_ensemble(folder: Path, files: Collection[str]) -> Ensemble:
+    """`files` names what training wrote, since a user may have put others in the folder."""
+    paths = [folder / name for name in sorted(files) if fnmatch(name, "lm?.bin")]
     models, vocabularies = zip(*map(load_language_model, paths), strict=True)
     maps = (path.with_suffix(".map") for path in paths)
-    word_maps = (load_arrays(path, _MAP)["ids"] if path.exists() else None for path in maps)
+    word_maps = (load_arrays(path, _MAP)["ids"] if path.name in files else None for path in maps)
     return Ensemble(vocabularies[0], models, tuple(word_maps))
 
 

@@ -15,6 +15,7 @@ from anubad_smt.words.forms import LETTERS
 
 TABLE = "letters.bin"
 LONGEST_WORD = 30
+_LANGUAGE_MODEL = "lm0.bin"
 _SPELLINGS = 6
 _SEARCH = SearchSettings(beam=6, distortion_limit=0, table_limit=6)
 _BOUNDARIES = "<>"
@@ -25,7 +26,7 @@ class Speller:
         self, folder: Path, script: str | None, weights: Weights, names_only: bool = False
     ) -> None:
         self.script, self.names_only = script, names_only  # the script is the target's
-        table, ensemble = load_table(folder / TABLE), load_ensemble(folder)
+        table, ensemble = load_table(folder / TABLE), load_ensemble(folder, [_LANGUAGE_MODEL])
         vector = Layout(1, table.score_count).vector(weights)
         self.decoder = Decoder(table, *ensemble, vector, _SEARCH)
 
