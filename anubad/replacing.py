@@ -61,7 +61,7 @@ def check_same_corpus(pipeline: Pipeline, default: Path, sets: Sets, pair: Pair)
         is_starter = default == (starter := starter_corpus(pair))
         if not is_starter and _has_most(sets, prepared):
             return
-        if starter and _has_all(find_sets(starter, pair), prepared):
+        if starter and not places and _is_exactly(find_sets(starter, pair), prepared):
             return
     names = list(map(str, places or prepared.summary["files"]))
     listed = ", ".join(names[:_FILES_NAMED]) + ", ..." * (len(names) > _FILES_NAMED)
@@ -140,9 +140,12 @@ def _has_most(sets: Sets, prepared: Stage) -> bool:
     return bool(found) and all(2 * sum(lines) >= len(lines) for lines in found.values())
 
 
-def _has_all(sets: Sets, prepared: Stage) -> bool:
-    """Whether the sets have every pair that the stage trains on."""
-    present = {_key(e.source + e.target) for part in sets["train"] for e in part.entries()}
+def _is_exactly(sets: Sets, prepared: Stage) -> bool:
+    """Whether the stage read files of these names and lengths, and has no other pair."""
+    files = {part.name: list(part.entries()) for part in sets["train"]}
+    if {name: len(entries) for name, entries in files.items()} != prepared.summary["files"]:
+        return False
+    present = {_key(e.source + e.target) for entries in files.values() for e in entries}
     source, target, _ = Prepared(prepared.folder).sentences("train")
     return bool(source) and all(_key(s + t) in present for s, t in zip(source, target, strict=True))
 

@@ -78,9 +78,11 @@ def test_a_starter_model_is_retrained_and_gives_way_to_a_real_corpus(
     assert train("smt", None, age(starter_model)).stages["prepare"].summary["read"] < 1000
 
 
-def test_the_starter_corpus_with_a_pair_added_is_another_corpus(tmp_path, age):
+@pytest.mark.parametrize("change", [lambda lines: lines[:100], lambda lines: [b"1", *lines[1:]]])
+def test_a_changed_copy_of_the_starter_corpus_is_another_corpus(tmp_path, age, change):
     mine = shutil.copytree(STARTER / "en-as", tmp_path / "mine")
-    (mine / "more.tsv").write_text("en\tas\n" + EXTRA, "utf-8")
+    for path in mine.glob("train.*"):
+        path.write_bytes(b"\n".join(change(path.read_bytes().splitlines())))
     model = age(train("smt", mine, tmp_path / "model", tuning_rounds=0).folder)
     with pytest.raises(AnubadError, match="not on the starter"):
         train("smt", None, model)

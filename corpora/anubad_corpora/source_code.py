@@ -84,7 +84,7 @@ def _follow(module: str, start: str, texts: list[str], modules: list[str]) -> No
 @cache
 def _index(module: str) -> tuple[dict[str, list[ast.AST]], dict[str, str]]:
     """Each name's definitions, with `self.NAME` for a member; and each imported name's module."""
-    definitions, imported = defaultdict[str, list[ast.AST]](list), {}
+    definitions, imported = defaultdict[str, list[ast.AST]](list), dict[str, str]()
     for parent in ast.walk(ast.parse(_source(module))):
         for node in ast.iter_child_nodes(parent):
             match node:
