@@ -36,7 +36,7 @@ def formats(bench: Bench) -> Iterator[Row]:
             source, content = folder / f"in.{suffix}", write(list(islice(cycle(sentences), size)))
             source.write_bytes(content.encode() if isinstance(content, str) else content)
             translator.seconds, start = 0, time.process_time()
-            translate_file(translator, source, folder / f"out.{suffix}")
+            translate_file(translator, source, folder / f"out.{suffix}", merge=False)
             own = time.process_time() - start - translator.seconds
             if size > 1:
                 yield {
