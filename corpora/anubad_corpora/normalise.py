@@ -1,12 +1,11 @@
 """One spelling for text that people type in several ways."""
 
 import re
-import unicodedata
-from itertools import groupby
 
 import regex
 
 from anubad_corpora import languages
+from anubad_corpora.composing import composed
 
 GLUE = "￭"  # reserved by the tokeniser, so it is normalised to its look-alike
 
@@ -29,22 +28,6 @@ _JOINER = regex.compile(
 _APOSTROPHE = regex.compile(r"(?<=[\p{L}\p{M}])['’‘ʼ](?=[\p{L}\p{M}])")
 _PIPE_AS_DANDA = regex.compile(r"\|(?=\s|$)(?<=\p{Bengali}\|)")
 _SPACED_PIPE_AS_DANDA = regex.compile(r"\|(?=\s|$)(?<=\p{Bengali} *\|)")
-_MOST_MARKS = 30  # in a row, in any real text (Unicode's stream-safe format, UAX #15)
-_MANY_MARKS = regex.compile(rf"\p{{M}}{{{_MOST_MARKS + 1},}}")
-
-
-def composed(text: str) -> str:
-    """Unicode's NFC. Python orders combining marks by insertion, which is quadratic in a long run,
-    so such a run is sorted first."""
-    if len(text) > _MOST_MARKS:
-        text = _MANY_MARKS.sub(_in_canonical_order, text)
-    return unicodedata.normalize("NFC", text)
-
-
-def _in_canonical_order(run: regex.Match[str]) -> str:
-    marks = "".join(unicodedata.normalize("NFD", mark) for mark in run[0])
-    groups = groupby(marks, lambda mark: unicodedata.combining(mark) > 0)  # class 0 never moves
-    return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
 
 def normalise_line(line: str, language: str) -> str:

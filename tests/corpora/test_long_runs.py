@@ -7,7 +7,8 @@ from itertools import pairwise
 import pytest
 import regex
 
-from anubad_corpora import normalise, tokenise
+from anubad_corpora import tokenise
+from anubad_corpora.composing import composed
 from anubad_corpora.text import TextProcessor
 
 MARKS = "\u0301\u0316\u0327\u0344\u09bc\u09cd\u09be\u09cb\u0f73\u0f74\ufe0f"
@@ -21,7 +22,7 @@ def test_composing_equals_nfc():
             draw.choice("aệকে한 ") + "".join(draw.choices(MARKS, k=draw.randrange(70)))
             for _ in range(3)
         )
-        assert normalise.composed(text) == unicodedata.normalize("NFC", text)
+        assert composed(text) == unicodedata.normalize("NFC", text)
 
 
 @pytest.mark.parametrize("language", ["en", "as"])
