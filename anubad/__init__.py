@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 
 if TYPE_CHECKING:
-    from anubad.evaluation import evaluate
-    from anubad.training import train
+    from anubad.evaluation.metrics import evaluate
+    from anubad.training.run import train
     from anubad.translator import Translator
 
 __all__ = ["AnubadError", "Translator", "evaluate", "train"]
 
 # Loaded on first use, so that `anubad --help` does not wait for numpy.
-_HOMES = {"evaluate": "evaluation", "train": "training", "Translator": "translator"}
+_HOMES = {"evaluate": "evaluation.metrics", "train": "training.run", "Translator": "translator"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.capacity import GB, check_memory, memory_limit
-from anubad.outputs import check_outputs
-from anubad.recipes import count_threads
-from anubad_corpora.bitext import Bitext
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import say
+from anubad.engines import count_threads
+from anubad.model.memory_limit import GB, check_memory, memory_limit
+from anubad.model.outputs import check_outputs
+from anubad_corpora.core.bitext import Bitext
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
 from anubad_smt.align.aligner import (
     AlignerSettings,
     align,
@@ -19,12 +19,12 @@ from anubad_smt.align.aligner import (
     save_aligner,
     train_aligner,
 )
+from anubad_smt.align.batches import LONGEST_SENTENCE, can_align
+from anubad_smt.align.bitext_files import read_joined_file, read_two_files
 from anubad_smt.align.error_rate import LinkScores, score_links
-from anubad_smt.align.grids import LONGEST_SENTENCE, can_align
+from anubad_smt.align.link_files import Gold, check_positions, read_gold, write_links
 from anubad_smt.align.links import Links
-from anubad_smt.formats.links import Gold, check_positions, read_gold, write_links
-from anubad_smt.formats.pairs import read_joined_file, read_two_files
-from anubad_smt.storage import check_mappable
+from anubad_smt.kernels.storage import check_mappable
 
 File = str | os.PathLike[str]
 _LINES_NAMED = 10

@@ -9,20 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from anubad.capacity import check_memory
-from anubad.outputs import check_outputs
-from anubad.recipes import count_threads
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import COMPRESSED, STANDARD_STREAM
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import UNKNOWN
-from anubad_smt.formats.arpa import open_language_model, write_arpa
-from anubad_smt.formats.kenlm_binary import KenlmScorer, is_kenlm_binary
-from anubad_smt.formats.scanning import encode_blocks, text_blocks
+from anubad.engines import count_threads
+from anubad.model.memory_limit import check_memory
+from anubad.model.outputs import check_outputs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import COMPRESSED, STANDARD_STREAM
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import UNKNOWN
+from anubad_smt.kernels.parallel import in_order
+from anubad_smt.kernels.read_bytes import encode_blocks, text_blocks
+from anubad_smt.kernels.storage import check_mappable
+from anubad_smt.lm.arpa import open_language_model, write_arpa
 from anubad_smt.lm.automaton import compile_automaton, save_language_model, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
-from anubad_smt.parallel import in_order
-from anubad_smt.storage import check_mappable
+from anubad_smt.lm.kenlm_binary import KenlmScorer, is_kenlm_binary
 
 File = str | os.PathLike[str]
 _BETWEEN_MARKERS = re.compile(rb"^[ \t]*<s>((?:[ \t].*)?[ \t])</s>[ \t\r]*$", re.MULTILINE)

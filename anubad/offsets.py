@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from anubad_corpora.normalise import GLUE, normalise
+from anubad_corpora.text.normalise import GLUE, normalise
 
 Span = tuple[int, int]  # start and stop
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from anubad.offsets import Rewrite, Span
 
 if TYPE_CHECKING:
-    from anubad_smt.derivation import Derivation
+    from anubad_smt.decode.derivation import Derivation
 
 __all__ = ["Link", "Piece", "Sentence", "Span", "Trace", "compose", "merge", "rewrite_target"]
 

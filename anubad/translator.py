@@ -5,17 +5,17 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import Any, overload
 
-from anubad.corrections import FILE_NAME, Correction, Corrections
-from anubad.glossary import GlossarySource, read_glossary
-from anubad.leg import Batches, Leg, Line
-from anubad.model import Model
-from anubad.pivot import Pivot, check_chain, mark_terms
-from anubad.recipes import count_threads
-from anubad.search import with_search
+from anubad.engines import count_threads
+from anubad.engines.search_settings import with_search
+from anubad.model.manifest import Model
 from anubad.tracing import Trace
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.lines import check_aligned
+from anubad.translation.corrections import FILE_NAME, Correction, Corrections
+from anubad.translation.glossary import GlossarySource, read_glossary
+from anubad.translation.lines import Batches, Leg, Line
+from anubad.translation.pivot import Pivot, check_chain, mark_terms
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import check_aligned
+from anubad_corpora.text.languages import Pair
 
 __all__ = ["Line", "Translator", "corrections_of", "open_models", "pair_of"]
 

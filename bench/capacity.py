@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
 
 _INI = """\
@@ -64,7 +64,7 @@ def _slice(bench: Bench, pairs: int) -> Path:
 
 
 def _row(bench: Bench, folder: Path, work: str, command: str, inputs: list[str]) -> Row:
-    from anubad.capacity import estimate_memory, estimate_words
+    from anubad.model.memory_limit import estimate_memory, estimate_words
 
     timing = bench.time([*ANUBAD, *command.split(), "--threads", bench.threads], folder=folder)
     words = sum(estimate_words(folder / name) for name in inputs)

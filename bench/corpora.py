@@ -53,8 +53,8 @@ def whole_corpus(bench: Bench) -> Iterator[Row]:
 
 
 def _read(paths: list[Path]) -> float:
-    from anubad_corpora.languages import Pair
-    from anubad_corpora.pairs import read_pairs
+    from anubad_corpora.formats.readers import read_pairs
+    from anubad_corpora.text.languages import Pair
 
     start = time.process_time()
     read_pairs(paths, Pair("en", "as"))

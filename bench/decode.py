@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from anubad_corpora.lines import read_lines, write_lines
+from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import ANUBAD, Bench, Missing, Row, Timing, benchmark
 from bench.harness.plot import Point, write_plot
 from bench.peers.moses import EN_AS, MULTI30K, Corpus, moses_for

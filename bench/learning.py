@@ -114,7 +114,7 @@ def _is_intact(source: str, output: str) -> bool:
 
 
 def _quality(references: list[str], outputs: list[str]) -> Row:
-    from anubad.evaluation import score_quickly
+    from anubad.evaluation.metrics import score_quickly
 
     scores = score_quickly(references, outputs)
     return {"chrF++": scores["chrf"], "BLEU": scores["bleu"]}

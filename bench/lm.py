@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, Timing, benchmark
 
 

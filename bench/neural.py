@@ -78,7 +78,7 @@ def _prepare(bench: Bench) -> Path:
 def _has_bfloat16() -> bool:
     import torch
 
-    from anubad_nmt.hardware import choose_precision
+    from anubad_nmt.network.hardware import choose_precision
 
     return choose_precision("auto", torch.device("cpu")) == torch.bfloat16
 

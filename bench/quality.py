@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
 
 _TECHNIQUES = {
@@ -73,7 +73,7 @@ def ablation(bench: Bench) -> Iterator[Row]:
 
 
 def _train(bench: Bench, folder: Path, corpus: Path, pair: str, options: list):
-    from anubad.model import Model
+    from anubad.model.manifest import Model
 
     common = ["--pair", pair, "--corpus", corpus, "--model", folder, "--threads", bench.threads]
     bench.time([*ANUBAD, "train", "smt", *common, *options])

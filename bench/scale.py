@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
-from anubad_corpora.lines import read_lines, write_lines
+from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
 
 

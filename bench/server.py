@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from itertools import cycle
 
-from anubad_corpora.lines import read_lines, write_lines
+from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
 from bench.train import trained_model
 

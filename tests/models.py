@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import anubad
-from anubad.model import Model
+from anubad.model.manifest import Model
 from anubad_nmt.settings import PRESETS, Settings
 
 SENTENCES = ["we eat rice today", "they sell fish", "you see Guwahati again", ""]

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from anubad.cli import main
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 from tests.models import run_python
 
 needs_make = pytest.mark.skipif(not shutil.which("make"), reason="there is no make")

@@ -15,7 +15,7 @@ from typing import Any
 
 import click
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 
 
 class _Commands(click.Group):

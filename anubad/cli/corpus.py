@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from anubad.cli import options
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 
 _api = click.option(
     "--api",
@@ -40,9 +40,9 @@ def check(
     everything: bool,
 ) -> None:
     """Report a corpus's size and faults. Fails if its sides are out of step."""
-    from anubad_corpora.checking.report import check_corpus
-    from anubad_corpora.corpus import find_sets
-    from anubad_corpora.languages import parse_pair
+    from anubad_corpora.check.report import check_corpus
+    from anubad_corpora.sets.corpus import find_sets
+    from anubad_corpora.text.languages import parse_pair
 
     languages = parse_pair(pair)
     sets = find_sets([*paths, *corpus], languages, encoding, columns)
@@ -59,8 +59,8 @@ def check(
 @_api
 def list_(pair: str, api: str) -> None:
     """List the pair's corpora on OPUS."""
-    from anubad_corpora.languages import parse_pair
-    from anubad_corpora.opus import list_offers
+    from anubad_corpora.opus.catalog import list_offers
+    from anubad_corpora.text.languages import parse_pair
 
     rows = [("Corpus", "Version", "Pairs", "MB")]
     for offer in list_offers(parse_pair(pair), api):
@@ -86,10 +86,10 @@ def fetch(
     names: tuple[str, ...], pair: str, output: Path | None, megabytes: float, api: str
 ) -> None:
     """Download corpora from OPUS, where training will find them."""
-    from anubad_corpora import opus
-    from anubad_corpora.corpus import user_corpus
-    from anubad_corpora.languages import parse_pair
-    from anubad_corpora.progress import say
+    from anubad_corpora.core.progress import say
+    from anubad_corpora.opus import catalog as opus
+    from anubad_corpora.sets.corpus import user_corpus
+    from anubad_corpora.text.languages import parse_pair
 
     languages = parse_pair(pair)
     folder = output or user_corpus(languages)

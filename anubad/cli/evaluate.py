@@ -11,7 +11,7 @@ import anubad
 from anubad.cli import options
 
 if TYPE_CHECKING:
-    from anubad.evaluation import Scores
+    from anubad.evaluation.metrics import Scores
 
 
 @click.command()
@@ -37,7 +37,7 @@ def evaluate(
     if ref and hyp and not (contrastive or model):
         _print_scores(anubad.evaluate(ref, *hyp, tokenized=tokenized, encoding=encoding), as_json)
     elif contrastive and model and not (ref or hyp):
-        from anubad.contrastive import score_contrastive
+        from anubad.evaluation.contrastive import score_contrastive
 
         score = score_contrastive(contrastive, model, threads)
         click.echo(json.dumps(asdict(score), indent=1) if as_json else score)

@@ -38,6 +38,6 @@ def experiment() -> None:
 @click.option("--force", is_flag=True, help="Replace the results for another corpus.")
 def context(**arguments: Any) -> None:
     """Compare the ways of using context in Mino et al. (2020), Tables 2 to 4."""
-    from anubad.experiment import run_experiment
+    from anubad.training.experiment import run_experiment
 
     click.echo(run_experiment(**arguments))

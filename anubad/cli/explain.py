@@ -18,9 +18,9 @@ from anubad.cli import options
 def explain(words: tuple[str, ...], html: bool, output: Path, **translating: Any) -> None:
     """Show why SENTENCE is translated as it is: phrases, probabilities and runners-up."""
     from anubad.inspection import explanation, page, terminal
-    from anubad.outputs import check_outputs
+    from anubad.model.outputs import check_outputs
     from anubad.translator import Translator
-    from anubad_corpora.lines import replacing
+    from anubad_corpora.core.files import replacing
 
     check_outputs([output], [translating["glossary"]], [translating["model"]])
     blocks = explanation.explain(Translator(**translating), " ".join(words))

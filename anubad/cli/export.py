@@ -27,9 +27,9 @@ def export(
     """Write a model in Moses's formats, or convert text on its way to and from Moses."""
     if [moses, prepare, finish].count(None) != 2:
         raise click.UsageError("give one of --moses, --prepare and --finish")
+    from anubad.model.outputs import check_outputs
     from anubad.moses.exporting import Exporter
-    from anubad.outputs import check_outputs
-    from anubad.text_files import translate_text_files
+    from anubad.streams.files import translate_text_files
 
     check_outputs([output], [prepare, finish], [model])
     exporter = Exporter(model, threads)

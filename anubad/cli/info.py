@@ -13,7 +13,7 @@ def info(model: Path) -> None:
     """Show what a model was trained on and how it scored."""
     from anubad.inspection.info import describe, list_settings
     from anubad.inspection.terminal import as_text
-    from anubad.model import Model
+    from anubad.model.manifest import Model
 
     opened = Model.open(model)
     click.echo(as_text(describe(opened) + list_settings(opened)))

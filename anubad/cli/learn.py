@@ -9,7 +9,7 @@ import click
 from anubad.cli import options
 
 if TYPE_CHECKING:
-    from anubad_corpora.languages import Pair
+    from anubad_corpora.text.languages import Pair
 
 
 @click.command()
@@ -40,8 +40,8 @@ def learn(
     Two files hold the two sides, line by line.
     """
     from anubad.translator import Translator, corrections_of, open_models, pair_of
-    from anubad_corpora.lines import STANDARD_STREAM, write_lines
-    from anubad_corpora.progress import say
+    from anubad_corpora.core.files import STANDARD_STREAM, write_lines
+    from anubad_corpora.core.progress import say
 
     if listing + undo > 1 or len(texts) not in ([0] if listing else [0, 1] if undo else [1, 2]):
         raise click.UsageError(
@@ -70,8 +70,8 @@ def _pairs(
     if not all(are_files):
         missing = texts[are_files.index(False)]
         raise click.UsageError(f"'{missing}' is not a file; give two texts, or only files")
-    from anubad import corrections_file
-    from anubad_corpora.pairs import Reading, read_pairs
+    from anubad.translation import corrections_file
+    from anubad_corpora.formats.readers import Reading, read_pairs
 
     path = Path(texts[0])
     with path.open("rb") as file:

@@ -66,8 +66,8 @@ def score(model: Path, text: Path, output: Path, encoding: str | None, threads: 
     MODEL is an ARPA file, a model in our own format, or a KenLM binary.
     """
     from anubad.language_model import Scorer, Totals
-    from anubad.outputs import check_outputs
-    from anubad_corpora.lines import STANDARD_STREAM, encode_lines, replacing
+    from anubad.model.outputs import check_outputs
+    from anubad_corpora.core.files import STANDARD_STREAM, encode_lines, replacing
 
     if model == text == STANDARD_STREAM:
         raise click.UsageError("only one of MODEL and TEXT can be standard input")

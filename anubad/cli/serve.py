@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from anubad.cli import options
-from anubad_corpora.errors import require
+from anubad_corpora.core.errors import require
 
 
 @click.command()

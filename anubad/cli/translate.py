@@ -12,7 +12,7 @@ from anubad.cli import options
 
 if TYPE_CHECKING:
     from anubad.documents import Options
-    from anubad.text_files import Stream
+    from anubad.streams.files import Stream
 
 _STANDARD = Path("-")
 _FORMATS = click.Choice(["txt", "md", "html", "srt", "po", "xliff", "csv", "tsv", "xlsx"], False)
@@ -68,8 +68,8 @@ def translate(files: tuple[Path, ...], destination: str, **given: Any) -> None:
     Text, Markdown, HTML, SRT, PO, XLIFF, CSV, TSV and XLSX are known by their extensions.
     """
     from anubad import documents
-    from anubad.outputs import check_outputs
-    from anubad.text_files import translate_text_files
+    from anubad.model.outputs import check_outputs
+    from anubad.streams.files import translate_text_files
 
     files, output = files or (_STANDARD,), Path(destination)
     to_folder = output.is_dir() or destination.endswith(("/", os.sep))
@@ -129,7 +129,7 @@ def _stream(given: dict[str, Any]) -> "Stream":
 
     models, shared = open_models(given["model"]), _translator_options(given)
     if given["cluster"]:
-        from anubad.cluster import cluster_stream
+        from anubad.streams.cluster import cluster_stream
 
         return partial(cluster_stream, given["cluster"], models, given["threads"], **shared)
     translator = Translator(models, given["threads"], **shared)

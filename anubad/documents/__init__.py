@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anubad.documents.job import Earlier, Job, Options
-from anubad.documents.segments import translate_segments
-from anubad.outputs import check_outputs
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import STANDARD_STREAM, plain_name, read_bytes, replacing
+from anubad.documents.markup.segments import translate_segments
+from anubad.model.outputs import check_outputs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import STANDARD_STREAM, plain_name, read_bytes, replacing
 
 if TYPE_CHECKING:
     from anubad.translator import Translator
@@ -64,13 +64,15 @@ def translate_file(
         held = _read(output, str(output)) if output.stat().st_size else b""
         job.earlier = Earlier(str(output), held) if held.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating
-        file.write(import_module(f"anubad.documents.{_MODULES[suffix]}").translate(data, job))
+        file.write(
+            import_module(f"anubad.documents.formats.{_MODULES[suffix]}").translate(data, job)
+        )
     return job.translated
 
 
 def translate_html(translator: "Translator", fragments: Sequence[str]) -> list[str]:
     """Translate pages or parts of pages in one batch. Each is a document of its own."""
-    from anubad.documents.html import read_html
+    from anubad.documents.formats.html import read_html
 
     templates = [read_html(fragment, translator.pair) for fragment in fragments]
     slots = [(slot, n) for n, template in enumerate(templates) for slot in template.slots()]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anubad.documents import FORMATS, Options, is_catalog, suffix_of, translate_file
-from anubad.output_record import OutputRecord
-from anubad.outputs import check_outside_models, file_identity
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import COMPRESSED
-from anubad_corpora.progress import bar, say
+from anubad.documents.output_record import OutputRecord
+from anubad.model.outputs import check_outside_models, file_identity
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import COMPRESSED
+from anubad_corpora.core.progress import bar, say
 
 if TYPE_CHECKING:
     from anubad.translator import Translator

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from anubad.documents.segments import translate_segments
-from anubad.documents.tags import Segment, has_words
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair, names_language
-from anubad_corpora.lines import decode
+from anubad.documents.markup.segments import translate_segments
+from anubad.documents.markup.tags import Segment, has_words
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import decode
+from anubad_corpora.text.languages import Pair, names_language
 
 if TYPE_CHECKING:
     from anubad.translator import Translator

@@ -7,8 +7,8 @@ import regex
 
 from anubad.inspection.blocks import Grid, Phrasing
 from anubad.tracing import Sentence, Span, Trace
-from anubad_corpora.languages import Pair
-from anubad_corpora.tokenise import NUMBER, PLACEHOLDER, URL
+from anubad_corpora.text.languages import Pair
+from anubad_corpora.text.tokenise import NUMBER, PLACEHOLDER, URL
 
 _MOST_WORDS = 150  # the grid grows with the square
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"

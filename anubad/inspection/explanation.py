@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from anubad.engines import phrase_engine
 from anubad.inspection.alignment import alignment_grid
 from anubad.inspection.blocks import (
     TABLE_SCORES,
@@ -20,14 +21,13 @@ from anubad.inspection.blocks import (
     Table,
     number,
 )
-from anubad.recipes import phrase_engine
 from anubad.tracing import Sentence, Trace
 from anubad.translator import Translator
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.languages import Pair
 
 if TYPE_CHECKING:
-    from anubad_smt.derivation import Derivation, Phrase
+    from anubad_smt.decode.derivation import Derivation, Phrase
 
 _RUNNERS_UP = 4
 _TURNS = ("monotone", "swap", "discontinuous")
@@ -161,8 +161,8 @@ def _rescoring(derivation: "Derivation") -> float:
 
 def _column_names(feature: str, count: int) -> Sequence[str]:
     # Imported here, since explaining a neural model has no use for numba.
-    from anubad_smt.decode.features import CHOICE_SCORES, GUESS_SCORES
-    from anubad_smt.phrases.enriching import EXTRA_SCORES
+    from anubad_smt.features.standard import CHOICE_SCORES, GUESS_SCORES
+    from anubad_smt.phrases.count_features import EXTRA_SCORES
 
     enriched = (*TABLE_SCORES, *EXTRA_SCORES)
     names: dict[str, Sequence[str]] = {

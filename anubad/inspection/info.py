@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from anubad.inspection.blocks import Block, Cell, Curves, Heading, Note, Table, number
-from anubad.model import Model
+from anubad.model.manifest import Model
 
 _CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training", "files")
 _CLOCKS = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from anubad.engines import phrase_engine
 from anubad.inspection.blocks import (
     TABLE_SCORES,
     Block,
@@ -14,10 +15,9 @@ from anubad.inspection.blocks import (
     Table,
     number,
 )
-from anubad.recipes import phrase_engine
 from anubad.translator import Translator
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import line_batches
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import line_batches
 
 _EXAMPLES = 3
 

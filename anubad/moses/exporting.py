@@ -8,17 +8,17 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anubad.model import Model
-from anubad.output_record import OutputRecord
-from anubad.outputs import check_outputs, check_outside_models
-from anubad.recipes import count_threads, phrase_engine, recipe_for
+from anubad.documents.output_record import OutputRecord
+from anubad.engines import count_threads, phrase_engine, recipe_for
+from anubad.model.manifest import Model
+from anubad.model.outputs import check_outputs, check_outside_models
 from anubad.translator import Line
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.prepare import Prepared
-from anubad_corpora.progress import say
-from anubad_corpora.vocabulary import split_tokens
-from anubad_smt.formats import escapes
-from anubad_smt.formats.moses_model import INI, REORDERING, TABLE, write_moses_model
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
+from anubad_corpora.core.vocabulary import split_tokens
+from anubad_corpora.prepare.prepared import Prepared
+from anubad_smt.moses import escapes
+from anubad_smt.moses.write_model import INI, REORDERING, TABLE, write_moses_model
 
 _LACKING = {
     "language_model": "the model of word classes",

@@ -9,30 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from anubad.capacity import check_memory
-from anubad.model import Model
-from anubad.pipeline import open_pipeline
-from anubad.recipes import count_threads
-from anubad.recipes.moses import SHORTLIST, STAGE, TABLE
-from anubad.replacing import check_same_kind
-from anubad.settings import change
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair, parse_pair
-from anubad_corpora.prepare import Prepared
-from anubad_corpora.progress import say
-from anubad_corpora.ragged import Array
-from anubad_corpora.text import TextProcessor
-from anubad_corpora.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from anubad.engines import count_threads
+from anubad.engines.moses import SHORTLIST, STAGE, TABLE
+from anubad.model.manifest import Model
+from anubad.model.memory_limit import check_memory
+from anubad.model.pipeline import open_pipeline
+from anubad.model.replacing import check_same_kind
+from anubad.model.settings import change
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
+from anubad_corpora.core.ragged import Array
+from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.text.languages import Pair, parse_pair
+from anubad_corpora.text.processor import TextProcessor
 from anubad_smt.decode.decoder import Decoder, SearchSettings
-from anubad_smt.formats.arpa import open_language_model
-from anubad_smt.formats.moses_ini import Config, read_config
-from anubad_smt.formats.moses_reading import ReorderingFile, read_table
-from anubad_smt.formats.shortlist import shortlist
+from anubad_smt.decode.table_limit import shortlist
+from anubad_smt.kernels.parallel import run_all
+from anubad_smt.kernels.storage import is_ours, load_arrays
+from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.lm.ensemble import add_model
-from anubad_smt.parallel import run_all
+from anubad_smt.moses.ini import Config, read_config
+from anubad_smt.moses.read_tables import ReorderingFile, read_table
 from anubad_smt.phrases.table import KIND, PhraseTable, load_table, save_table
-from anubad_smt.storage import is_ours, load_arrays
 
 
 def import_moses(
@@ -60,7 +60,7 @@ def import_moses(
         model = pipeline.model("moses", languages, asdict(search))
         pipeline.commit(model)
         if force:  # a trained model may have been replaced
-            from anubad.report import remove_report
+            from anubad.training.report import remove_report
 
             remove_report(folder)
     say(f"Imported {stage.summary['entries']:,} phrase pairs. The model is in {folder}")

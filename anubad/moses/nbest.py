@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.leg import Batches, Leg
-from anubad.leg.plan import Plan
+from anubad.translation.lines import Batches, Leg
+from anubad.translation.source import Plan
 from anubad.translator import Translator
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Array, Ragged, ranges
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Array, Ragged, ranges
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.formats.escapes import hide_separator
-from anubad_smt.formats.moses_features import Feature, name_features, print_scores, print_words
-from anubad_smt.formats.printing import paste, spell
-from anubad_smt.formats.spelling import spellings
+from anubad_smt.kernels.write_bytes import spellings
+from anubad_smt.kernels.write_lines import paste, spell
+from anubad_smt.moses.escapes import hide_separator
+from anubad_smt.moses.feature_names import Feature, name_features, print_scores, print_words
 
 _AT_ONCE = 256  # lines; a derivation is far larger than its text
 

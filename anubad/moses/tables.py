@@ -3,15 +3,15 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anubad.capacity import check_memory
-from anubad.outputs import check_outputs
-from anubad.recipes import count_threads
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import STANDARD_STREAM
-from anubad_smt.formats.escapes import escape_if_needed
-from anubad_smt.formats.links import read_links
-from anubad_smt.formats.moses_writing import write_tables
-from anubad_smt.formats.pairs import read_two_files
+from anubad.engines import count_threads
+from anubad.model.memory_limit import check_memory
+from anubad.model.outputs import check_outputs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import STANDARD_STREAM
+from anubad_smt.align.bitext_files import read_two_files
+from anubad_smt.align.link_files import read_links
+from anubad_smt.moses.escapes import escape_if_needed
+from anubad_smt.moses.write_tables import write_tables
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table
 

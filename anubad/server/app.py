@@ -17,8 +17,8 @@ from anubad.server.downloads import Downloads
 from anubad.server.guards import Access, Guard, error_response, is_loopback
 from anubad.server.models import Models
 from anubad.translator import Translator
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import say
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
 
 
 def serve(

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
-from anubad.recipes import phrase_engine
+from anubad.engines import phrase_engine
 from anubad.translator import Translator
-from anubad_corpora.lines import line_batches
+from anubad_corpora.core.files import line_batches
 
 Profile = dict[str, float]  # a run of letters -> the log of how much likelier it is than unseen
 

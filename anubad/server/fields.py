@@ -8,7 +8,7 @@ from fastapi import Request
 from starlette.datastructures import UploadFile
 
 from anubad.server import limits
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 
 _MOST_FIELDS = 100
 

@@ -14,11 +14,11 @@ from anubad.documents import FORMATS, Options, translate_file, translate_html
 from anubad.server import limits
 from anubad.server.downloads import Downloads
 from anubad.server.fields import Fields, read_fields
-from anubad.server.lanes import measure
 from anubad.server.models import Models, Served, current_models
+from anubad.server.queues import measure
 from anubad.translator import Translator
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import language_name
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.languages import language_name
 
 router = APIRouter()
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from fastapi import Request
 
-from anubad.model import MANIFEST
+from anubad.model.manifest import MANIFEST
 from anubad.server import limits
 from anubad.server.detection import Profile, profile_languages, rank_languages
-from anubad.server.lanes import Batcher, Lane, measure
+from anubad.server.queues import Batcher, Lane, measure
 from anubad.translator import Translator
-from anubad_corpora import languages
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import say
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
+from anubad_corpora.text import languages
 
 _RETRY_SECONDS = 2
 

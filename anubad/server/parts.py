@@ -10,8 +10,8 @@ from typing import Any
 
 import regex
 
-from anubad.protection import find_protected
 from anubad.tracing import Piece, Sentence, Trace
+from anubad.translation.placeholders import find_protected
 from anubad.translator import Translator
 
 _ALTERNATIVES = 8

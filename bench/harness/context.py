@@ -11,7 +11,7 @@ from pathlib import Path
 
 import xxhash
 
-from anubad_corpora.lines import line_batches, write_lines
+from anubad_corpora.core.files import line_batches, write_lines
 from bench.harness.timing import Command, Timing, time_command
 
 ANUBAD = (sys.executable, "-m", "anubad")

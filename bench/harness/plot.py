@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 
 _WIDTH, _HEIGHT = 460, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 80, 440, 40, 290

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 from bench.harness.context import Bench, Missing
 from bench.harness.topics import Benchmark, Row
 

@@ -7,8 +7,8 @@ import ctranslate2
 import numpy as np
 from ctranslate2.specs import TransformerSpec
 
-from anubad_corpora.lines import read_lines, write_lines
-from anubad_nmt.plan import TINY
+from anubad_corpora.core.files import read_lines, write_lines
+from anubad_nmt.auto_size import TINY
 from bench.neural_systems.workload import (
     BATCH,
     BEAM,

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from anubad.recipes.neural_stages import align_subwords
-from anubad_corpora.ragged import from_rows
+from anubad.engines.nmt_stages import align_subwords
+from anubad_corpora.core.ragged import from_rows
+from anubad_nmt.auto_size import TINY
 from anubad_nmt.config import Config
-from anubad_nmt.context import compose
-from anubad_nmt.corpus import Corpus
-from anubad_nmt.hardware import choose_precision
-from anubad_nmt.learner import Learner
-from anubad_nmt.model import Transformer
-from anubad_nmt.plan import TINY
-from anubad_nmt.search import Search
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.corpus import Corpus
+from anubad_nmt.data.subwords import EMPTY, SYMBOLS
+from anubad_nmt.network.hardware import choose_precision
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.beam import Search
+from anubad_nmt.search.shortlist import learn_shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.shortlist import learn_shortlist
-from anubad_nmt.subwords import EMPTY, SYMBOLS
+from anubad_nmt.training.step import Learner
 from bench.neural_systems.workload import (
     BATCH,
     BATCH_TOKENS,

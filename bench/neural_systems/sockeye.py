@@ -12,8 +12,8 @@ import torch
 from sockeye import beam_search, constants, inference, lexicon, model, training
 from sockeye.train import main as sockeye_train
 
-from anubad_corpora.lines import read_lines
-from anubad_nmt.plan import TINY
+from anubad_corpora.core.files import read_lines
+from anubad_nmt.auto_size import TINY
 from bench.neural_systems.workload import (
     BATCH,
     BATCH_TOKENS,

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from anubad_corpora.lines import read_lines, write_lines
-from anubad_nmt.subwords import Subwords
+from anubad_corpora.core.files import read_lines, write_lines
+from anubad_nmt.data.subwords import Subwords
 
 VOCABULARY, SHORTLIST = 8000, 1024
 BATCH_TOKENS, DROPOUT = 2000, 0.25

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from anubad_corpora.lines import read_lines, write_lines
+from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import Bench, Missing, Timing
 from bench.peers.moses2 import INITIAL_WEIGHTS, Weights, moses2, write_ini
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from anubad_corpora.lines import read_lines, write_lines
+from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import Bench
 
 Weights = dict[str, list[float]]

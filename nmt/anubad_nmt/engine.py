@@ -8,22 +8,22 @@ from typing import NamedTuple, Never
 import numpy as np
 from numpy.typing import NDArray
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import say
-from anubad_corpora.terms import Term
-from anubad_nmt.context import Example, after_break, compose
-from anubad_nmt.documents import in_waves
-from anubad_nmt.hardware import choose_device, choose_precision
-from anubad_nmt.links import Link, link_words, read_attention
-from anubad_nmt.model import Transformer
-from anubad_nmt.pieces import split_long
-from anubad_nmt.scoring import score_tokens
-from anubad_nmt.search import Search
+from anubad_corpora.core.engine import Term
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
+from anubad_nmt.data.context import Example, after_break, compose
+from anubad_nmt.data.subwords import END, Ids, Subwords
+from anubad_nmt.network.files import load_network
+from anubad_nmt.network.hardware import choose_device, choose_precision
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.attention_links import Link, link_words, read_attention
+from anubad_nmt.search.beam import Search
+from anubad_nmt.search.documents import in_waves
+from anubad_nmt.search.long_sentences import split_long
+from anubad_nmt.search.placeholders import Words, Written, encode_words, read_words, spell
+from anubad_nmt.search.scoring import score_tokens
+from anubad_nmt.search.shortlist import Shortlist, load_shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.shortlist import Shortlist, load_shortlist
-from anubad_nmt.slots import Words, Written, encode_words, read_words, spell
-from anubad_nmt.store import load_network
-from anubad_nmt.subwords import END, Ids, Subwords
 
 Previous = tuple[str, str]  # the sentence before: its source and its translation
 NO_PREVIOUS: Previous = ("", "")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 
 _CHOICES = {
     "context": ("none", "source", "reference", "predicted", "sampled"),

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 import torch
 
-from anubad_corpora.corpus import Parallel
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import bar, say
-from anubad_corpora.ragged import Ragged, offsets_of
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import bar, say
+from anubad_corpora.core.ragged import Ragged, offsets_of
+from anubad_corpora.sets.corpus import Parallel
 from anubad_nmt.config import Config
-from anubad_nmt.context import compose
-from anubad_nmt.corpus import Corpus, sorted_batches
-from anubad_nmt.hardware import choose_device, choose_precision
-from anubad_nmt.learner import Learner
-from anubad_nmt.model import Transformer
-from anubad_nmt.schedule import Span
-from anubad_nmt.search import Search
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.corpus import Corpus, sorted_batches
+from anubad_nmt.data.placeholder_pairs import find_twins
+from anubad_nmt.data.subwords import EMPTY, SYMBOLS, Ids, Subwords
+from anubad_nmt.network.files import Bundle, load_network, sections
+from anubad_nmt.network.hardware import choose_device, choose_precision
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.beam import Search
+from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.shortlist import learn_shortlist, load_shortlist
-from anubad_nmt.store import Bundle, load_network, sections
-from anubad_nmt.subwords import EMPTY, SYMBOLS, Ids, Subwords
-from anubad_nmt.trainer import Trainer
-from anubad_nmt.twins import find_twins
+from anubad_nmt.training.schedule import Span
+from anubad_nmt.training.step import Learner
+from anubad_nmt.training.trainer import Trainer
 
 _CORPUS = "corpus.safetensors"
 _SHORTEST_PIECE = 16  # subwords; however short the training sentences, input is cut no finer

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from anubad_corpora.terms import Term
-from anubad_smt.analysis import Analysed, Analyser
-from anubad_smt.decode.candidates import Source
+from anubad_corpora.core.engine import Term
 from anubad_smt.decode.decoder import Decoded, Decoder, plan_runs
-from anubad_smt.derivation import Derivation, describe
-from anubad_smt.memory import Memory
-from anubad_smt.parallel import Shard, in_order
+from anubad_smt.decode.derivation import Derivation, describe
+from anubad_smt.decode.options import Source
+from anubad_smt.kernels.parallel import Shard, in_order
+from anubad_smt.online.phrase_table import Memory
 from anubad_smt.phrases.table import unpad
+from anubad_smt.unknown.source import Analysed, Analyser
 
 Documents = Sequence[Sequence[str]]
 Previous = tuple[str, str] | None  # the sentence before, and its translation

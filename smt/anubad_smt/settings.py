@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 from anubad_smt.align.aligner import AlignerSettings
 from anubad_smt.decode.decoder import SearchSettings
-from anubad_smt.decode.features import Layout, Weights
+from anubad_smt.features.standard import Layout, Weights
 from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.phrases.scoring import PhraseSettings
 

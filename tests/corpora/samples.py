@@ -7,10 +7,10 @@ from xml.sax.saxutils import escape
 
 import polib
 
-from anubad_corpora.corpus import STARTER, find_sets, numbered_entries
-from anubad_corpora.languages import Pair
-from anubad_corpora.lines import read_lines
-from anubad_corpora.pairs import Reading, read_pairs
+from anubad_corpora.core.files import read_lines
+from anubad_corpora.formats.readers import Reading, read_pairs
+from anubad_corpora.sets.corpus import STARTER, find_sets, numbered_entries
+from anubad_corpora.text.languages import Pair
 
 EN_AS, EN_DE = Pair("en", "as"), Pair("en", "de")
 PAIRS = [

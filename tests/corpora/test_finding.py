@@ -3,9 +3,9 @@ from click.testing import CliRunner
 
 import anubad
 from anubad.cli import main
-from anubad_corpora.corpus import STARTER, find_sets
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.sets.corpus import STARTER, find_sets
+from anubad_corpora.text.languages import Pair
 from tests.corpora.samples import EN_AS, EN_DE, PAIRS, catalog, training_pairs, write
 
 

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from anubad_corpora import lines
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import aligned_rows, read_aligned, read_lines, replacing, utf8_blocks
+from anubad_corpora.core import files as lines
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import aligned_rows, read_aligned, read_lines, replacing, utf8_blocks
 from tests.corpora.samples import write
 
 HIDDEN = "a\u2028b\x85c\x0cd\x00e"

@@ -3,9 +3,9 @@
 import polib
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.pairs import read_pairs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.text.languages import Pair
 from tests.corpora.samples import EN_AS, EN_DE, PAIRS, catalog, read, tmx, write, xliff_1, xliff_2
 
 SAVE = "<source>Save</source><target {}>সাঁচক</target>"

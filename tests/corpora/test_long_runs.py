@@ -7,9 +7,9 @@ from itertools import pairwise
 import pytest
 import regex
 
-from anubad_corpora import tokenise
-from anubad_corpora.composing import composed
-from anubad_corpora.text import TextProcessor
+from anubad_corpora.text import tokenise
+from anubad_corpora.text.composing import composed
+from anubad_corpora.text.processor import TextProcessor
 
 MARKS = "\u0301\u0316\u0327\u0344\u09bc\u09cd\u09be\u09cb\u0f73\u0f74\ufe0f"
 INDIA, KENYA = "🇮🇳", "🇰🇪"

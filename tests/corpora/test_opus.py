@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from anubad.cli import main
-from anubad_corpora import downloads
+from anubad_corpora.opus import download as downloads
 from tests.corpora.samples import EN_AS, PAIRS, training_pairs, write
 
 FOLDER = Path("corpora/en-as")

@@ -5,9 +5,9 @@ import zipfile
 import pytest
 from xopen import xopen
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.pairs import read_pairs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.text.languages import Pair
 from tests.corpora.samples import EN_AS, FORMATS, PAIRS, TEXT_FORMATS, read, write
 
 SPLINTERS = [b"<", b">", b"&", b'"', b"\0", b"\n", b"\xff", b"<g>", b"&x;", b"<![CDATA[", b"\\"]

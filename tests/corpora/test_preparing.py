@@ -3,12 +3,12 @@ import random
 import pytest
 
 import anubad
-from anubad_corpora import batches
-from anubad_corpora.corpus import STARTER, find_sets
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.lines import read_lines
-from anubad_corpora.prepare import Prepared
-from anubad_corpora.preparing import prepare
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import read_lines
+from anubad_corpora.prepare import batches
+from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.prepare.stage import prepare
+from anubad_corpora.sets.corpus import STARTER, find_sets
 from tests.corpora.samples import EN_AS, EN_DE, PAIRS, catalog, delimited, write
 
 

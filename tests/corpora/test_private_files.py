@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from anubad_corpora import lines
+from anubad_corpora.core import files as lines
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")

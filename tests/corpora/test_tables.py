@@ -4,8 +4,8 @@ import random
 import openpyxl
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.pairs import read_pairs
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.formats.readers import read_pairs
 from tests.corpora.samples import EN_AS, EN_DE, PAIRS, delimited, read, workbook, write
 
 GERMAN = [("Open the gate.", "Öffne das Tor."), ("Yes, please", "Ja, bitte"), ("Save", "Sichern")]

@@ -3,9 +3,9 @@ import unicodedata
 
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import parse_pair
-from anubad_corpora.text import TextProcessor
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.languages import parse_pair
+from anubad_corpora.text.processor import TextProcessor
 from tests.corpora.samples import starter
 
 LANGUAGES = ["as", "en", "de", "fr", "it", "es", "ru", "xx"]

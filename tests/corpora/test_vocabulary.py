@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from anubad_corpora.vocabulary import StoredVocabulary, Vocabulary
+from anubad_corpora.core.vocabulary import StoredVocabulary, Vocabulary
 
 WORDS = ["tea", "চাহ", "<s>", "te", "a\u2028b", "last"]
 QUERIES = [*WORDS, "ea", "", "\n", "tea\nচাহ", "<unk>", "</s>", "\ud800"]

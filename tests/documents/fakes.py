@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
-from anubad_corpora.languages import Pair
+from anubad_corpora.text.languages import Pair
 
 _WORD = re.compile(r"\S+")
 

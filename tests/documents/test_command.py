@@ -88,7 +88,7 @@ def test_every_model_and_option_reaches_a_cluster(command, trained_starter, monk
         assert options == {"glossary": None, "native_digits": True, "settings": {"beam": "2"}}
         return ([text.upper() for text, _ in batch] for batch in batches)
 
-    monkeypatch.setattr("anubad.cluster.cluster_stream", cluster_stream)
+    monkeypatch.setattr("anubad.streams.cluster.cluster_stream", cluster_stream)
     options = ["--cluster", "scheduler", "--threads", "3", "--native-digits", "--set", "beam=2"]
     assert command(*options, stdin="a\n").stdout == "A\n"
     chained = command(*options, "--model", str(trained_starter), stdin="a\n")

@@ -8,7 +8,7 @@ import pytest
 from lxml import etree
 
 from anubad.documents import Options, translate_file
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 from tests.documents.fakes import Reverser
 
 HEADER = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=UTF-8\\n"\n"{}\\n"\n\n'

@@ -5,8 +5,8 @@ import polib
 import pytest
 
 from anubad import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.pairs import read_pairs
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.text.languages import Pair
 from tests.documents.fakes import Reverser, Saying
 
 HEADER = r"""msgid ""

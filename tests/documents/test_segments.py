@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from anubad.documents.segments import translate_segments
-from anubad.documents.tags import Role, Tag
-from anubad.documents.template import cut, spell
+from anubad.documents.markup.segments import translate_segments
+from anubad.documents.markup.tags import Role, Tag
+from anubad.documents.markup.template import cut, spell
 from tests.documents.fakes import Reverser, Saying
 
 ROLES = {"(": Role.OPEN, ")": Role.CLOSE, "@": Role.WORD, "^": Role.POINT, "/": Role.BREAK}
@@ -53,7 +53,7 @@ def test_an_engine_without_context_traces_only_what_has_tags():
 
 
 def test_batches_keep_the_order(monkeypatch):
-    monkeypatch.setattr("anubad.documents.segments._AT_ONCE", 2)
+    monkeypatch.setattr("anubad.documents.markup.segments._AT_ONCE", 2)
     translator = Reverser()
     assert translated("a/b (c)/d", translator) == "A/(C) B/D"
     assert translator.calls == [["a", "b c"], ["d"]]

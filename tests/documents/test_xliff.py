@@ -2,8 +2,8 @@ import pytest
 from lxml import etree
 
 from anubad import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.pairs import read_pairs
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.text.languages import Pair
 from tests.documents.fakes import Saying
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'

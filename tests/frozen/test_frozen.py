@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import anubad
-from anubad.model import FORMAT
-from anubad_corpora.lines import read_lines
+from anubad.model.manifest import FORMAT
+from anubad_corpora.core.files import read_lines
 
 
 @pytest.mark.parametrize("engine", ["smt", "ctx-nmt", "hybrid"])

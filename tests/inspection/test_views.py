@@ -15,11 +15,11 @@ from anubad.inspection.blocks import Curves, Grid, Table
 from anubad.inspection.explanation import _movement, explain
 from anubad.inspection.info import describe
 from anubad.inspection.page import as_page
-from anubad.model import Model, Stage
-from anubad_corpora.lines import read_lines, write_lines
-from anubad_corpora.prepare import Prepared
-from anubad_smt.decode.features import jump
+from anubad.model.manifest import Model, Stage
+from anubad_corpora.core.files import read_lines, write_lines
+from anubad_corpora.prepare.prepared import Prepared
 from anubad_smt.engine import PhraseEngine
+from anubad_smt.features.standard import jump
 
 SENTENCE = "My brother is going to the market in ZX9 today."
 MARKUP = "<script>alert(1)</script> <img src=x> \x1b[2J tea"

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from anubad.cli import main
-from anubad_nmt.learner import Learner
+from anubad_nmt.training.step import Learner
 
 update = Learner.update
 

@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as functional
 
-from anubad_nmt.subwords import START
+from anubad_nmt.data.subwords import START
 
 
 def logits(model, example):

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_nmt import plan
+from anubad_corpora.core.errors import AnubadError
+from anubad_nmt import auto_size as plan
 from anubad_nmt.config import Config
-from anubad_nmt.context import after_break, compose, reference_rate
-from anubad_nmt.corpus import Corpus, epoch_batches
-from anubad_nmt.schedule import Span, learning_rate
+from anubad_nmt.data.context import after_break, compose, reference_rate
+from anubad_nmt.data.corpus import Corpus, epoch_batches
+from anubad_nmt.data.subwords import BREAK, END, Subwords
 from anubad_nmt.settings import PRESETS, Settings
-from anubad_nmt.subwords import BREAK, END, Subwords
+from anubad_nmt.training.schedule import Span, learning_rate
 
 CONFIG = Config(9000, 8, 2, 8, 1, 1, side="target")
 

@@ -8,14 +8,14 @@ from click.testing import CliRunner
 
 import anubad
 from anubad.cli import main
-from anubad.contrastive import read_items
-from anubad_corpora.errors import AnubadError
+from anubad.evaluation.contrastive import read_items
+from anubad_corpora.core.errors import AnubadError
+from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.engine import Engine
-from anubad_nmt.hardware import use_threads
-from anubad_nmt.pieces import split_long
+from anubad_nmt.network.hardware import use_threads
+from anubad_nmt.search.long_sentences import split_long
+from anubad_nmt.search.placeholders import read_words
 from anubad_nmt.settings import Settings
-from anubad_nmt.slots import read_words
-from anubad_nmt.subwords import Subwords
 from tests.nmt import toy
 
 SOURCE, TARGET, IDS = toy.make_set(20, seed=7)

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from anubad.cli.experiment import experiment
-from anubad.experiment import SYSTEMS, run_experiment
-from anubad.experiment_report import Run, write_report
-from anubad_corpora.errors import AnubadError
+from anubad.training.experiment import SYSTEMS, run_experiment
+from anubad.training.experiment_report import Run, write_report
+from anubad_corpora.core.errors import AnubadError
 from tests.nmt import toy
 
 

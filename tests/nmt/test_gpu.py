@@ -7,16 +7,16 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from anubad_corpora.errors import AnubadError
-from anubad_nmt import hardware
-from anubad_nmt.layers import LayerNorm
-from anubad_nmt.links import read_attention
-from anubad_nmt.loss import backpropagate, log_probabilities, sample_outputs
-from anubad_nmt.optimizers import Optimizer
-from anubad_nmt.scoring import score_tokens
-from anubad_nmt.search import Search
+from anubad_corpora.core.errors import AnubadError
+from anubad_nmt.network import hardware
+from anubad_nmt.network.layers import LayerNorm
+from anubad_nmt.network.loss import backpropagate, log_probabilities, sample_outputs
+from anubad_nmt.search.attention_links import read_attention
+from anubad_nmt.search.beam import Search
+from anubad_nmt.search.scoring import score_tokens
+from anubad_nmt.search.shortlist import Shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.shortlist import Shortlist
+from anubad_nmt.training.optimizers import Optimizer
 from tests.nmt import toy
 from tests.nmt.mock_gpu import GPU, mock_gpu
 

@@ -5,15 +5,15 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from anubad_corpora.errors import AnubadError
-from anubad_nmt import hardware
-from anubad_nmt.context import compose
-from anubad_nmt.dropout import Dropout
-from anubad_nmt.loss import backpropagate, log_probabilities, sample_outputs
-from anubad_nmt.model import Transformer
-from anubad_nmt.optimizers import orthogonalize
-from anubad_nmt.store import NETWORK, load_network, save_network
-from anubad_nmt.subwords import EMPTY, UNKNOWN
+from anubad_corpora.core.errors import AnubadError
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.subwords import EMPTY, UNKNOWN
+from anubad_nmt.network import hardware
+from anubad_nmt.network.dropout import Dropout
+from anubad_nmt.network.files import NETWORK, load_network, save_network
+from anubad_nmt.network.loss import backpropagate, log_probabilities, sample_outputs
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.training.optimizers import orthogonalize
 from tests.nmt import naive, toy
 
 
@@ -21,7 +21,7 @@ from tests.nmt import naive, toy
 @pytest.mark.parametrize("system", toy.SYSTEMS)
 def test_loss_and_gradients_equal_those_of_the_plain_network(system, onednn, monkeypatch):
     monkeypatch.setattr(hardware, "_ONEDNN", onednn)
-    monkeypatch.setattr("anubad_nmt.loss._CPU_ROWS", 32)
+    monkeypatch.setattr("anubad_nmt.network.loss._CPU_ROWS", 32)
     model = toy.random_network(**system)
     examples = toy.random_examples(model.config, 9)
     labels = model.labels(examples)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import torch
 
-from anubad_nmt.context import compose
-from anubad_nmt.documents import in_waves
-from anubad_nmt.loops import PERIODS, most_copies
-from anubad_nmt.loss import log_probabilities
-from anubad_nmt.scoring import score_tokens
-from anubad_nmt.search import Search, best_continuations
-from anubad_nmt.subwords import EMPTY, END, SYMBOLS
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
+from anubad_nmt.network.loss import log_probabilities
+from anubad_nmt.search.beam import Search, best_continuations
+from anubad_nmt.search.documents import in_waves
+from anubad_nmt.search.repetition import PERIODS, most_copies
+from anubad_nmt.search.scoring import score_tokens
 from tests.nmt import toy
 
 

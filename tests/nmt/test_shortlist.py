@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from anubad.recipes import ctx_nmt
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import from_rows
-from anubad_nmt.context import compose
-from anubad_nmt.hardware import linear
-from anubad_nmt.outputs import Outputs
-from anubad_nmt.search import Search
-from anubad_nmt.shortlist import learn_shortlist, load_shortlist
-from anubad_nmt.subwords import EMPTY, END, SYMBOLS
+from anubad.engines import ctx_nmt
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import from_rows
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
+from anubad_nmt.network.hardware import linear
+from anubad_nmt.search.beam import Search
+from anubad_nmt.search.output_layer import Outputs
+from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from tests.nmt import toy
 
 VOCABULARY = 900

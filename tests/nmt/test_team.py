@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from anubad.model import Model
+from anubad.model.manifest import Model
 from tests.nmt import toy
 
 

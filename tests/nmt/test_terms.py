@@ -3,12 +3,12 @@ import random
 import numpy as np
 import pytest
 
-from anubad.recipes import ctx_nmt
-from anubad_corpora.terms import Term
+from anubad.engines import ctx_nmt
+from anubad_corpora.core.engine import Term
+from anubad_nmt.data.placeholder_pairs import find_twins, with_slots
+from anubad_nmt.data.subwords import FIRST_SLOT, SYMBOLS, Subwords
 from anubad_nmt.engine import Engine
 from anubad_nmt.settings import Settings
-from anubad_nmt.subwords import FIRST_SLOT, SYMBOLS, Subwords
-from anubad_nmt.twins import find_twins, with_slots
 from tests.nmt import toy
 
 SOURCE, TARGET, _ = toy.make_set(40, seed=7)

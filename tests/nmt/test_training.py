@@ -6,11 +6,12 @@ from itertools import count
 import pytest
 
 import anubad
-from anubad.recipes import ctx_nmt
-from anubad_corpora.errors import AnubadError
-from anubad_nmt import store, trainer
-from anubad_nmt.learner import Learner
-from anubad_nmt.subwords import Subwords
+from anubad.engines import ctx_nmt
+from anubad_corpora.core.errors import AnubadError
+from anubad_nmt.data.subwords import Subwords
+from anubad_nmt.network import files as store
+from anubad_nmt.training import trainer
+from anubad_nmt.training.step import Learner
 from tests.nmt import toy
 
 BRIEF = {"epochs": 6, "dropout": 0.2, "dropout_ramp": 0, "batch_tokens": 100}

@@ -12,9 +12,9 @@ import torch
 
 import anubad
 from anubad_nmt.config import Config
-from anubad_nmt.context import compose
-from anubad_nmt.model import Transformer
-from anubad_nmt.subwords import SYMBOLS
+from anubad_nmt.data.context import compose
+from anubad_nmt.data.subwords import SYMBOLS
+from anubad_nmt.network.transformer import Transformer
 
 NOUNS = ["cat", "dog", "hen", "fox", "owl", "elk"]
 VERBS = ["sees", "hears", "finds", "likes", "feeds", "wakes", "calls", "meets"]

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 import anubad
-from anubad_corpora.lines import write_lines
+from anubad_corpora.core.files import write_lines
 
 if find_spec("fastapi") is None:
     collect_ignore_glob = ["test_*.py"]

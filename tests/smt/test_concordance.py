@@ -1,7 +1,7 @@
 import random
 from itertools import combinations
 
-from anubad_smt.concordance import Concordance, Lesson, extract
+from anubad_smt.online.index import Concordance, Lesson, extract
 
 
 def test_extraction_equals_its_definition():

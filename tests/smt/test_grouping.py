@@ -3,9 +3,9 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from anubad_corpora.ragged import from_rows
-from anubad_smt import grouping
-from anubad_smt.grouping import add_at, group_by, group_pairs, label_groups, ngram_levels
+from anubad_corpora.core.ragged import from_rows
+from anubad_smt.kernels import grouping
+from anubad_smt.kernels.grouping import add_at, group_by, group_pairs, label_groups, ngram_levels
 
 
 @pytest.mark.parametrize(("size", "values"), [(0, 1), (1, 1), (300, 4), (300, 500), (3000, 40)])

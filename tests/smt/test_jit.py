@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import pytest
 
-from anubad_smt.jit import kernel
+from anubad_smt.kernels.jit import kernel
 
 PROGRAM = """
 import sys
 import numpy as np
-from anubad_smt.jit import kernel
+from anubad_smt.kernels.jit import kernel
 
 @kernel
 def second(values):

@@ -4,8 +4,8 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from anubad_corpora.ragged import offsets_of
-from anubad_smt.parallel import in_order, run_all, shards
+from anubad_corpora.core.ragged import offsets_of
+from anubad_smt.kernels.parallel import in_order, run_all, shards
 
 
 def test_results_keep_their_order_when_a_later_one_ends_first():

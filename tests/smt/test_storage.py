@@ -4,9 +4,9 @@ import random
 import numpy as np
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_smt import storage
-from anubad_smt.storage import Streamed, load_arrays, save_arrays
+from anubad_corpora.core.errors import AnubadError
+from anubad_smt.kernels import storage
+from anubad_smt.kernels.storage import Streamed, load_arrays, save_arrays
 
 ARRAYS = {
     "odd": np.arange(3, dtype=np.uint8),

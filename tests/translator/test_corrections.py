@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import anubad
 from anubad import AnubadError, Translator
 from anubad.cli import main
-from anubad.corrections import Corrections
+from anubad.translation.corrections import Corrections
 from tests.translator.corpora import write_corpus
 
 GATE = ("Open the gate", "গেটখন খোলক")
@@ -100,7 +100,7 @@ def test_the_cache_of_lessons_may_be_lost(starter_model, damage):
 
 def test_loading_aligns_nothing_twice(starter_model, monkeypatch):
     Translator(starter_model, 1).learn([("gate", "গেট")])
-    monkeypatch.delattr("anubad_smt.memory.align")
+    monkeypatch.delattr("anubad_smt.online.phrase_table.align")
     assert "গেট" in Translator(starter_model, 1).translate("We see the gate")
 
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from anubad import AnubadError, Translator
 from anubad.cli import main
-from anubad.corrections import Corrections
+from anubad.translation.corrections import Corrections
 
 PAIRS = [("Yes, come in", "হয়, আহক"), ("Shut the door", "দুৱাৰ বন্ধ কৰক"), ('Say "no"', '"নাই" কওক')]
 AWKWARD = ['"Hi"', '"a ""b"""', '"open', "=1+1", "- item", "+91 5", "@me", "007", "1/2", "May 5"]

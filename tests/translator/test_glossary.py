@@ -1,8 +1,8 @@
 import pytest
 
 from anubad import AnubadError, Translator
-from anubad.glossary import Glossary
-from anubad_corpora.text import TextProcessor
+from anubad.translation.glossary import Glossary
+from anubad_corpora.text.processor import TextProcessor
 
 
 def found(terms, line):

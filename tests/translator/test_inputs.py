@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from anubad import AnubadError, Translator
-from anubad_corpora.prepare import Prepared
+from anubad_corpora.prepare.prepared import Prepared
 
 
 def test_empty_lines_stay_empty(either_model):

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 
 from anubad import AnubadError, Translator
-from anubad.digits import native_digits, spell_digits
-from anubad.protection import find_protected
-from anubad_corpora.accelerators import find_accelerator, mark_accelerator, strip_accelerators
+from anubad.translation.digits import native_digits, spell_digits
+from anubad.translation.placeholders import find_protected
+from anubad_corpora.text.accelerators import find_accelerator, mark_accelerator, strip_accelerators
 
 PROTECTED = [
     *[

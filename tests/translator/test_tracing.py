@@ -5,8 +5,8 @@ import pytest
 
 from anubad import Translator
 from anubad.offsets import Edit, Rewrite, locate
-from anubad_corpora.normalise import GLUE, normalise
-from anubad_corpora.text import TextProcessor
+from anubad_corpora.text.normalise import GLUE, normalise
+from anubad_corpora.text.processor import TextProcessor
 
 LINES = [
     "  We eat   rice. They buy “fish” (today)!",

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from anubad import Translator
 from anubad.cli import main
-from anubad.corrections import Corrections
-from anubad.leg.lessons import Teacher
+from anubad.translation.adaptation import Teacher
+from anubad.translation.corrections import Corrections
 
 SECRET, KEPT = ("zorblax", "জৰব্লেক্স"), ("gate", "গেট")
 
@@ -30,7 +30,7 @@ def taught(starter_model):
 def test_undoing_erases_one_lesson_and_keeps_the_rest(taught, monkeypatch):
     assert CliRunner().invoke(main, ["learn", f"--model={taught}", "--undo"]).exit_code == 0
     assert holders(taught) == []
-    monkeypatch.delattr("anubad_smt.memory.align")
+    monkeypatch.delattr("anubad_smt.online.phrase_table.align")
     assert KEPT[1] in Translator(taught, 1).translate("We see the gate")
 
 

@@ -1,1 +1,1 @@
-"""The files that sentence pairs come in. `anubad_corpora.pairs` chooses among them."""
+"""The files that sentence pairs come in. `anubad_corpora.formats.readers` chooses among them."""

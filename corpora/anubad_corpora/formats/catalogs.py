@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polib
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import check_expansion, decode, read_bytes
 from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
-from anubad_corpora.languages import Pair, side_named
-from anubad_corpora.lines import check_expansion, decode, read_bytes
+from anubad_corpora.text.languages import Pair, side_named
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=(?!(?i:utf|charset|ascii))([\w.-]+)")
 _OPEN_STRING = re.compile(r'(?m)^[ \t]*+(?:msg\S+[ \t]+)?"(?:[^"\\\n]|\\.)*+\\?$')

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.cells import (
     Cells,
     Rows,
@@ -27,8 +27,8 @@ from anubad_corpora.formats.headings import (
     is_other_language,
     is_source_or_provenance,
 )
-from anubad_corpora.languages import Pair, language_name
-from anubad_corpora.scripts import scripts_differ, side_by_script, side_of_most
+from anubad_corpora.text.languages import Pair, language_name
+from anubad_corpora.text.scripts import scripts_differ, side_by_script, side_of_most
 
 Texts = dict[int, list[str]]  # the words in each column of text
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.entries import SAMPLE
 
 MAX_CELL = 1 << 24  # characters

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.languages import Pair
-from anubad_corpora.scripts import side_of_most
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.languages import Pair
+from anubad_corpora.text.scripts import side_of_most
 
 SAMPLE = 200  # the rows that decide how the rest of a file is read
 

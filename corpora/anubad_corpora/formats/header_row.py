@@ -12,8 +12,8 @@ from anubad_corpora.formats.headings import (
     languages_headed,
     side_of_language,
 )
-from anubad_corpora.languages import Pair
-from anubad_corpora.scripts import scripts_differ, side_by_script, side_of_most
+from anubad_corpora.text.languages import Pair
+from anubad_corpora.text.scripts import scripts_differ, side_by_script, side_of_most
 
 TITLE_ROWS = 30  # at most, above the header
 

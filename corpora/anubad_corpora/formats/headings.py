@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from anubad_corpora.languages import Pair, base, is_known, side_named
+from anubad_corpora.text.languages import Pair, base, is_known, side_named
 
 _ROLES = {
     **dict.fromkeys(["source", "src", "original", "msgid", "term"], 0),

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import say
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
 from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_layout, missing_column
 from anubad_corpora.formats.delimited import Row
@@ -19,9 +20,8 @@ from anubad_corpora.formats.headings import (
     is_other_language,
     languages_headed,
 )
-from anubad_corpora.languages import Pair
-from anubad_corpora.progress import say
-from anubad_corpora.scripts import scripts_differ, side_of_most
+from anubad_corpora.text.languages import Pair
+from anubad_corpora.text.scripts import scripts_differ, side_of_most
 
 _DOCUMENT = re.compile(r"(?i)(doc|document|dialogue|conversation)s?[ _-]?(id)?")
 

@@ -6,15 +6,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import decode, line_batches, plain_name, read_bytes
+from anubad_corpora.core.progress import say
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.delimited import Row, find_dialect, split_rows
 from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, Reading
 from anubad_corpora.formats.table_pairs import table_entries
 from anubad_corpora.formats.workbooks import cell_text, read_sheets
-from anubad_corpora.languages import Pair
-from anubad_corpora.lines import decode, line_batches, plain_name, read_bytes
-from anubad_corpora.progress import say
+from anubad_corpora.text.languages import Pair
 
 
 def read_delimited(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:

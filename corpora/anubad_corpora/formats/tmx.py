@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from anubad_corpora.core.files import read_bytes
 from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading
 from anubad_corpora.formats.xml import XML_LANG, segment_text, stream_elements
-from anubad_corpora.languages import Pair, closeness, side_named
-from anubad_corpora.lines import read_bytes
+from anubad_corpora.text.languages import Pair, closeness, side_named
 
 
 def read_tmx(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:

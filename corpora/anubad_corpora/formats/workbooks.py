@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Iterator
 from functools import cache, reduce
 
-from anubad_corpora.errors import AnubadError
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import check_expansion
 from anubad_corpora.formats.delimited import Row
-from anubad_corpora.lines import check_expansion
 
 # The reader holds a sheet as a full rectangle, so one far cell could exhaust memory.
 MAX_CELLS = 50_000_000

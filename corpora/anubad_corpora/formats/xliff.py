@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from anubad_corpora.core.files import read_bytes
 from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
 from anubad_corpora.formats.xml import (
     XML_LANG,
@@ -17,8 +18,7 @@ from anubad_corpora.formats.xml import (
     segment_text,
     stream_elements,
 )
-from anubad_corpora.languages import Pair, side_named
-from anubad_corpora.lines import read_bytes
+from anubad_corpora.text.languages import Pair, side_named
 
 _FINISHED = {"translated", "signed-off", "final"}
 _SUGGESTED = {"mt-suggestion", "leveraged-mt", "fuzzy-match", "tm-suggestion"}

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anubad_corpora.bitext import Bitext
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.progress import bar
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.align.expectation import expected_counts
-from anubad_smt.align.grids import Grids, make_grids
+from anubad_corpora.core.bitext import Bitext
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.progress import bar
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.align.batches import Grids, make_grids
+from anubad_smt.align.em import expected_counts
 from anubad_smt.align.hmm import initial_jumps
 from anubad_smt.align.links import Links, grow_diag_final_and_keys, links_from_keys, posterior_keys
 from anubad_smt.align.posteriors import Parameters, read_posteriors
-from anubad_smt.align.stems import (
+from anubad_smt.align.translation_table import (
     FLOOR,
     WHOLE_WORD,
     View,
@@ -31,8 +31,8 @@ from anubad_smt.align.stems import (
     trust,
     view_weights,
 )
-from anubad_smt.parallel import run_all
-from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
+from anubad_smt.kernels.parallel import run_all
+from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "aligner"
 _WORTH_SAVING = 1e-3  # expected links

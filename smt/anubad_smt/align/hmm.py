@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
+from anubad_corpora.core.ragged import Array
 from anubad_smt.align.model1 import Trellis, cell_at
-from anubad_smt.jit import inline
-from anubad_smt.lanes import empty_rows, every_lane, load, store
+from anubad_smt.kernels.jit import inline
+from anubad_smt.kernels.simd import empty_rows, every_lane, load, store
 
 FAR = 7
 BUCKETS = 2 * FAR + 1  # bucket b is the jump b - FAR

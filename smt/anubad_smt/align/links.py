@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
-from anubad_smt.align.grids import LONGEST_SENTENCE, Grids, batch_shape
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_smt.align.batches import LONGEST_SENTENCE, Grids, batch_shape
 from anubad_smt.align.posteriors import Block
-from anubad_smt.jit import inline, kernel
-from anubad_smt.lanes import LANES
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.simd import LANES
 
 # A row for each sentence pair. A link is `source position << 16 | target position`; rows rise.
 Links = Ragged

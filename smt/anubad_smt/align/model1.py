@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.jit import inline
-from anubad_smt.lanes import every_lane, load, store
+from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.jit import inline
+from anubad_smt.kernels.simd import every_lane, load, store
 
 
 class Trellis(NamedTuple):

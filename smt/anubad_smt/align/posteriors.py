@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.align.grids import Grids, batch_shape
+from anubad_corpora.core.ragged import Array
+from anubad_smt.align.batches import Grids, batch_shape
 from anubad_smt.align.hmm import BUCKETS, Workspace, hmm_posteriors, workspace
 from anubad_smt.align.model1 import Trellis, model1_posteriors
-from anubad_smt.jit import inline, kernel
-from anubad_smt.lanes import empty_rows, store
-from anubad_smt.parallel import Shard, in_order, shards
-from anubad_smt.prefetch import prefetch
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.parallel import Shard, in_order, shards
+from anubad_smt.kernels.prefetch import prefetch
+from anubad_smt.kernels.simd import empty_rows, store
 
 Result = TypeVar("Result")
 

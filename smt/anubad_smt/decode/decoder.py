@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Array, Ragged, offsets_of
-from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.choice.model import ChoiceModel, Reading
-from anubad_smt.decode.candidates import Candidates, Source, collect_candidates
-from anubad_smt.decode.features import CHOICE_SCORES, MAX_LANGUAGE_MODELS, Layout
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.future_cost import MAX_DISTORTION, estimate_future_costs, future_cost_table
-from anubad_smt.decode.in_context import choice_features, put_in_context
 from anubad_smt.decode.nbest import (
     Agenda,
     Derivations,
@@ -22,14 +18,18 @@ from anubad_smt.decode.nbest import (
     make_derivations,
     read_derivations,
 )
-from anubad_smt.decode.options import Scored, prepare_options, scored
-from anubad_smt.decode.precedence import NO_PRECEDENCE, precedence_table, step_costs
+from anubad_smt.decode.option_scores import Scored, prepare_options, scored
+from anubad_smt.decode.options import Candidates, Source, collect_candidates
 from anubad_smt.decode.search import Search, search_sentence
 from anubad_smt.decode.stacks import make_stacks
-from anubad_smt.jit import kernel
+from anubad_smt.decode.word_choice import choice_features, put_in_context
+from anubad_smt.decode.word_order import NO_PRECEDENCE, precedence_table, step_costs
+from anubad_smt.features.standard import CHOICE_SCORES, MAX_LANGUAGE_MODELS, Layout
+from anubad_smt.features.word_choice.model import ChoiceModel, Reading
+from anubad_smt.features.word_order.model import OrderModel
+from anubad_smt.kernels.jit import kernel
+from anubad_smt.kernels.parallel import Shard, shards
 from anubad_smt.lm.automaton import LanguageModel
-from anubad_smt.order.model import OrderModel
-from anubad_smt.parallel import Shard, shards
 from anubad_smt.phrases.table import PhraseTable
 
 Sentences = Sequence[Source]

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.decode.features import jump_in_kernel
-from anubad_smt.decode.options import Lattice
-from anubad_smt.jit import inline, trailing_zeros
+from anubad_corpora.core.ragged import Array
+from anubad_smt.decode.option_scores import Lattice
+from anubad_smt.features.standard import jump_in_kernel
+from anubad_smt.kernels.jit import inline, trailing_zeros
 
 MAX_DISTORTION = 62  # the window must hold a jump this long, and stay clear of the sign bit
 

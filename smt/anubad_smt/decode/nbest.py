@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.decode.features import (
+from anubad_corpora.core.ragged import Array
+from anubad_smt.decode.option_scores import Scored
+from anubad_smt.decode.search import Search, score_phrase
+from anubad_smt.decode.stacks import NONE
+from anubad_smt.features.standard import (
     BACKWARD,
     DISTORTION,
     FORWARD,
@@ -23,10 +26,7 @@ from anubad_smt.decode.features import (
     jump_in_kernel,
     orientation,
 )
-from anubad_smt.decode.options import Scored
-from anubad_smt.decode.search import Search, score_phrase
-from anubad_smt.decode.stacks import NONE
-from anubad_smt.jit import inline, kernel, row
+from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.lm.automaton import end_score, start_state
 
 STEP = np.dtype([("candidate", "i4"), ("start", "i4"), ("stop", "i4")])

@@ -1,222 +1,150 @@
-"""Translation options: candidates with all that can be scored before the search starts.
+"""Candidate translations for the spans of a batch of sentences, before any weights are applied.
 
-Each option carries a bound on what it can add to a hypothesis. A span's options are sorted by
-that bound, so in the search the first one that cannot reach the stack ends the span.
+A group is the list of translations of one source phrase. Spans with the same words share a group,
+and one span may have several groups, from different sources.
 """
 
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged, offsets_of
-from anubad_smt.decode.candidates import Candidates
-from anubad_smt.decode.features import (
-    BACKWARD,
-    FORWARD,
-    LANGUAGE_MODEL,
-    PHRASE_PENALTY,
-    UNKNOWN_COST,
-    UNKNOWN_WORD,
-    WORD_PENALTY,
-)
-from anubad_smt.jit import Record, inline, kernel
-from anubad_smt.lm.automaton import EMPTY_CONTEXT, NO_WORD, LanguageModel, advance
-from anubad_smt.phrases.extract import DISCONTINUOUS, SWAP
+from anubad_corpora.core.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.features.standard import Layout
+from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
 
-OPTION = np.dtype(
-    [
-        ("bound", "f4"),  # score + the language models' bounds + the best backward orientation
-        ("score", "f4"),  # table scores and penalties, weighted like all that follows
-        ("estimate", "f4"),  # score + the language models' score with no context
-        ("backward", "f4", (3,)),
-        ("forward", "f4", (3,)),
-        ("forward_key", "i4"),  # equal when `forward` is
-        ("candidate", "i4"),
-    ]
-)
-# A phrase as one language model sees it.
-PHRASE_SCORE = np.dtype(
-    [
-        ("first", "i4"),  # its first word; NO_WORD if it is empty
-        ("free", "f4"),  # its weighted score with no context
-        ("state", "i4"),  # where it leads from no context
-        ("bound", "f4"),  # its weighted score in a good context
-    ]
-)
-SPAN = np.dtype(
-    [
-        ("start", "i4"),
-        ("length", "i4"),
-        ("first_option", "i4"),
-        ("last_option", "i4"),
-        ("score", "f4"),  # what it adds to any of its options
-        ("bound", "f4"),  # that, and the best of its options' bounds
-        ("estimate", "f4"),  # likewise, with the best orientation on either side
-        ("entering", "f4"),  # what the estimate loses if the span is reached by a jump
-        ("leaving", "f4"),  # and if it is left by one
-    ]
-)
+TABLE, COPIED = "table", "copied"
+_Place = tuple[int, int, bool]  # start in the batch, length, and whether it is forced
 
 
-class Lattice(NamedTuple):
-    """A batch's options. Positions count through the batch."""
+class Suggestion(NamedTuple):
+    """A translation from outside the phrase table."""
 
-    spans: Array  # SPAN [span], by length and then by start
-    first_span: Array  # int32 [length - 1, position]: the first of that length from there on
-    options: Array  # OPTION [option]; the very last is spare, for sorting
-    phrase_scores: Array  # PHRASE_SCORE [candidate, language model]
-    word_offsets: Array  # int64 [candidate + 1]
-    lm_words: Array  # int32 [language model, item]: the candidates' words, as each model sees them
-
-
-class Scored(NamedTuple):
-    """The part of `Candidates` that kernels read."""
-
-    target: Ragged
-    scores: Array
-    reordering: Array
-    is_unknown: Array
+    start: int
+    stop: int
+    target: Sequence[str]
+    scores: Sequence[float]  # as the table's and then a guess's; any left out are 0
+    origin: str  # shown to users
+    is_unknown: bool = False  # pays the unknown-word cost
+    is_forced: bool = False  # no candidate that is not forced may touch its span
 
 
-class _Scorer(NamedTuple):
-    models: tuple[LanguageModel, ...]
-    weights: Array
-    optimism: float
+class Source(NamedTuple):
+    """A sentence to decode."""
+
+    words: Sequence[str]
+    suggestions: Sequence[Suggestion] = ()
 
 
-def prepare_options(
-    candidates: Candidates,
-    positions: int,
-    models: tuple[LanguageModel, ...],
-    lm_words: Array,
-    weights: Array,
-    limit: int,
-    optimism: float,
-) -> Lattice:
-    """Keep each group's `limit` best options.
+class Candidates(NamedTuple):
+    spans: Array  # int64 [span, 3]: start (counted through the batch), length, group
+    groups: Array  # int64 [group + 1]: offsets of each group's candidates
+    target: Ragged  # row = candidate; ids past the vocabulary index `new_words`
+    scores: Array  # float32 [candidate, table score]
+    reordering: Array  # float32 [candidate, 6]
+    is_unknown: Array  # bool [candidate]
+    links: Array  # uint64 [candidate]
+    suggestions: list[Suggestion]  # the last candidates, in order
+    new_words: list[str]
+    is_forced: Array  # bool [position]
 
-    `optimism` places a language model's bound between a phrase's score without context (0) and
-    the most that any context could give it (1, which is safe).
-    """
-    count = len(candidates.scores)
-    by_group = Lattice(
-        np.zeros(len(candidates.groups) - 1, SPAN),
-        np.empty((0, 0), np.int32),
-        np.empty(count + 1, OPTION),
-        np.empty((count, len(lm_words)), PHRASE_SCORE),
-        candidates.target.offsets,
-        lm_words,
-    )
-    scorer = _Scorer(models, weights, float(optimism))
-    _rank_groups(scored(candidates), candidates.groups, limit or count, scorer, by_group)
-    starts, lengths, groups = candidates.spans.T
-    spans = by_group.spans.take(groups)
-    spans["start"], spans["length"] = starts, lengths
-    spans, first_span = index_spans(spans, positions)
-    return by_group._replace(spans=spans, first_span=first_span)
+    def origin(self, candidate: int) -> str:
+        index = candidate - len(self.scores) + len(self.suggestions)
+        return self.suggestions[index].origin if index >= 0 else TABLE
+
+    def source_lengths(self) -> Array:
+        """How many source words each candidate translates."""
+        lengths = np.zeros(len(self.groups) - 1, np.int64)
+        lengths[self.spans[:, 2]] = self.spans[:, 1]
+        return np.repeat(lengths, np.diff(self.groups))
 
 
-def index_spans(spans: Array, positions: int) -> tuple[Array, Array]:
-    """A lattice's `spans` and `first_span`."""
-    longest = int(spans["length"].max(initial=1))
-    keys = (spans["length"] - np.int64(1)) * (positions + 1) + spans["start"]
-    first_span = offsets_of(np.bincount(keys, minlength=longest * (positions + 1)))[:-1]
-    in_order = spans.take(np.argsort(keys, kind="stable"))
-    return in_order, first_span.astype(np.int32).reshape(longest, -1)
+def collect_candidates(
+    sentences: Sequence[Source],
+    ids: Ragged,
+    table: PhraseTable,
+    target_words: Vocabulary,
+    layout: Layout,
+) -> Candidates:
+    """The table's translations and the suggested ones. A word with none of its own is copied."""
+    found = [np.zeros((0, 3), np.int64)]
+    for length, (starts, nodes) in enumerate(table.matches(ids), 1):
+        found.append(np.column_stack([starts, np.full_like(starts, length), nodes]))
+    spans = np.concatenate(found)
+    nodes, spans[:, 2] = np.unique(spans[:, 2], return_inverse=True)
+    sizes = table.offsets[nodes + 1] - table.offsets[nodes]
+    entries = table.entries.take(ranges(table.offsets[nodes], sizes))
 
+    placed = _place_suggestions(sentences, ids, spans)
+    suggestions = [suggestion for _, suggestion in placed]
+    spans, extra_sizes, is_forced = _add_spans(spans, len(nodes), [at for at, _ in placed], ids)
+    targets, new_words = _encode_targets(suggestions, target_words)
+    scores = np.zeros((len(entries) + len(placed), layout.table_scores + layout.guess_scores), "f4")
+    scores[: len(entries), : layout.table_scores] = entries["scores"]
+    given = np.array([len(s.scores) for s in suggestions], np.int64)
+    is_given = np.arange(scores.shape[1]) < given[:, None]
+    scores[len(entries) :][is_given] = [score for s in suggestions for score in s.scores]
 
-def scored(candidates: Candidates) -> Scored:
-    return Scored(
-        candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
+    def joined(own: Array, suggested: object) -> Array:
+        shape = (len(suggestions), *own.shape[1:])
+        return np.concatenate([own, np.array(suggested, own.dtype).reshape(shape)])
+
+    return Candidates(
+        spans,
+        offsets_of(np.concatenate([sizes, extra_sizes])),
+        concatenate([unpad(entries["target"]), targets]),
+        scores,
+        joined(entries["reordering"], np.zeros((len(suggestions), ORIENTATIONS))),
+        joined(np.zeros(len(entries), np.bool_), [s.is_unknown for s in suggestions]),
+        joined(entries["links"], [0] * len(suggestions)),
+        suggestions,
+        new_words,
+        is_forced,
     )
 
 
-@kernel
-def _rank_groups(
-    candidates: Scored, groups: Array, limit: int, scorer: _Scorer, lattice: Lattice
-) -> None:
-    """Choose each group's options by estimate."""
-    options: Record = lattice.options
-    for group in range(len(groups) - 1):
-        first, last = groups[group], groups[group + 1]
-        for candidate in range(first, last):
-            _score_option(candidates, candidate, scorer, lattice)
-        if last - first > limit:
-            _sort(options, options.estimate, first, last, limit)
-            last = first + limit
-        rank_span(options, first, last, lattice.spans[group])
+def _place_suggestions(
+    sentences: Sequence[Source], ids: Ragged, spans: Array
+) -> list[tuple[_Place, Suggestion]]:
+    """The sentences' suggestions and the copies, sorted by their place in the batch."""
+    offsets = ids.offsets.tolist()
+    placed = [
+        ((offset + s.start, s.stop - s.start, s.is_forced), s)
+        for offset, sentence in zip(offsets, sentences, strict=False)
+        for s in sentence.suggestions
+    ]
+    is_bare = np.ones(len(ids.values), np.bool_)
+    is_bare[spans[spans[:, 1] == 1, 0]] = False
+    is_bare[[start for (start, length, _), _ in placed if length == 1]] = False
+    bare = np.flatnonzero(is_bare)
+    for position, index in zip(bare.tolist(), ids.row_of_items()[bare].tolist(), strict=True):
+        at = position - offsets[index]
+        copy = Suggestion(at, at + 1, [sentences[index].words[at]], (), COPIED, True)
+        placed.append(((position, 1, False), copy))
+    return sorted(placed, key=itemgetter(0))
 
 
-@inline
-def rank_span(options: Record, first: int, last: int, span: Record) -> None:
-    """Order a run of options by bound, and sum them up in `span`."""
-    _sort(options, options.bound, first, last, last - first)
-    span.first_option, span.last_option, span.bound = first, last, options[first].bound
-    best = entered = left = -np.inf
-    for option in options[first:last]:
-        backward, forward = _best(option.backward), _best(option.forward)
-        best = max(best, option.estimate + backward + forward)
-        entered = max(entered, option.estimate + _best_jump(option.backward) + forward)
-        left = max(left, option.estimate + backward + _best_jump(option.forward))
-    span.estimate, span.entering, span.leaving = best, best - entered, best - left
+def _add_spans(
+    spans: Array, first_group: int, places: list[_Place], ids: Ragged
+) -> tuple[Array, Array, Array]:
+    """Make a group of the suggestions for each place, and clear the way for the forced ones."""
+    added, sizes = np.unique(np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True)
+    is_forced = np.concatenate([np.zeros(len(spans), np.bool_), added[:, 2] == 1])
+    added[:, 2] = first_group + np.arange(len(added))
+    spans = np.concatenate([spans, added])
+    is_taken = np.zeros(len(ids.values), np.bool_)
+    is_taken[ranges(spans[is_forced, 0], spans[is_forced, 1])] = True
+    taken_before = offsets_of(is_taken)
+    is_clear = taken_before[spans[:, 0] + spans[:, 1]] == taken_before[spans[:, 0]]
+    return spans[is_forced | is_clear], sizes, is_taken
 
 
-@inline
-def _sort(options: Array, keys: Array, first: int, last: int, limit: int) -> None:
-    """Move the `limit` best of a run to its front, in order. `keys` is a field of `options`."""
-    spare = np.uint32(len(options) - 1)
-    for index in range(first + 1, last):
-        options[spare] = options[index]
-        place = min(index, first + limit)
-        while place > first and keys[np.uint32(place - 1)] < keys[spare]:
-            options[np.uint32(place)] = options[np.uint32(place - 1)]
-            place -= 1
-        options[place] = options[spare]
-
-
-@inline
-def _score_option(candidates: Scored, candidate: int, scorer: _Scorer, lattice: Lattice) -> None:
-    (models, weights, optimism), option = scorer, lattice.options[candidate]
-    start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
-    score = weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * (stop - start)
-    score += weights[UNKNOWN_WORD] * UNKNOWN_COST * candidates.is_unknown[candidate]
-    table = LANGUAGE_MODEL + len(lattice.lm_words)
-    for column in range(candidates.scores.shape[1]):
-        score += weights[table + column] * candidates.scores[candidate, column]
-    option.score = option.estimate = option.bound = score
-    for model in range(len(lattice.lm_words)):
-        phrase, words = lattice.phrase_scores[candidate, model], lattice.lm_words[model, start:stop]
-        _score_alone(models[model], words, weights[LANGUAGE_MODEL + model], optimism, phrase)
-        option.estimate += phrase.free
-        option.bound += phrase.bound
-    key = 0
-    for turn in range(3):
-        option.backward[turn] = weights[BACKWARD + turn] * candidates.reordering[candidate, turn]
-        option.forward[turn] = weights[FORWARD + turn] * candidates.reordering[candidate, 3 + turn]
-        key = key * 1_000_003 + int(option.forward[turn] * 1e6)
-    option.candidate, option.forward_key = candidate, key
-    option.bound += _best(option.backward)
-
-
-@inline
-def _score_alone(
-    model: LanguageModel, words: Array, weight: float, optimism: float, phrase: Record
-) -> None:
-    free, bound, share, state = 0.0, 0.0, optimism, EMPTY_CONTEXT
-    for word in words:
-        score, state = advance(model, state, word)
-        free += weight * score
-        bound += weight * score + share * max(weight * (model.best[word] - score), 0.0)
-        share *= optimism  # each word is further from the context than the one before
-    phrase.first = words[0] if len(words) else NO_WORD
-    phrase.free, phrase.bound, phrase.state = free, bound, state
-
-
-@inline
-def _best(turns: Array) -> float:
-    return max(turns[0], turns[1], turns[2])  # type: ignore[no-any-return]
-
-
-@inline
-def _best_jump(turns: Array) -> float:
-    return max(turns[SWAP], turns[DISCONTINUOUS])  # type: ignore[no-any-return]
+def _encode_targets(suggestions: list[Suggestion], words: Vocabulary) -> tuple[Ragged, list[str]]:
+    new: dict[str, int] = {}
+    rows = [
+        [words.get(word) or new.setdefault(word, words.size + len(new)) for word in s.target]
+        for s in suggestions
+    ]
+    return from_rows(rows), list(new)

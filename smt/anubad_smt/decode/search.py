@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
+from anubad_corpora.core.ragged import Array
 from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
-from anubad_smt.decode.options import Lattice
-from anubad_smt.decode.precedence import precedence_cost
+from anubad_smt.decode.option_scores import Lattice
 from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
-from anubad_smt.jit import Record, inline
+from anubad_smt.decode.word_order import precedence_cost
+from anubad_smt.features.standard import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
+from anubad_smt.kernels.jit import Record, inline
 from anubad_smt.lm.automaton import (
     NO_WORD,
     LanguageModel,

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array
-from anubad_smt.decode.features import MAX_LANGUAGE_MODELS
-from anubad_smt.jit import inline
+from anubad_corpora.core.ragged import Array
+from anubad_smt.features.standard import MAX_LANGUAGE_MODELS
+from anubad_smt.kernels.jit import inline
 
 NONE = -1
 _ALTERNATIVES_PER_HYPOTHESIS = 3

@@ -8,7 +8,7 @@ V counts every word that can be predicted, the unknown word and the sentence end
 
 import numpy as np
 
-from anubad_corpora.ragged import Ragged
+from anubad_corpora.core.ragged import Ragged
 from anubad_smt.lm.ngrams import Order, count_ngrams
 
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import END, START, Vocabulary
-from anubad_smt.jit import inline, kernel
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import END, START, Vocabulary
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.parallel import run_all
+from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
 from anubad_smt.lm.ngrams import INDEX_LIMIT, Order
-from anubad_smt.parallel import run_all
-from anubad_smt.storage import load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "language model"
 EMPTY_CONTEXT = 0

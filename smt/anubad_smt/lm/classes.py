@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged, offsets_of
-from anubad_corpora.vocabulary import END
-from anubad_smt.grouping import group_pairs
-from anubad_smt.jit import inline, kernel
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_corpora.core.vocabulary import END
+from anubad_smt.kernels.grouping import group_pairs
+from anubad_smt.kernels.jit import inline, kernel
 
 _ROUNDS = 6
 _TABULATED = 1 << 16

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged, concatenate
-from anubad_corpora.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
+from anubad_corpora.core.ragged import Array, Ragged, concatenate
+from anubad_corpora.core.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
+from anubad_smt.kernels.storage import load_arrays, save_arrays
 from anubad_smt.lm.automaton import (
     LanguageModel,
     compile_automaton,
@@ -21,7 +22,6 @@ from anubad_smt.lm.automaton import (
 )
 from anubad_smt.lm.classes import learn_classes
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
-from anubad_smt.storage import load_arrays, save_arrays
 
 _CLASS_ORDER = 6
 _WORDS_FOR_CLASSES = 4_000_000  # so few classes are learned well from a sample

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Ragged
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Ragged
 from anubad_smt.lm.add_one import estimate_add_one
 from anubad_smt.lm.kneser_ney import estimate_kneser_ney
 from anubad_smt.lm.ngrams import INDEX_LIMIT, MAX_ORDER, Order

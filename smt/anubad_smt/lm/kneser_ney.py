@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
-from anubad_smt.grouping import add_at, gather
-from anubad_smt.jit import kernel
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_smt.kernels.grouping import add_at, gather
+from anubad_smt.kernels.jit import kernel
+from anubad_smt.kernels.parallel import run_all
 from anubad_smt.lm.ngrams import Order, count_ngrams
-from anubad_smt.parallel import run_all
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 _NGRAMS_AT_ONCE = 1 << 18

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import END, START
-from anubad_smt.grouping import gather, ngram_levels
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import END, START
+from anubad_smt.kernels.grouping import gather, ngram_levels
 
 MAX_ORDER = 6
 INDEX_LIMIT = 2**31 - 2  # positions and n-grams are numbered in int32

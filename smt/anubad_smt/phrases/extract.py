@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.bitext import Bitext
-from anubad_corpora.ragged import Array, Ragged, offsets_of
+from anubad_corpora.core.bitext import Bitext
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_smt.align.links import Links, unpack_links
-from anubad_smt.jit import inline, kernel
-from anubad_smt.parallel import run_all, shards
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.parallel import run_all, shards
 
 MONOTONE, SWAP, DISCONTINUOUS = range(3)
 

@@ -8,9 +8,9 @@ alone. One running sum of logs over the corpus then gives any instance's weight 
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged
-from anubad_corpora.vocabulary import UNKNOWN
-from anubad_smt.grouping import group_pairs, label_groups
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import UNKNOWN
+from anubad_smt.kernels.grouping import group_pairs, label_groups
 
 NULL_WORD = UNKNOWN  # an id that training text never holds
 

@@ -12,18 +12,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anubad_corpora.bitext import Bitext
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.ragged import Array, Ragged, offsets_of, ranges
+from anubad_corpora.core.bitext import Bitext
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.align.links import Links
-from anubad_smt.grouping import group_pairs, ngram_levels
-from anubad_smt.parallel import Shard, in_order, run_all, shards
-from anubad_smt.phrases.enriching import ENRICHED_SCORES, TEXTBOOK_SCORES, Enricher, make_enricher
+from anubad_smt.kernels.grouping import group_pairs, ngram_levels
+from anubad_smt.kernels.parallel import Shard, in_order, run_all, shards
+from anubad_smt.kernels.storage import Streamed
+from anubad_smt.phrases.count_features import (
+    ENRICHED_SCORES,
+    TEXTBOOK_SCORES,
+    Enricher,
+    make_enricher,
+)
 from anubad_smt.phrases.extract import Alignment, extract_instances, index_links
-from anubad_smt.phrases.inner_links import MAX_LENGTH, summarise
 from anubad_smt.phrases.lexical import cumulative_weights
+from anubad_smt.phrases.phrase_alignment import MAX_LENGTH, summarise
 from anubad_smt.phrases.table import NO_WORD, ROOT, entry_type, prune_trie, save_table, trie_keys
-from anubad_smt.storage import Streamed
 
 ORIENTATION_PRIOR = 0.5
 _MERIT = np.array([0.3, 0.2, 1.0, 0.2, 0.5], np.float32)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import Array, Ragged, from_rows, offsets_of
-from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
+from anubad_corpora.core.ragged import Array, Ragged, from_rows, offsets_of
+from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.kernels.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "phrase table"
 ROOT = -1

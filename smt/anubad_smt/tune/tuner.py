@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.progress import bar
-from anubad_corpora.ragged import Array, Ragged, concatenate, offsets_of
+from anubad_corpora.core.progress import bar
+from anubad_corpora.core.ragged import Array, Ragged, concatenate, offsets_of
 from anubad_smt.decode.decoder import Decoded, Decoder, Sentences
-from anubad_smt.decode.features import UNKNOWN_WORD, Layout
-from anubad_smt.parallel import run_all, shards
-from anubad_smt.tune.expected_score import Pool, improve_weights
-from anubad_smt.tune.statistics import (
+from anubad_smt.features.standard import UNKNOWN_WORD, Layout
+from anubad_smt.kernels.parallel import run_all, shards
+from anubad_smt.tune.metrics import (
     ORDERS,
     bleu,
     chrf,
@@ -23,6 +22,7 @@ from anubad_smt.tune.statistics import (
     reference_totals,
     spellings,
 )
+from anubad_smt.tune.minimum_risk import Pool, improve_weights
 
 NBEST = 100
 CAUTION = 100.0  # per dev sentence, so that a small dev set moves the weights less

@@ -7,7 +7,13 @@ import numpy as np
 
 from anubad_smt.align.hmm import BUCKETS, FAR, initial_jumps
 from anubad_smt.align.posteriors import DIAGONAL, NULL
-from anubad_smt.align.stems import FLOOR, HALF_TRUSTED, IDENTITY_PRIOR, PADDED_TO, SMOOTHING
+from anubad_smt.align.translation_table import (
+    FLOOR,
+    HALF_TRUSTED,
+    IDENTITY_PRIOR,
+    PADDED_TO,
+    SMOOTHING,
+)
 
 
 def bucket(start, end):

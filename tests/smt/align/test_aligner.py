@@ -3,9 +3,10 @@ import random
 import numpy as np
 import pytest
 
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.errors import AnubadError
-from anubad_smt.align import posteriors, stems
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.errors import AnubadError
+from anubad_smt.align import posteriors
+from anubad_smt.align import translation_table as stems
 from anubad_smt.align.aligner import (
     AlignerSettings,
     align,

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from nltk.translate import AlignedSent, IBMModel1
 
-from anubad_corpora.bitext import encode_bitext
+from anubad_corpora.core.bitext import encode_bitext
 from anubad_smt.align import posteriors
-from anubad_smt.align.grids import make_grids
+from anubad_smt.align.batches import make_grids
 from anubad_smt.align.hmm import BUCKETS
 from anubad_smt.align.posteriors import Parameters, read_posteriors
-from anubad_smt.lanes import LANES
+from anubad_smt.kernels.simd import LANES
 from tests.smt.align import naive
 
 

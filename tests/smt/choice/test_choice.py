@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.ragged import from_rows
-from anubad_corpora.vocabulary import Vocabulary
-from anubad_smt.analysis import Analysed
-from anubad_smt.choice import network
-from anubad_smt.choice.model import (
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.ragged import from_rows
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.decode.derivation import describe
+from anubad_smt.decode.options import Source, Suggestion
+from anubad_smt.decode.word_choice import LIKELY_SILENT, MOST_SWALLOWED
+from anubad_smt.features.windows import Symbols
+from anubad_smt.features.word_choice import network
+from anubad_smt.features.word_choice.model import (
     NOTHING,
     WINDOW,
     ChoiceModel,
@@ -20,11 +23,8 @@ from anubad_smt.choice.model import (
     save_choice_model,
     train_choice_model,
 )
-from anubad_smt.choice.network import HIDDEN, Examples, Network
-from anubad_smt.decode.candidates import Source, Suggestion
-from anubad_smt.decode.in_context import LIKELY_SILENT, MOST_SWALLOWED
-from anubad_smt.derivation import describe
-from anubad_smt.lm.symbols import Symbols
+from anubad_smt.features.word_choice.network import HIDDEN, Examples, Network
+from anubad_smt.unknown.source import Analysed
 from tests.smt.decode import toy
 
 WEIGHTS = np.array([0.5, 0.3, 0.4])

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_smt.decode.candidates import Source
-from anubad_smt.decode.features import DISTORTION, LANGUAGE_MODEL
 from anubad_smt.decode.future_cost import cover, future_cost
-from anubad_smt.jit import kernel
+from anubad_smt.decode.options import Source
+from anubad_smt.features.standard import DISTORTION, LANGUAGE_MODEL
+from anubad_smt.kernels.jit import kernel
 from tests.smt.decode.toy import Translation, features_of, make_toy, options_of, table_of
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_smt.decode.candidates import Source
+from anubad_smt.decode.options import Source
 from tests.smt.decode.toy import (
     UNPRUNED,
     engine_of,

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_corpora.errors import AnubadError
-from anubad_smt.decode.candidates import Source, Suggestion
+from anubad_corpora.core.errors import AnubadError
 from anubad_smt.decode.decoder import SearchSettings
-from anubad_smt.decode.features import DISTORTION
+from anubad_smt.decode.options import Source, Suggestion
+from anubad_smt.features.standard import DISTORTION
 from tests.smt.decode.toy import (
     UNPRUNED,
     Translation,

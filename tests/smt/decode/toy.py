@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.ragged import from_rows, offsets_of
-from anubad_corpora.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.analysis import Analyser
-from anubad_smt.decode.candidates import Source
+from anubad_corpora.core.ragged import from_rows, offsets_of
+from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.decoder import MAX_BEAM, Decoder, SearchSettings
+from anubad_smt.decode.options import Source
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.lm.automaton import compile_automaton, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
-from anubad_smt.memory import Memory
+from anubad_smt.online.phrase_table import Memory
 from anubad_smt.phrases.table import NO_WORD, PhraseTable, entry_type
+from anubad_smt.unknown.source import Analyser
 
 SOURCE_WORDS, TARGET_WORDS = "abcd", "STUVWXYZ"
 TABLE_SCORES = 2

@@ -7,11 +7,11 @@ import random
 import numpy as np
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_smt.formats.moses_ini import read_config
-from anubad_smt.formats.moses_reading import ReorderingFile, read_table
-from anubad_smt.formats.moses_writing import write_tables
-from anubad_smt.phrases.inner_links import list_links
+from anubad_corpora.core.errors import AnubadError
+from anubad_smt.moses.ini import read_config
+from anubad_smt.moses.read_tables import ReorderingFile, read_table
+from anubad_smt.moses.write_tables import write_tables
+from anubad_smt.phrases.phrase_alignment import list_links
 
 INI = """\
 # a comment

@@ -1,9 +1,9 @@
 import numpy as np
 
-from anubad_corpora.ragged import from_rows
-from anubad_smt.formats import escapes
-from anubad_smt.formats.printing import numerals, paste, spell
-from anubad_smt.formats.spelling import spellings
+from anubad_corpora.core.ragged import from_rows
+from anubad_smt.kernels.write_bytes import spellings
+from anubad_smt.kernels.write_lines import numerals, paste, spell
+from anubad_smt.moses import escapes
 
 
 def lines(text):

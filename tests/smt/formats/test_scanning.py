@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from anubad_corpora import lines as line_files
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.vocabulary import Vocabulary, split_tokens
-from anubad_smt.formats.links import read_gold, read_links, write_links
-from anubad_smt.formats.scanning import encode_file
+from anubad_corpora.core import files as line_files
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.vocabulary import Vocabulary, split_tokens
+from anubad_smt.align.link_files import read_gold, read_links, write_links
+from anubad_smt.kernels.read_bytes import encode_file
 
 
 def test_bytes_and_strings_are_encoded_alike(tmp_path, monkeypatch):

@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from anubad_corpora import lines as line_files
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.vocabulary import Vocabulary
-from anubad_smt.formats.arpa import open_language_model, write_arpa
-from anubad_smt.formats.kenlm_binary import KenlmScorer
+from anubad_corpora.core import files as line_files
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.lm.arpa import open_language_model, write_arpa
 from anubad_smt.lm.automaton import compile_automaton, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
+from anubad_smt.lm.kenlm_binary import KenlmScorer
 from tests.smt.lm import naive
 
 SMALL = """\\data\\

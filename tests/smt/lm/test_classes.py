@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from anubad_corpora.ragged import from_rows
-from anubad_corpora.vocabulary import END, Vocabulary
+from anubad_corpora.core.ragged import from_rows
+from anubad_corpora.core.vocabulary import END, Vocabulary
 from anubad_smt.lm import classes
 from anubad_smt.lm.classes import learn_classes
 

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from anubad_corpora.errors import AnubadError
-from anubad_corpora.vocabulary import START, Vocabulary
-from anubad_smt import grouping
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.vocabulary import START, Vocabulary
+from anubad_smt.kernels import grouping
 from anubad_smt.lm import kneser_ney
 from anubad_smt.lm.automaton import compile_automaton, list_ngrams, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate

@@ -8,11 +8,22 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.ragged import from_rows
-from anubad_smt.order import network
-from anubad_smt.order.model import load_order_model, save_order_model, train_order_model
-from anubad_smt.order.network import HIDDEN, REACH, UNLINKED, Network, initial_network, workspace
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.ragged import from_rows
+from anubad_smt.features.word_order import network
+from anubad_smt.features.word_order.model import (
+    load_order_model,
+    save_order_model,
+    train_order_model,
+)
+from anubad_smt.features.word_order.network import (
+    HIDDEN,
+    REACH,
+    UNLINKED,
+    Network,
+    initial_network,
+    workspace,
+)
 from tests.smt.decode import toy
 
 FEATURES = np.random.default_rng(0).integers(0, 9, (12, 3)).astype(np.int32)

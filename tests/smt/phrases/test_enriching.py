@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_corpora.ragged import from_rows
+from anubad_corpora.core.ragged import from_rows
+from anubad_smt.phrases.domain_weights import find_parts, relevance
 from anubad_smt.phrases.extract import extract_instances, index_links
-from anubad_smt.phrases.inner_links import list_links
-from anubad_smt.phrases.relevance import find_parts, relevance
+from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table
 from tests.smt.phrases.test_scoring import consistent_spans, encode, random_corpus

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_smt.decode.features import UNKNOWN_WORD
-from anubad_smt.tune.expected_score import Pool, expected_objective
-from anubad_smt.tune.statistics import match_statistics, objective, reference_totals, spellings
+from anubad_smt.features.standard import UNKNOWN_WORD
+from anubad_smt.tune.metrics import match_statistics, objective, reference_totals, spellings
+from anubad_smt.tune.minimum_risk import Pool, expected_objective
 from anubad_smt.tune.tuner import DevSet, lowest_weights, tune
 from tests.smt.decode import toy
 

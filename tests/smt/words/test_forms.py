@@ -5,12 +5,12 @@ import random
 import pytest
 
 import anubad
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.lines import write_lines
-from anubad_corpora.ragged import from_rows
-from anubad_corpora.vocabulary import Vocabulary
-from anubad_smt.words.forms import COMMON, learn_forms, load_forms
-from anubad_smt.words.variants import learn_rules, variants
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.files import write_lines
+from anubad_corpora.core.ragged import from_rows
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.morphology.segmentation import COMMON, learn_forms, load_forms
+from anubad_smt.morphology.variants import learn_rules, variants
 
 STEMS = [a + b + c for a in "bdf" for b in ("al", "or", "um") for c in "kpt"]
 

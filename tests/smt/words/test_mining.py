@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_corpora.bitext import encode_bitext
-from anubad_corpora.ragged import from_rows
-from anubad_smt.words.learning import train_speller
-from anubad_smt.words.mining import NO_LETTER, expect_steps, linked_words, mine
-from anubad_smt.words.speller import Speller, script_of
+from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.ragged import from_rows
+from anubad_smt.transliteration.mining import NO_LETTER, expect_steps, linked_words, mine
+from anubad_smt.transliteration.transliterator import Speller, script_of
+from anubad_smt.unknown.training import train_speller
 
 CIPHER = str.maketrans("abdegiklmnoprstu", "абдегиклмнопрсту")
 

@@ -1,0 +1,86 @@
+"""HTML pages and fragments. A segment is the text between two tags that are not inline."""
+
+import re
+from collections.abc import Iterator
+
+from anubad.documents.formats.html_tags import MARKUP, read_tag, text_slot
+from anubad.documents.job import Job, encode_like
+from anubad.documents.markup.tags import Role, Segment, Tag, has_words
+from anubad.documents.markup.template import Slot, Template
+from anubad_corpora.text.languages import Pair
+
+_CHARSET = re.compile(
+    r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?|<\?xml[^<>]{0,80}encoding=["'])([\w.:-]+)""",
+    re.IGNORECASE,
+)
+_HEADS = [re.compile(rf"(?i)<{name}(?:\s[^<>]*)?>") for name in ("head", "html", "!doctype")]
+_HEAD_BYTES = 1 << 14
+
+
+def translate(data: bytes, job: Job) -> bytes:
+    stated = _CHARSET.search(data[:_HEAD_BYTES].decode("latin-1"))
+    is_older = stated and not stated[2].lower().startswith("utf") and data[:1] != b"\xef"
+    text = job.decode(data, _codec(stated[2]) if stated and is_older else None)
+    if not data.startswith((b"\xef\xbb", b"\xff\xfe", b"\xfe\xff")):  # a mark outranks a statement
+        text = _stating_utf8(text)
+    return encode_like(data, str(read_html(text, job.pair).translate(job.translate)))
+
+
+def read_html(text: str, pair: Pair) -> Template:
+    return Template(_parts(text, pair))
+
+
+def _parts(text: str, pair: Pair) -> Iterator[str | Slot | Template]:
+    run: Segment = []
+    at = 0
+    while match := MARKUP.search(text, at):
+        if at < match.start():
+            run.append(text[at : match.start()])
+        tag, at = read_tag(match, pair)
+        if tag.role is Role.BREAK:
+            yield from [text_slot(_parted(run)), tag.markup] if run else [tag.markup]
+            run = []
+        else:
+            run.append(tag)
+    yield text_slot(_parted([*run, text[at:]]))
+
+
+def _parted(run: Segment) -> Segment:
+    """Links with no words around them are a menu, not a sentence, and so are `One</b><b>Two`."""
+    tags = [(index, piece) for index, piece in enumerate(run) if isinstance(piece, Tag)]
+    outside, depth = [], 0
+    for piece in run:
+        if isinstance(piece, Tag) and piece.name == "a":
+            depth += {Role.OPEN: 1, Role.CLOSE: -1}.get(piece.role, 0)
+        elif depth <= 0:
+            outside.append(piece)
+    is_menu = not has_words(outside)
+    for index, tag in tags:
+        if tag.role is Role.OPEN and ((is_menu and tag.name == "a") or _starts_item(run, index)):
+            tag.role = Role.BREAK
+    return run
+
+
+def _starts_item(run: Segment, index: int) -> bool:
+    match run[max(index - 2, 0) : index + 2]:
+        case [str(before), Tag(role=Role.CLOSE), _, str(after)]:
+            return before[-1].isalnum() and after[:1].isupper()
+    return False
+
+
+def _codec(label: str) -> str:
+    """Browsers read these labels as Windows-1252, and pages rely on it."""
+    return "cp1252" if label.lower() in ("iso-8859-1", "latin1", "us-ascii", "ascii") else label
+
+
+def _stating_utf8(text: str) -> str:
+    """A page in English needs no charset, but its translation is garbled without one."""
+    head, rest = text[:_HEAD_BYTES], text[_HEAD_BYTES:]
+    if _CHARSET.search(head):
+        return (
+            _CHARSET.sub(lambda m: m[0] if m[2].upper() == "UTF-8" else m[1] + "utf-8", head) + rest
+        )
+    for pattern in _HEADS:
+        if not text.startswith("<?xml") and (start := pattern.search(head)):
+            return f'{text[: start.end()]}<meta charset="utf-8"/>{text[start.end() :]}'
+    return text

@@ -1,0 +1,119 @@
+"""Markdown: CommonMark with tables. The parser says where the text is, and the rest is copied."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from markdown_it.token import Token
+
+from anubad.documents.formats.html import read_html
+from anubad.documents.formats.markdown_inline import MAX_NESTING, Context, parser, read_inline
+from anubad.documents.job import Job, encode_like
+from anubad.documents.markup.tags import Role, Tag, has_words
+from anubad.documents.markup.template import Slot, Template
+from anubad_corpora.core.errors import AnubadError
+
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
+    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+)
+
+
+class _Indented(Template):
+    """Text inside a list or a quotation, where each new line repeats what the blocks demand."""
+
+    def __init__(self, part: Slot | Template, line_break: str, in_table: bool = False) -> None:
+        super().__init__([part])
+        self._line_break, self._in_table = line_break, in_table
+
+    def __str__(self) -> str:
+        text = super().__str__().replace("\n", self._line_break)
+        if self._in_table:  # where a backslash at the end would escape the cell's own bar
+            return text.replace("|", "\\|") + " " * text.endswith("\\")
+        return text
+
+
+class _Anchors:
+    """A heading's anchor is made from its text, so a translation would break links to it."""
+
+    def __init__(self, text: str) -> None:
+        stated = re.findall(r"""(?:\b(?:id|name)=["']|\{:? ?#)([\w-]++)""", text)
+        linked = re.findall(r"""(?:\]\(|\]: *+|href=["'])#([\w-]++)""", text)
+        self._wanted, self._seen = set(linked) - set(stated), Counter[str]()
+
+    def keep(self, heading: str) -> str:
+        """An element with the anchor that GitHub gave this heading, if the file links to it."""
+        words = re.sub(r"\]\([^()]*+\)|<[^<>]*+>", "", heading)
+        slug = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
+        earlier = self._seen[slug]
+        self._seen[slug] += 1
+        slug += f"-{earlier}" if earlier else ""
+        return f'<a id="{slug}"></a>' if slug in self._wanted else ""
+
+
+def translate(data: bytes, job: Job) -> bytes:
+    text = job.decode(data)
+    front = text[: match.end()] if (match := _FRONT_MATTER.match(text.replace("\r", "\n"))) else ""
+    body, context = text[len(front) :], {"pair": job.pair}
+    tokens = parser().parse(body, context)
+    # Past its limit, the parser passes over the rest of the file in silence.
+    if any(token.level + token.nesting >= MAX_NESTING for token in tokens):
+        raise AnubadError(f"{job.name}: lists or quotations are nested too deeply to read")
+    template = Template([front, *_parts(body, tokens, context)])
+    return encode_like(data, str(template.translate(job.translate)))
+
+
+def _parts(text: str, tokens: list[Token], context: Context) -> Iterator[str | Template]:
+    lines = io.StringIO(text, newline="").readlines()
+    starts = [0, *accumulate(map(len, lines))]
+    anchors = _Anchors(text)
+    written = searched = 0
+    for before, token in pairwise([Token("", "", 0), *tokens]):
+        if token.type not in ("inline", "html_block") or not (token.map and token.content.strip()):
+            continue
+        content, first = token.content.strip(" \t\n"), token.map[0]
+        in_table = before.type in ("th_open", "td_open")
+        if in_table:
+            cell = content.replace("|", "\\|")
+            start = text.index(cell, max(searched, starts[first]))
+            end, line_break = start + len(cell), ""
+        else:
+            start, end, line_break = _locate(content.split("\n"), lines, starts, first)
+        searched = end
+        is_heading = before.type == "heading_open"
+        part: Slot | Template
+        if token.type == "html_block":
+            part = _html_block(content, context)
+        else:
+            part = read_inline(content, context, is_heading)
+        block = _Indented(part, line_break, in_table)
+        if any(has_words(slot.segment) for slot in block.slots()):
+            yield text[written:start] + (anchors.keep(content) if is_heading else "")
+            yield block
+            written = end
+    yield text[written:]
+
+
+def _html_block(content: str, context: Context) -> Template:
+    """Its first tag is what makes the block HTML, so that one may not move."""
+    template = read_html(content, context["pair"])
+    if isinstance(first := template.parts[0], Slot) and isinstance(tag := first.segment[0], Tag):
+        tag.role = Role.BREAK
+    return template
+
+
+def _locate(
+    content: list[str], lines: list[str], starts: list[int], first: int
+) -> tuple[int, int, str]:
+    """Where a block's content starts and ends, and what parts one of its lines from the next."""
+    last = first + len(content) - 1
+    head, tail = content[0], content[-1].lstrip(" \t")
+    start = starts[first] + lines[first].rindex(head)
+    end = starts[last] + lines[last].rindex(tail) + len(tail)
+    if first == last:
+        return start, end, ""
+    line_end = lines[first][len(lines[first].rstrip("\r\n")) :]
+    indent = lines[last][: max(end - starts[last] - len(content[-1]), 0)]
+    return start, end, line_end + indent

@@ -1,0 +1,170 @@
+"""The inside of a Markdown paragraph, heading or cell: to a segment, and back.
+
+markdown-it keeps no positions within a line, so its rules are wrapped to record what they read.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from anubad.documents.formats.html_tags import MARKUP, TEMPLATING, read_tag
+from anubad.documents.markup.tags import Role, Segment, Tag
+from anubad.documents.markup.template import Slot, Template, joined
+
+Rule = Callable[[StateInline, bool], bool]
+Context = dict[str, Any]  # markdown-it's `env`: the link references, and our language "pair"
+
+MAX_NESTING = 40  # a list within a list takes two
+_URL_START = r"\b(?:https?://|ftp://|www\.)"
+# What GitHub and site generators add to CommonMark. A group's name is its role.
+_EXTENSIONS = re.compile(
+    r"(?P<BREAK>(?<![^\n])(?:\[\^[^\s\[\]]++\]:|\[[ xX]\](?= )|\[!\w++\][+-]?|\[TOC\]|:(?= )"
+    r"|(?::::|!!!|\?\?\?)[^\n]*+)|\{:? ?[#.][^{}\n]*+\})"
+    r"|(?P<POINT>\[\^[^\s\[\]]++\])"
+    rf"|(?P<WORD>{TEMPLATING}|\$\$[^$]++\$\$|\$(?![\s\d])[^$\n`]++(?<!\s)\$(?!\w)"
+    r"|\[\[[^\[\]\n]++\]\](?![(\[])|(?<!\w):[a-z][a-z0-9_+-]*+:(?!\w)"
+    rf"|{_URL_START}[^\s<>\[\]`]{{0,2000}}[^\s<>\[\]`.,:;!?*_~'\")\\])"
+)
+_PLAIN = re.compile(rf"(?:(?!{_URL_START})[^\n!$&*:<?\[\\\]_`{{~])++")
+_SPECIAL = re.compile(r"[\\`*\[\]]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|~")
+_BLOCK_START = re.compile(r"^(\s*+(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|:-])))")
+_AS_HTML = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
+
+
+@cache
+def parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    markdown.disable(["inline", "text_join"])  # blocks are parsed first, and inlines on demand
+    markdown.options["maxNesting"] = MAX_NESTING
+    markdown.validateLink = lambda url: True  # type: ignore[method-assign]
+    markdown.inline.ruler.at("text", _text)
+    markdown.inline.ruler.at("backticks", _recording(rules_inline.backtick))
+    for name in ("newline", "escape", "link", "image", "autolink", "html_inline"):
+        markdown.inline.ruler.at(name, _recording(getattr(rules_inline, name)))
+    return markdown
+
+
+def read_inline(text: str, context: Context, is_heading: bool) -> Slot:
+    tokens = _tokens(text, context)
+    return Slot(list(_pieces(tokens, context)), partial(_write, context, is_heading))
+
+
+def _tokens(text: str, context: Context) -> list[Token]:
+    return parser().inline.parse(text, parser(), context, [])
+
+
+def _text(state: StateInline, silent: bool) -> bool:
+    if match := _EXTENSIONS.match(state.src, state.pos, state.posMax):
+        role = Role.BREAK if match[0].startswith("{%") else Role[match.lastgroup or ""]
+        if not silent:
+            state.push("kept", "", 0).meta["tag"] = Tag(role, match[0])
+    elif match := _PLAIN.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.pending += match[0]
+    else:
+        return False
+    state.pos = match.end()
+    return True
+
+
+def _recording(rule: Rule) -> Rule:
+    def record(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        if not rule(state, silent):
+            return False
+        tag = _html_tag(state, start) if rule is rules_inline.html_inline else None
+        if len(state.tokens) > count:
+            raw = state.src[start : state.pos]
+            if rule is rules_inline.autolink:
+                state.tokens[-3:] = [Token("autolink", "", 0)]
+                del state.tokens_meta[-2:]
+            state.tokens[-1].meta.update(raw=raw, tag=tag)
+            if rule in (rules_inline.link, rules_inline.image):
+                state.tokens[-1].meta["tail"] = _link_tail(state, start + raw.index("["))
+        return True
+
+    return record
+
+
+def _html_tag(state: StateInline, start: int) -> Tag:
+    """Take an element such as <kbd> whole. After one with no end, tags just stay where they are."""
+    match = MARKUP.match(state.src, start)
+    if match and state.env.get("unclosed") is not state:
+        tag, end = read_tag(match, state.env["pair"])
+        is_closed = state.src[start:end].lower().endswith(f"</{match['name']}>".lower())
+        if end == state.pos or (state.pos < end <= state.posMax and is_closed):
+            state.pos = end
+            return tag
+        state.env["unclosed"] = state
+    return Tag(Role.BREAK, state.src[start : state.pos])
+
+
+def _link_tail(state: StateInline, start: int) -> str:
+    """What follows a link's text. A text that was also its reference is now spelled out."""
+    end = state.md.helpers.parseLinkLabel(state, start)
+    tail = state.src[end : state.pos]
+    return f"][{state.src[start + 1 : end]}]" if tail in ("]", "][]") else tail
+
+
+def _pieces(tokens: list[Token], context: Context) -> Iterator[str | Tag]:
+    tags = [token.meta.get("tag") for token in tokens]
+    for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
+        if tag:
+            yield tag
+        elif token.type in ("text", "text_special"):
+            yield token.content
+        elif token.type == "softbreak":
+            beside = tags[max(index - 1, 0) : index + 2]
+            is_needed = any(tag and tag.role is Role.BREAK for tag in beside)
+            yield Tag(Role.BREAK, token.meta["raw"]) if is_needed else " "
+        elif token.type == "hardbreak":
+            raw = token.meta["raw"]
+            yield Tag(Role.BREAK, raw if raw[0] == "\\" else "  " + raw)
+        elif token.nesting:
+            markup = token.markup or token.meta.get("tail", "[")
+            yield Tag(Role.OPEN if token.nesting > 0 else Role.CLOSE, markup, token.markup or "[")
+        elif token.type == "image":
+            alt = Slot(list(_pieces(token.children or [], context)), partial(_spell, False))
+            yield Tag(Role.PICTURE, Template(["![", alt, token.meta["tail"]]))
+        else:
+            yield Tag(Role.WORD, token.meta["raw"])
+
+
+def _write(context: Context, is_heading: bool, segment: Segment) -> str:
+    """Whether `*` is emphasis depends on its neighbours. Where it no longer is, HTML says it."""
+    text = _spell(is_heading, segment)
+    marks = [p.name for p in segment if isinstance(p, Tag) and p.name in _AS_HTML]
+    if marks and marks != [t.markup for t in _tokens(text, context) if t.tag in _AS_HTML.values()]:
+        return _spell(is_heading, list(map(_as_html, segment)))
+    return text
+
+
+def _as_html(piece: str | Tag) -> str | Tag:
+    if isinstance(piece, str) or piece.name not in _AS_HTML:
+        return piece
+    return Tag(piece.role, f"<{'/' * (piece.role is Role.CLOSE)}{_AS_HTML[piece.name]}>")
+
+
+def _spell(is_heading: bool, segment: Segment) -> str:
+    parts = [""]
+    for piece in joined(segment):
+        text = str(piece)
+        if isinstance(piece, str):
+            text = _SPECIAL.sub(r"\\\g<0>", text).replace("\n", "&#10;").replace("\r", "&#13;")
+            if parts[-1].endswith("\n") or not parts[-1]:
+                text = _BLOCK_START.sub(r"\1\\", text)
+            elif parts[-1].endswith("]") and text.startswith(("(", ":")):
+                text = "\\" + text
+            if is_heading and text.endswith("#") and not text.endswith("\\#"):
+                text = text[:-1] + "\\#"
+        elif text.startswith("[") and parts[-1].endswith("!"):
+            parts[-1] = parts[-1][:-1] + "\\!"
+        elif text.startswith("`") and parts[-1].endswith("`"):
+            text = " " + text
+        parts.append(text)
+    return "".join(parts)

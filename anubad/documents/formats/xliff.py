@@ -1,0 +1,97 @@
+"""XLIFF 1.2 and 2. Missing targets are filled and marked for review; all others stay."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+
+from anubad.documents.formats.xliff_codes import Reader, write_target
+from anubad.documents.formats.xliff_merging import merge
+from anubad.documents.formats.xliff_units import (
+    is_second,
+    lacks_translation,
+    language_attributes,
+    mark_draft,
+    parse_xliff,
+)
+from anubad.documents.job import Job
+from anubad.documents.markup.tags import Segment, has_words
+from anubad_corpora.formats.xml import (
+    XML_LANG,
+    XML_SPACE,
+    child,
+    inherited,
+    local_name,
+    segment_text,
+)
+from anubad_corpora.text.languages import names_language
+
+
+class _Gap(NamedTuple):
+    holder: etree._Element  # a <trans-unit> or a <segment>
+    source: etree._Element
+    segment: Segment
+
+
+def translate(data: bytes, job: Job) -> bytes:
+    root = parse_xliff(data, job.name, job.options.encoding)
+    if job.earlier:
+        merge(root, job.earlier, job)
+    gaps = []
+    for scope in [root] if is_second(root) else root.iter("{*}file"):
+        if found := list(_gaps(scope)):
+            _state_language(scope, language_attributes(root), found, job)
+            gaps += found
+    for gap, segment in zip(gaps, job.translate([gap.segment for gap in gaps]), strict=True):
+        _fill(gap, segment)
+    text = etree.tostring(root.getroottree(), encoding="unicode")
+    text = f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    return (re.sub("\r?\n", "\r\n", text) if b"\r\n" in data else text).encode()
+
+
+def _gaps(scope: etree._Element) -> Iterator[_Gap]:
+    for unit in scope.iter("{*}trans-unit", "{*}unit"):
+        reader = Reader(translate=inherited(unit, "translate") != "no")
+        is_split = local_name(unit) == "unit"
+        for holder in unit.iterchildren("{*}segment", "{*}ignorable") if is_split else [unit]:
+            source = child(holder, "seg-source")
+            if source is None and (source := child(holder, "source")) is None:
+                continue
+            segment = reader.read(source, inherited(source, XML_SPACE) == "preserve")
+            is_wanted = has_words(segment) or inherited(unit, "translate") != "no"
+            is_text = local_name(holder) != "ignorable" and segment
+            if is_wanted and is_text and lacks_translation(holder, source):
+                yield _Gap(holder, source, segment)
+
+
+def _state_language(
+    scope: etree._Element, attributes: tuple[str, str], gaps: list[_Gap], job: Job
+) -> None:
+    source, target = attributes
+    holders = {gap.holder for gap in gaps}
+    has_others = any(
+        holder not in holders and segment_text(child(holder, "target"))
+        for holder in scope.iter("{*}trans-unit", "{*}segment")
+    )
+    job.check_languages(scope.get(source, ""), scope.get(target, "") if has_others else "")
+    if not names_language(scope.get(target, ""), job.pair.target):
+        scope.set(target, job.target_tag)
+
+
+def _fill(gap: _Gap, segment: Segment) -> None:
+    holder, source, _ = gap
+    target = child(holder, "target")
+    if target is None:
+        target = holder.makeelement(etree.QName(etree.QName(source).namespace, "target"))
+        source.addnext(target)
+        indent = holder.text if holder.text and holder.text.isspace() else None
+        source.tail, target.tail = indent, source.tail
+        if space := source.get(XML_SPACE):
+            target.set(XML_SPACE, space)
+    if XML_LANG in target.attrib:
+        target.set(XML_LANG, inherited(holder, "target-language") or inherited(holder, "trgLang"))
+    write_target(target, segment)
+    mark_draft(holder, target)

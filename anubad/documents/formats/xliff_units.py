@@ -1,0 +1,57 @@
+"""The states and languages of XLIFF, which versions 1.2 and 2 spell differently."""
+
+from __future__ import annotations
+
+from lxml import etree
+
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.formats.xml import child, local_name, parse_xml, segment_text
+
+_UNTOUCHED = ("new", "needs-translation", "initial")
+_DRAFT_SEGMENT = {"state": "initial", "subState": "anubad:needs-review"}
+_DRAFT_TARGET = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+
+
+def parse_xliff(data: bytes, name: str, encoding: str | None = None) -> etree._Element:
+    root = parse_xml(data, name, encoding)
+    if local_name(root) != "xliff":
+        raise AnubadError(f"{name} is not XLIFF: it starts <{local_name(root)}>")
+    return root
+
+
+def is_second(root: etree._Element) -> bool:
+    return root.get("version", "").startswith("2") or "srcLang" in root.attrib
+
+
+def language_attributes(root: etree._Element) -> tuple[str, str]:
+    return ("srcLang", "trgLang") if is_second(root) else ("source-language", "target-language")
+
+
+def lacks_translation(holder: etree._Element, source: etree._Element) -> bool:
+    """Some tools fill a new target with the source, or with its bare codes."""
+    target = child(holder, "target")
+    if target is None or not (len(target) or segment_text(target)):
+        return True
+    text, source_text = segment_text(target), segment_text(source)
+    if target.get("state", holder.get("state")) in _UNTOUCHED and text == source_text:
+        return True
+    return bool(source_text) and not text
+
+
+def mark_draft(holder: etree._Element, target: etree._Element) -> None:
+    """Mark the target of a <trans-unit> or a <segment> as a machine's, in need of review."""
+    if local_name(holder) == "segment":
+        holder.attrib.update(_DRAFT_SEGMENT)
+    else:
+        target.attrib.update(_DRAFT_TARGET)
+        if "approved" in holder.attrib:
+            holder.set("approved", "no")
+
+
+def is_draft(holder: etree._Element) -> bool:
+    """Whether the mark of `mark_draft` is still there."""
+    if local_name(holder) == "segment":
+        return _DRAFT_SEGMENT.items() <= set(holder.items())
+    target = child(holder, "target")
+    is_marked = target is not None and _DRAFT_TARGET.items() <= set(target.items())
+    return is_marked and holder.get("approved") != "yes"

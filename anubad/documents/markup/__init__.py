@@ -1,0 +1,1 @@
+"""Text with inline markup, in terms that every document format shares."""

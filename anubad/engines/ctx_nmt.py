@@ -1,0 +1,94 @@
+"""The neural recipe:
+
+    prepare -> subwords -> shortlist -> sentence model -> predicted contexts -> context model
+
+Fine-tuning starts from a trained network in place of the sentence model.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from anubad.engines import Job
+from anubad.model.manifest import MANIFEST, Model, Stage
+from anubad_corpora.core.errors import AnubadError, require
+from anubad_corpora.core.progress import say
+from anubad_nmt.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from anubad.model.pipeline import Pipeline
+    from anubad_nmt.engine import Engine
+
+__all__ = ["PRESETS", "assist", "load", "start_torch", "train"]
+
+_INHERITED = ("context", "architecture", "context_layers", "context_length")
+
+
+def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+    start_torch(job.threads)
+    from anubad.engines.nmt_stages import NeuralStages
+    from anubad_nmt.training import distributed as team
+
+    base = _check_base(job)
+    with team.leading(settings):
+        stages = NeuralStages(pipeline, job, settings)
+        settings = stages.settings
+        if base and base.summary["settings"]["context"] != "none":
+            settings = replace(settings, **{k: base.summary["settings"][k] for k in _INHERITED})
+        elif settings.context != "none" and not stages.has_documents:
+            say("The corpus marks no documents (train.docs), so only a sentence model is trained")
+            settings = replace(settings, context="none")
+
+        if base:
+            stages.fine_tuned(settings, base)
+        elif settings.context == "none":
+            stages.sentence_model(settings, whole=True)
+        else:
+            stages.context_model(settings, stages.sentence_model(settings, whole=False))
+
+
+def load(model: Model, threads: int) -> "Engine":
+    start_torch(threads)
+    from anubad_nmt.engine import Engine
+
+    try:
+        settings, subwords = Settings(**model.settings), model.stages["subwords"]
+    except (TypeError, KeyError) as error:
+        raise _damaged(model) from error
+    shortlist = model.stages["shortlist"].folder if "shortlist" in model.stages else None
+    return Engine.load(_network(model).folder, subwords.folder, settings, shortlist)
+
+
+def assist(settings: Settings, threads: int) -> None:
+    """Under `torchrun`, the whole work of every process but the first."""
+    start_torch(threads)
+    from anubad_nmt.training import distributed as team
+
+    team.assist(settings)
+
+
+def start_torch(threads: int) -> None:
+    """Import the engine's libraries, or say how to install them."""
+    for module in ("torch", "safetensors", "sentencepiece"):
+        require(module, "torch")
+    from anubad_nmt.network.hardware import use_threads
+
+    use_threads(threads)
+
+
+def _network(model: Model) -> Stage:
+    for name in ("fine-tuned", "context", "sentence"):
+        if name in model.stages:
+            return model.stages[name]
+    raise _damaged(model)
+
+
+def _damaged(model: Model) -> AnubadError:
+    return AnubadError(f"{model.folder / MANIFEST} is damaged; copy or train the model again")
+
+
+def _check_base(job: Job) -> Stage | None:
+    """The network to fine-tune, if there is one."""
+    if job.mono:
+        raise AnubadError("only the phrase-based engine can use monolingual text")
+    base = job.neural_base()
+    return _network(base) if base else None

@@ -1,0 +1,59 @@
+"""The hybrid recipe: both engines in one folder, the neural one judging the other's n-best lists.
+
+prepare -> the phrase-based stages -+-> rescore
+prepare -> the neural stages -------+
+"""
+
+import shutil
+import time
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anubad.engines import Job, ctx_nmt, smt
+from anubad.model.manifest import Model, Stage
+from anubad_corpora.core.errors import AnubadError
+from anubad_smt.reranking import RescoringEngine
+from anubad_smt.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from anubad.model.pipeline import Pipeline
+
+__all__ = ["PRESETS", "load", "train"]
+
+
+def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+    """`settings` are the phrase-based engine's, and `job.minutes` is for the neural one alone."""
+    from anubad.engines.smt_stages import Stages
+
+    if job.rescore:
+        raise AnubadError("a hybrid is rescored by its neural model; it cannot take --rescore")
+    base = job.neural_base()
+    smt.train(pipeline, replace(job, minutes=None, start_from=None), settings)
+    if base:
+        for name, stage in base.stages.items():
+            if name not in ("prepare", "shortlist", "evaluate"):
+                pipeline.run(name, partial(_copy, stage), needs=[stage])
+    else:
+        neural = Job(job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes)
+        # Scoring needs every output, so a shortlist would go unused.
+        ctx_nmt.train(pipeline, neural, replace(ctx_nmt.PRESETS["default"], shortlist=0))
+
+    def rescore(_: Path) -> dict[str, Any]:
+        untuned = load(pipeline.model("hybrid", job.pair, asdict(settings)), job.threads)
+        return Stages(job, settings, pipeline.stages).rescore(untuned)
+
+    pipeline.run("rescore", rescore, asdict(settings), list(pipeline.stages.values()))
+
+
+def load(model: Model, threads: int) -> RescoringEngine:
+    network = ctx_nmt.load(replace(model, settings=asdict(ctx_nmt.PRESETS["default"])), threads)
+    return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score_subwords)
+
+
+def _copy(stage: Stage, folder: Path) -> dict[str, Any]:
+    for name in stage.files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(stage.folder / name, folder / name)
+    return stage.summary

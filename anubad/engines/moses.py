@@ -1,0 +1,38 @@
+"""A model that Moses trained. It has one stage of its own, which converts Moses's files."""
+
+from anubad.model.manifest import Model
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.decode.decoder import Decoder, SearchSettings
+from anubad_smt.engine import PhraseEngine
+from anubad_smt.features.standard import Layout
+from anubad_smt.lm.ensemble import load_ensemble
+from anubad_smt.moses.escapes import unescape
+from anubad_smt.online.phrase_table import Memory
+from anubad_smt.phrases.table import load_table
+from anubad_smt.unknown.source import Analyser
+
+PRESETS = {"default": SearchSettings()}
+
+STAGE = "import"
+TABLE, SHORTLIST = "phrases.bin", "shortlist.bin"
+
+
+def load(model: Model, threads: int) -> PhraseEngine:
+    stage, settings = model.stages[STAGE], SearchSettings(**model.settings)
+    is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
+    table = load_table(stage.folder / (SHORTLIST if is_enough else TABLE))
+    _accept_unescaped(table.source_words)
+    _, models, maps = load_ensemble(stage.folder, stage.files)
+    if any(ids is None for ids in maps):
+        raise AnubadError(f"{model.folder} lacks a word map; import it again")
+    layout = Layout(len(models), table.score_count)
+    weights = layout.vector(stage.summary["weights"])
+    decoder = Decoder(table, table.target_words, models, maps, weights, settings)
+    return PhraseEngine(decoder, Analyser(), Memory(None), threads)
+
+
+def _accept_unescaped(words: Vocabulary) -> None:
+    """Let `l'` find `l&apos;`, so that the input need not come from Moses's own tokeniser."""
+    for word in [word for word in words.words if "&" in word]:
+        words.setdefault(unescape(word), words[word])

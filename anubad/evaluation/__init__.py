@@ -1,0 +1,1 @@
+"""Scoring translations and models (Koehn 2010, chapter 8)."""

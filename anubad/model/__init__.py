@@ -1,0 +1,1 @@
+"""The model folder: its manifest, and the pipeline that builds its stages."""

@@ -1,0 +1,1 @@
+"""Translating streams of lines, locally or on a cluster."""

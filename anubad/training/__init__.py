@@ -1,0 +1,1 @@
+"""Training a model from a corpus, and reporting on it."""

@@ -1,0 +1,1 @@
+"""From a raw line to its translation: all that happens around an engine."""

@@ -1,0 +1,92 @@
+"""Translating through a middle language, by feeding one model's output to the next.
+
+A glossary term has no translation in the middle language, so it crosses as a placeholder. A
+correction of the whole chain belongs to neither model, so it applies only here.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import pairwise, tee
+
+from anubad.model.manifest import Model
+from anubad.offsets import Edit, Rewrite
+from anubad.tracing import Trace, compose, rewrite_target
+from anubad.translation.corrections import Corrections
+from anubad.translation.lines import Batches, Leg, Line
+from anubad.translation.traces import trace_correction
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text import languages
+
+_MARKER = re.compile(r"\{anubad\.term\.[a-j]+\}")
+_LETTERS = str.maketrans("0123456789", "abcdefghij")
+
+
+def check_chain(models: Sequence[Model]) -> None:
+    for first, second in pairwise(models):
+        if languages.base(first.pair.target) != languages.base(second.pair.source):
+            raise AnubadError(
+                f"cannot pivot from {first.folder} ({first.pair}) to {second.folder} "
+                f"({second.pair}): each model must read the language that the one before writes"
+            )
+
+
+def mark_terms(
+    glossary: Mapping[str, str], legs: int
+) -> tuple[list[dict[str, str]], dict[str, str]]:
+    """Each leg's glossary, and the term that each marker stands for."""
+    markers = [f"{{anubad.term.{str(n).translate(_LETTERS)}}}" for n in range(len(glossary))]
+    # A tokenised model protects nothing, so the later legs force the markers too.
+    later = [{marker: marker for marker in markers}] * (legs - 1)
+    terms = dict(zip(markers, glossary.values(), strict=True))
+    return [dict(zip(glossary, markers, strict=True)), *later], terms
+
+
+class Pivot:
+    def __init__(
+        self, legs: Sequence[Leg], terms: Mapping[str, str], corrections: Corrections | None
+    ) -> None:
+        self._legs, self._terms, self._corrections = legs, terms, corrections
+
+    def translate(self, batches: Batches) -> Iterator[list[str]]:
+        sources, current = tee(batches)
+        for leg in self._legs:
+            inputs, originals = tee(current)
+            current = map(_in_documents, leg.translate(inputs), originals)
+        for batch, outputs in zip(sources, current, strict=True):
+            found = self._corrected([text for text, _ in batch])
+            yield [
+                own or self._unmark(out[0]).text for own, out in zip(found, outputs, strict=True)
+            ]
+
+    def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
+        current, stages = iter(batches), []
+        for leg in self._legs:
+            inputs, originals = tee(current)
+            kept, passed = tee(leg.trace(inputs, alternatives if leg is self._legs[-1] else 0))
+            stages.append(kept)
+            current = map(_in_documents, ([t.text for t in own] for own in passed), originals)
+        for _, *traces in zip(current, *stages, strict=True):
+            found = self._corrected([trace.source for trace in traces[0]])
+            yield [
+                trace_correction(chain[0].source, own) if own else self._join(chain)
+                for own, *chain in zip(found, *traces, strict=True)
+            ]
+
+    def _join(self, traces: Sequence[Trace]) -> Trace:
+        trace = reduce(compose, traces)
+        others = [self._unmark(text).text for text in trace.alternatives]
+        return rewrite_target(trace, self._unmark(trace.text))._replace(alternatives=others)
+
+    def _corrected(self, lines: Sequence[str]) -> list[str | None]:
+        if self._corrections is None:
+            return [None] * len(lines)
+        return list(map(self._corrections.finder(self._corrections.in_force()), lines))
+
+    def _unmark(self, text: str) -> Rewrite:
+        found = _MARKER.finditer(text)
+        return Rewrite(text, [Edit(*m.span(), self._terms.get(m[0], m[0])) for m in found])
+
+
+def _in_documents(texts: Sequence[str], batch: Sequence[Line]) -> Sequence[Line]:
+    return [(text, document) for text, (_, document) in zip(texts, batch, strict=True)]

@@ -1,0 +1,80 @@
+"""Text that must pass through translation untouched: placeholders, URLs, addresses and tags.
+
+Each is swapped for a stand-in that the tokeniser leaves whole. The first stand-ins are `%s` and
+`%d`, because a model that has seen software strings knows what to do with the words around those.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+import regex
+
+from anubad.offsets import Span
+from anubad_corpora.text.tokenise import ADDRESS, URL
+
+RESERVED = "ↀ"  # marks verbatim text on its way to the output, so the user's own is protected
+
+_CONVERSION = r"[-+#0']{0,2}(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLzjt])?[a-zA-Z@]"
+_DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|edu|gov|io|(?:ac|co|gov|nic)\.in)\b(?!\.\w)"
+_PATH = r"/[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
+_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>"']+)"""
+_KINDS = {
+    "link": rf"(?:(?i:{URL})|(?<![\w.@-]){_DOMAIN}(?!@)(?:{_PATH})?)(?:(?<=/[^()\s]*\([^()\s]*)\))?"
+    rf"|(?<![\w.+-])(?:mailto:)?{ADDRESS}",
+    "named": r"%[A-Za-z_]\w{2,63}%(?![A-Za-z])|%[A-Z][A-Z0-9_]{2,}"
+    rf"|%(?:\d+\$|\(\w+\)){_CONVERSION}|(?<!\d)%\d\d?(?![\w$]|\.\d)"
+    r"|\$\(\w+\)|\$[A-Za-z_]\w*\$?|\$[1-9](?![.,]?\d)"
+    r"|\{\{[^{}]{1,80}\}\}|[$%#]?\{(?:[^\s{}:!][^\s{}]{0,80}| [^\s{}]{1,80} )\}"
+    r"|\{ ?(?:[$\"-]|[A-Z]+\()[^{}]{1,200}\}",  # Fluent
+    # These take their values, or pair up, by position.
+    "ordered": rf"(?<!\d)%{_CONVERSION}|%[sSd](?![\w'’])"  # after a digit, most are percentages
+    rf"|\{{(?:[:!][^\s{{}}]{{1,20}})?\}}"
+    rf"|</?[A-Za-z][\w:-]{{0,31}}(?:{_ATTRIBUTE}){{0,20}} ?/?>",
+    "symbol": rf"%%|&#?\w{{1,16}};|\b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b|{RESERVED}",
+    # The tokeniser cuts up dates, ranges and signed numbers, and the parts could change places.
+    "number": r"(?<!\d[.,:]?)\d++(?:[.,:]\d++)*+(?:[-–/]\d++(?:[.,:]\d++)*+)+"
+    r"|(?<![^\s(])[-−+]\d+(?:[.,:]\d+)*",
+}
+_HINT = re.compile(rf"[%${{<&@{RESERVED}]|[:\d]/|\.[A-Za-z]{{2}}|[-–−+]\d|[wW]\.\w")
+_COUNTS = re.compile(r"^%.*[diuf]$|count|num|total", re.IGNORECASE)
+
+
+class Protected(NamedTuple):
+    start: int
+    stop: int
+    kind: str  # a key of _KINDS
+
+
+def find_protected(text: str) -> list[Span]:
+    """The spans that a translation repeats exactly. Plain numbers are checked apart from these."""
+    return [(start, stop) for start, stop, _ in scan(text)]
+
+
+def scan(text: str) -> list[Protected]:
+    if not _HINT.search(text):
+        return []
+    return [Protected(*match.span(), str(match.lastgroup)) for match in _pattern().finditer(text)]
+
+
+def stand_ins(text: str, found: list[Protected]) -> Iterator[str]:
+    """A different token for each protected span."""
+    unused, numbers = {"%s", "%d"}, count()
+    for start, stop, kind in found:
+        own = text[start:stop]
+        is_count = kind == "number" or (kind != "link" and _COUNTS.search(own))
+        natural = "%d" if is_count else "%s"
+        neighbours = text[start - 1 : start] + text[stop : stop + 1]
+        would_merge = any(near.isascii() and near.isalnum() for near in neighbours)
+        if natural in unused and not would_merge and own[0] != "<" and kind != "symbol":
+            unused.remove(natural)
+            yield natural
+        else:
+            yield f"{{{next(numbers)}}}"
+
+
+@cache
+def _pattern() -> regex.Pattern[str]:
+    return regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))

@@ -1,0 +1,1 @@
+"""What every package shares: errors, files, arrays of words and the engine interface."""

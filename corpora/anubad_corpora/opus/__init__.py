@@ -1,0 +1,1 @@
+"""Public corpora from OPUS (Tiedemann 2012)."""

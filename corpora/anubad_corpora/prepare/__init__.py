@@ -1,0 +1,1 @@
+"""The first stage of training: tokenise, clean and split a corpus."""

@@ -1,0 +1,85 @@
+"""A corpus in tokenised batches, so that only one of them need be in memory."""
+
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array
+from anubad_corpora.sets.corpus import numbered_entries
+from anubad_corpora.sets.source_files import Part
+from anubad_corpora.text.accelerators import strip_accelerators
+from anubad_corpora.text.normalise import GLUE
+from anubad_corpora.text.processor import TextProcessor
+
+SENTENCE_BREAK = "\t"  # no token holds one
+_PAIRS = 10_000
+
+# What cleaning and splitting need to know of a pair. Lengths and keys are [source, target].
+MEASURES = np.dtype([("length", "i4", 2), ("key", "i8", 2), ("document", "i4")])
+
+
+class Batch(NamedTuple):
+    """Consecutive pairs of one file, or of one sheet."""
+
+    place: str
+    lines: Sequence[int]
+    origins: Sequence[str]
+    documents: Sequence[int]
+    raw: list[Sequence[str]]  # [side][pair]
+    tokens: list[list[str]]  # [side][pair], with sentence breaks; no accelerators, not truecased
+
+    def measure(self) -> Array:
+        measures = np.zeros(len(self.lines), MEASURES)
+        measures["document"] = self.documents
+        for side, lines in enumerate(self.tokens):
+            spaces = [line.count(" ") + line.count(SENTENCE_BREAK) + bool(line) for line in lines]
+            measures["length"][:, side] = spaces
+            measures["key"][:, side] = _keys(lines)
+        return measures
+
+
+def read_batches(parts: Sequence[Part], processors: Sequence[TextProcessor]) -> Iterator[Batch]:
+    for (part, sheet), rows in groupby(numbered_entries(parts), lambda row: (row[0], row[1].sheet)):
+        while batch := list(islice(rows, _PAIRS)):
+            source, target, lines, _, origins, _ = zip(*map(itemgetter(1), batch), strict=True)
+            sides: Iterable[Sequence[str]] = source, target
+            if not processors[0].tokenized:
+                sides = zip(*map(strip_accelerators, source, target), strict=True)
+            tokens = [
+                [SENTENCE_BREAK.join(processor.split(line)) for line in side]
+                for processor, side in zip(processors, sides, strict=True)
+            ]
+            place = part.name if sheet is None else f"{part.name}, sheet {sheet}"
+            origins = tuple(origin or part.name for origin in origins)
+            yield Batch(place, lines, origins, [row[2] for row in batch], [source, target], tokens)
+
+
+def measure_all(batches: Iterable[Batch]) -> Array:
+    return np.concatenate([np.zeros(0, MEASURES), *(batch.measure() for batch in batches)])
+
+
+class Spool:
+    """Batches kept in a nameless temporary file, for a second pass by the same process."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._count = 0
+
+    def add(self, batch: Batch) -> None:
+        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+
+def _keys(lines: list[str]) -> list[int]:
+    """Equal for lines that differ only in case or spacing; 0 for an empty one."""
+    text = "\n".join(lines).lower().encode()
+    text = text.replace(GLUE.encode(), b"").translate(None, b" \t")
+    return list(map(hash, text.split(b"\n")))

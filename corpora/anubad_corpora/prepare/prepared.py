@@ -1,0 +1,58 @@
+"""The folder that the first stage of both engines writes: a tokenised, cleaned, split corpus."""
+
+from collections.abc import Collection
+from fnmatch import fnmatch
+from pathlib import Path
+
+from anubad_corpora.core.files import read_aligned, read_lines, write_lines
+from anubad_corpora.sets.corpus import Parallel
+from anubad_corpora.text.processor import TextProcessor
+
+
+class Prepared:
+    """The folder that `anubad_corpora.prepare.stage.prepare` writes.
+
+    Given the names of the `files` that it wrote, no other file in the folder is taken for a set.
+    """
+
+    def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
+        self.folder, self._files = folder, files
+
+    def has(self, name: str) -> bool:
+        return f"{name}.source" in self._names()
+
+    def sentences(self, name: str) -> Parallel:
+        """A set as the engines see it: tokens, and no empty side. Empty if there is none."""
+        if not self.has(name):
+            return Parallel([], [], [])
+        return Parallel(*read_aligned(*self._paths(name)))
+
+    def raw(self, name: str) -> Parallel:
+        """A held-out set as the user wrote it, for scoring."""
+        return Parallel(*read_aligned(*self._paths(f"raw.{name}")))
+
+    def origins(self) -> list[str]:
+        """For each training pair, its line of a `.origin` file, or else the name of its file."""
+        return read_lines(self.folder / "train.origin")
+
+    def held_out(self) -> list[str]:
+        names = (name for name in self._names() if fnmatch(name, "raw.*.source"))
+        return sorted(name.removeprefix("raw.").removesuffix(".source") for name in names)
+
+    def processors(self) -> tuple[TextProcessor, TextProcessor]:
+        source, target = (self.folder / f"text.{side}.json" for side in ("source", "target"))
+        return TextProcessor.load(source), TextProcessor.load(target)
+
+    def write_processors(self, source: TextProcessor, target: TextProcessor) -> None:
+        source.save(self.folder / "text.source.json")
+        target.save(self.folder / "text.target.json")
+
+    def write(self, name: str, parallel: Parallel) -> None:
+        for path, lines in zip(self._paths(name), parallel, strict=True):
+            write_lines(path, lines)
+
+    def _names(self) -> Collection[str]:
+        return [path.name for path in self.folder.iterdir()] if self._files is None else self._files
+
+    def _paths(self, name: str) -> list[Path]:
+        return [self.folder / f"{name}.{part}" for part in ("source", "target", "docs")]

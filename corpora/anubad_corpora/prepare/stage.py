@@ -1,0 +1,206 @@
+"""The first stage of both engines: read, tokenise, clean and split a corpus.
+
+One pass tokenises and measures every pair. What becomes of each is decided from the measures
+alone, and a second pass truecases and writes. Memory holds a few numbers for each pair.
+"""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import encode_lines
+from anubad_corpora.core.progress import bar, say
+from anubad_corpora.core.ragged import Array
+from anubad_corpora.prepare import cleaning
+from anubad_corpora.prepare.batches import SENTENCE_BREAK, Batch, Spool, measure_all, read_batches
+from anubad_corpora.prepare.held_out import is_common, split_off
+from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.sets.corpus import Sets, one_line
+from anubad_corpora.sets.source_files import Part
+from anubad_corpora.text.languages import Pair
+from anubad_corpora.text.processor import TextProcessor
+
+_FILES_NAMED = 12
+
+
+def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, Any]:
+    """Write a `Prepared` folder and return what the corpus holds and what was dropped."""
+    processors = [TextProcessor(language, tokenized) for language in pair]
+    given = {name: list(read_batches(sets[name], processors)) for name in sets if name != "train"}
+    given = {name: batches for name, batches in given.items() if _has_text(batches)}
+    missing = [kind for kind in ("dev", "test") if not any(n.startswith(kind) for n in given)]
+    reserved = {name: measure_all(batches) for name, batches in given.items()}
+    with ExitStack() as stack:
+        spool = Spool(stack.enter_context(tempfile.TemporaryFile(dir=folder)))
+        sizes: Counter[str] = Counter()
+        measures = measure_all(_first_pass(sets["train"], processors, spool, sizes, bool(missing)))
+        _report_files(sizes, given)
+        faults, chosen = _decide(measures, reserved.values(), missing)
+        output = _Output(folder, processors, stack)
+        _second_pass(spool, faults, chosen, output)
+        if not chosen["train"].any():
+            files = " and ".join(str(path) for part in sets["train"][:3] for path in part.sides)
+            raise AnubadError(f"no usable pair in {files}")
+        for name, batches in given.items():
+            for batch in batches:
+                output.write_held_out(name, batch, range(len(batch.lines)))
+    for name in missing:
+        if output.pairs[name]:
+            say(f"Set aside {output.pairs[name]:,} pairs as {name}")
+    Prepared(folder).write_processors(*processors)
+    return {
+        "files": dict(sizes),
+        "read": len(measures),
+        "dropped": dict(output.dropped.counts),
+        "pairs": dict(output.pairs),
+        "words": measures["length"][chosen["train"]].sum(axis=0).tolist(),
+        # The held-out source lines that the training files had too, until we dropped them.
+        "in_training": {
+            name: int(np.isin(found["key"][:, 0], measures["key"][:, 0]).sum())
+            for name, found in reserved.items()
+        },
+    }
+
+
+def _has_text(batches: list[Batch]) -> bool:
+    return any(any(batch.tokens[0]) for batch in batches)
+
+
+def _first_pass(
+    parts: Sequence[Part],
+    processors: Sequence[TextProcessor],
+    spool: Spool,
+    sizes: Counter[str],
+    keep_raw: bool,
+) -> Iterator[Batch]:
+    with bar(None, "prepare", "pair") as progress:
+        for batch in read_batches(parts, processors):
+            for processor, lines in zip(processors, batch.tokens, strict=True):
+                processor.observe(s for line in lines for s in line.split(SENTENCE_BREAK))
+            spool.add(batch if keep_raw else batch._replace(raw=[]))
+            sizes[batch.place] += len(batch.lines)
+            progress.update(len(batch.lines))
+            yield batch
+    for processor in processors:
+        processor.learn_casing()
+
+
+def _report_files(sizes: Counter[str], given: dict[str, list[Batch]]) -> None:
+    for place, size in sizes.most_common(_FILES_NAMED):
+        say(f"Read {size:,} pairs from {place}")
+    if len(sizes) > _FILES_NAMED:
+        say(f"Read {sizes.total():,} pairs in all, from {len(sizes):,} files")
+    for name, batches in given.items():
+        places = ", ".join(dict.fromkeys(batch.place for batch in batches))
+        say(f"Using {places} as {name}")
+
+
+def _decide(
+    measures: Array, reserved: Iterable[Array], missing: list[str]
+) -> tuple[Array, dict[str, Array]]:
+    """Each pair's fault, and for each set a mask of the pairs that go to it."""
+    faults = cleaning.find_faults(measures)
+    for held_out in reserved:
+        copies = (faults == cleaning.SOUND) & cleaning.shares_a_line(measures, held_out)
+        faults[copies] = cleaning.HELD_OUT
+    usable = np.flatnonzero(faults == cleaning.SOUND)
+    chosen = {"train": faults == cleaning.SOUND}
+    split = split_off(measures["document"][usable], missing)
+    common = is_common(measures["key"][usable]) if split else np.zeros(0, bool)
+    for name, taken in split.items():
+        if common[taken].all():  # nothing can be held out, so nothing is taken from training
+            continue
+        chosen[name] = chosen["train"] & np.isin(np.arange(len(measures)), usable[taken])
+        chosen["train"] &= ~chosen[name]
+        spared = usable[taken[common[taken]]]
+        faults[spared], chosen[name][spared] = cleaning.COMMON, False
+        copies = chosen["train"] & cleaning.shares_a_line(measures, measures[chosen[name]])
+        faults[copies], chosen["train"][copies] = cleaning.HELD_OUT, False
+    return faults, {name: mask for name, mask in chosen.items() if name == "train" or mask.any()}
+
+
+def _second_pass(spool: Spool, faults: Array, chosen: dict[str, Array], output: "_Output") -> None:
+    start = 0
+    for batch in spool:
+        here = slice(start, start + len(batch.lines))
+        output.write_dropped(batch, faults[here])
+        for name, mask in chosen.items():
+            write = output.write_training if name == "train" else output.write_held_out
+            write(name, batch, np.flatnonzero(mask[here]).tolist())
+        start = here.stop
+    for reason, count in output.dropped.counts.items():
+        say(f"Dropped {count:,} ({reason}): {output.dropped.where(reason)}")
+
+
+class _Output:
+    """The files of a `Prepared` folder, growing a batch at a time."""
+
+    def __init__(self, folder: Path, processors: Sequence[TextProcessor], stack: ExitStack) -> None:
+        self._folder, self._processors, self._stack = folder, processors, stack
+        self._files: dict[str, BinaryIO] = {}
+        self._documents: dict[str, _Documents] = {}
+        self.pairs: Counter[str] = Counter()
+        self.dropped = cleaning.Tally()
+        self._append("dropped.tsv", ["file\tline\treason"])
+
+    def write_training(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+        self._write_tokens(name, batch, rows)
+        self._append(f"{name}.origin", [batch.origins[row] for row in rows])
+
+    def write_held_out(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+        raw = [[one_line(side[row]) for row in rows] for side in batch.raw]
+        self._write_set(f"raw.{name}", batch, rows, raw)
+        source, target = batch.tokens
+        self._write_tokens(name, batch, [row for row in rows if source[row] and target[row]])
+
+    def write_dropped(self, batch: Batch, faults: Array) -> None:
+        rows = np.flatnonzero(faults).tolist()
+        found = [(batch.lines[row], cleaning.REASONS[faults[row]]) for row in rows]
+        self._append("dropped.tsv", [f"{batch.place}\t{line}\t{why}" for line, why in found])
+        for line, reason in found:
+            self.dropped.add(reason, batch.place, line)
+
+    def _write_tokens(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+        sides = [
+            [" ".join(map(processor.truecase, side[row].split(SENTENCE_BREAK))) for row in rows]
+            for processor, side in zip(self._processors, batch.tokens, strict=True)
+        ]
+        self._write_set(name, batch, rows, sides)
+        self.pairs[name] += len(rows)
+
+    def _write_set(
+        self, name: str, batch: Batch, rows: Sequence[int], sides: list[list[str]]
+    ) -> None:
+        self._append(f"{name}.source", sides[0])
+        self._append(f"{name}.target", sides[1])
+        self._append(f"{name}.docs", self._documents.setdefault(name, _Documents()).of(batch, rows))
+
+    def _append(self, name: str, lines: list[str]) -> None:
+        if name not in self._files:
+            self._files[name] = self._stack.enter_context((self._folder / name).open("wb"))
+        self._files[name].write(encode_lines(lines))
+
+
+class _Documents:
+    """Numbers one set's documents. A gap starts a new one: what follows it has no context."""
+
+    def __init__(self) -> None:
+        self._seen = 0  # pairs in the batches so far, whether in this set or not
+        self._expected = (-1, -1)
+        self._number = -1
+
+    def of(self, batch: Batch, rows: Sequence[int]) -> list[str]:
+        numbers = []
+        for row in rows:
+            position, document = self._seen + row, batch.documents[row]
+            self._number += (position, document) != self._expected
+            self._expected = position + 1, document
+            numbers.append(str(self._number))
+        self._seen += len(batch.lines)
+        return numbers

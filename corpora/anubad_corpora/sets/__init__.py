@@ -1,0 +1,1 @@
+"""Finding a corpus's train, dev and test sets among the user's files."""

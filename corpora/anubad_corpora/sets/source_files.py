@@ -1,0 +1,49 @@
+"""One source of a corpus: a file of pairs, or two files of lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from anubad_corpora.core.progress import say
+from anubad_corpora.formats.entries import OtherLanguagesError, orient_by_script
+from anubad_corpora.formats.readers import Entry, Reading, line_entries, stream_pairs
+from anubad_corpora.text.languages import Pair
+
+
+class Part(NamedTuple):
+    name: str  # its first file, without the folders above the corpus: this goes into the model
+    sides: tuple[Path, ...]  # one file, or the source's and the target's
+    pair: Pair
+    reading: Reading
+    documents: Path | None = None
+    origins: Path | None = None
+    in_folder: bool = False  # found by us, and not named by the user
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.sides, *filter(None, [self.documents, self.origins])]
+
+    def entries(self) -> Iterator[Entry]:
+        try:
+            entries = self._read()
+            if (first := next(entries, None)) is None:
+                say(f"No pairs in {self.sides[0]}")
+            else:
+                yield first
+                yield from entries
+        except OtherLanguagesError as error:
+            if not self.in_folder:
+                raise
+            say(f"Skipped: {error}")
+
+    def describe(self) -> list[object]:
+        """Everything but the files' contents that decides what `entries` yields."""
+        names = [path.name for path in self.files]
+        return [self.name, names, self.reading.encoding, self.reading.columns]
+
+    def _read(self) -> Iterator[Entry]:
+        if len(self.sides) == 1:
+            return stream_pairs(self.sides, self.pair, self.reading)
+        source, target = self.sides
+        lines = line_entries(source, target, self.reading.encoding, self.documents, self.origins)
+        return orient_by_script(lines, self.pair)

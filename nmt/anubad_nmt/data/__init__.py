@@ -1,0 +1,1 @@
+"""From sentences to training examples: subwords, context and batches."""

@@ -1,0 +1,117 @@
+"""Encoded sentence pairs in document order, and the batches of one epoch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from anubad_corpora.core.ragged import offsets_of
+from anubad_nmt.config import Config
+from anubad_nmt.data.context import Example, compose, reference_rate
+from anubad_nmt.data.placeholder_pairs import with_slots
+from anubad_nmt.data.subwords import EMPTY, Ids
+from anubad_nmt.settings import Settings
+
+_TEXTS = ("source", "target", "predicted", "twins")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    source: list[Ids]
+    target: list[Ids]
+    predicted: list[Ids]  # the sentence model's translation; empty where none was made
+    twins: list[Ids]  # words that a slot may replace, from `find_twins`
+    follows: NDArray[np.bool_]  # (sentences,) whether the line before is the previous sentence
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def target_tokens(self) -> int:
+        return sum(map(len, self.target)) + len(self)
+
+    def select(self, lines: Sequence[int]) -> "Corpus":
+        """These lines, in order. One whose previous sentence is left out loses its context."""
+        texts = {name: [getattr(self, name)[i] for i in lines] for name in _TEXTS}
+        adjacent = np.diff(lines, prepend=-2) == 1
+        return Corpus(**texts, follows=self.follows[list(lines)] & adjacent)
+
+    def draw_slots(self, share: float, random: np.random.Generator) -> dict[int, list[Ids]]:
+        """That share of the pairs, by line, with slots; but half at most of those with twins."""
+        lines = np.flatnonzero([len(twins) for twins in self.twins])
+        count = min(round(share * len(self)), len(lines) // 2)
+        return {
+            line: with_slots(self.source[line], self.target[line], self.twins[line], random)
+            for line in random.permutation(lines)[:count].tolist()
+        }
+
+    def examples(
+        self, config: Config, use_reference: NDArray[np.bool_], slotted: Mapping[int, list[Ids]]
+    ) -> list[Example]:
+        """Every sentence with its context, which is the reference where there is no prediction."""
+        examples = []
+        for line, pair in enumerate(zip(self.source, self.target, strict=True)):
+            source, target = slotted.get(line, pair)
+            context = previous_target = EMPTY
+            if self.follows[line]:
+                context = previous_target = self.target[line - 1]
+                if config.side == "source":
+                    context = self.source[line - 1]
+                elif not use_reference[line] and len(self.predicted[line - 1]):
+                    context = self.predicted[line - 1]
+            examples.append(compose(config, source, context, target, previous_target))
+        return examples
+
+    def to_tensors(self) -> dict[str, Tensor]:
+        arrays: dict[str, np.ndarray] = {"follows": self.follows.copy()}
+        for name in _TEXTS:
+            sentences = getattr(self, name)
+            arrays[name] = np.concatenate([EMPTY, *sentences])
+            arrays[f"{name}_offsets"] = offsets_of([len(ids) for ids in sentences])
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "Corpus":
+        def sentences(name: str) -> list[Ids]:
+            values, offsets = tensors[name].numpy(), tensors[f"{name}_offsets"].tolist()
+            return [values[start:end] for start, end in pairwise(offsets)]
+
+        return cls(**{name: sentences(name) for name in _TEXTS}, follows=tensors["follows"].numpy())
+
+
+def epoch_batches(
+    corpus: Corpus, config: Config, settings: Settings, epoch: int, seed: Sequence[int]
+) -> list[list[Example]]:
+    """Draw each sentence's context and the order of batches. Epochs count from 1."""
+    random = np.random.default_rng([*seed, epoch])
+    rates = {"sampled": reference_rate(epoch, settings.k), "predicted": 0.0}
+    use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
+    examples = corpus.examples(config, use_reference, corpus.draw_slots(settings.slots, random))
+    # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
+    # and batches of mixed lengths are better samples of the corpus.
+    band = np.maximum(2, -(-_lengths(examples) // 8))
+    order = np.lexsort((random.random(len(examples)), band))
+    batches = _fill(examples, order, settings.batch_tokens)
+    return [[examples[i] for i in batches[number]] for number in random.permutation(len(batches))]
+
+
+def sorted_batches(examples: Sequence[Example], tokens: int) -> list[list[int]]:
+    """Indices of `examples`, shortest first, in batches of about so many tokens."""
+    return _fill(examples, np.argsort(_lengths(examples), kind="stable"), tokens)
+
+
+def _lengths(examples: Sequence[Example]) -> NDArray[np.int64]:
+    return np.array([max(len(one.source), len(one.target)) for one in examples], np.int64)
+
+
+def _fill(examples: Sequence[Example], order: NDArray[np.intp], tokens: int) -> list[list[int]]:
+    """Cut `order` into batches that have nearly the same number of tokens."""
+    if len(order) == 0:
+        return []
+    totals = np.cumsum(_lengths(examples)[order])
+    batch = (totals - 1) * -(-totals[-1] // tokens) // totals[-1]
+    return [part.tolist() for part in np.split(order, np.flatnonzero(np.diff(batch)) + 1)]

@@ -1,0 +1,84 @@
+"""Teaching the network to carry slots: a few training pairs have twin words replaced by one.
+
+Twins are a source and a target word that surely translate each other: they are spelled alike, or
+they keep to the same sentences, by Dice's coefficient 2 c(s, t) / (c(s) + c(t)). Most words have
+no twin, and few are needed, so this takes the place of a word aligner.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anubad_nmt.data.subwords import EMPTY, FIRST_SLOT, SLOTS, Ids, Subwords
+
+_LEAST_DICE = 0.4
+_LEAST_TOGETHER = 3
+_COMMONEST = 0.2  # a word in more of the sentences than this is grammar, and no term is like it
+_MOST_CELLS = 6_000_000  # (source word, target word) pairs; a larger corpus is sampled
+
+Spans = dict[int, tuple[int, int]]  # a word's number, and the subwords that it covers
+
+
+def find_twins(source: Sequence[Ids], target: Sequence[Ids], subwords: Subwords) -> list[Ids]:
+    """Each pair's twins, as source start, source stop, target start, target stop, end to end."""
+    cells = sum(len(one) * len(other) for one, other in zip(source, target, strict=True))
+    lines = range(0, len(source), cells // _MOST_CELLS + 1)
+    numbers: dict[bytes, int] = {}
+    sources, targets = (
+        [_single_words(side[line], subwords, numbers) for line in lines]
+        for side in (source, target)
+    )
+    partners = _partners(sources, targets, len(numbers))
+    twins = [EMPTY] * len(source)
+    for line, source_words, target_words in zip(lines, sources, targets, strict=True):
+        found: list[int] = []
+        for word, span in source_words.items():
+            if partners.get(word, word) in target_words:
+                found += [*span, *target_words.pop(partners.get(word, word))]
+        twins[line] = np.array(found, np.int32)
+    return twins
+
+
+def with_slots(source: Ids, target: Ids, twins: Ids, random: np.random.Generator) -> list[Ids]:
+    """The pair with some of its twins replaced, by slots in any order."""
+    spans = random.permutation(twins.reshape(-1, 2, 2))[: min(SLOTS, random.geometric(0.4))]
+    slots = (FIRST_SLOT + random.permutation(SLOTS)).tolist()
+    pair = []
+    for side, ids in enumerate((source.tolist(), target.tolist())):
+        places = zip(spans[:, side].tolist(), slots, strict=False)
+        for (start, stop), slot in sorted(places, reverse=True):
+            ids[start:stop] = [slot]
+        pair.append(np.array(ids, np.int32))
+    return pair
+
+
+def _single_words(ids: Ids, subwords: Subwords, numbers: dict[bytes, int]) -> Spans:
+    """The words that come only once in a sentence."""
+    spans = list(pairwise([*subwords.word_starts(ids).tolist(), len(ids)]))
+    words = [numbers.setdefault(ids[start:stop].tobytes(), len(numbers)) for start, stop in spans]
+    counts = Counter(words)
+    return {word: span for word, span in zip(words, spans, strict=True) if counts[word] == 1}
+
+
+def _partners(sources: list[Spans], targets: list[Spans], words: int) -> dict[int, int]:
+    """The target word of the source words that have a sure one; -1 for the commonest."""
+    source_ids, target_ids = ([_ids(spans) for spans in side] for side in (sources, targets))
+    cells = [(s[:, None] * words + t).ravel() for s, t in zip(source_ids, target_ids, strict=True)]
+    keys, together = np.unique(np.concatenate(cells), return_counts=True)
+    source_counts, target_counts = (
+        np.bincount(np.concatenate(side), minlength=words) for side in (source_ids, target_ids)
+    )
+    source, target = np.divmod(keys, words)
+    dice = 2 * together / (source_counts[source] + target_counts[target])
+    sure = np.flatnonzero((dice >= _LEAST_DICE) & (together >= _LEAST_TOGETHER))
+    sure = sure[np.argsort(dice[sure], kind="stable")]  # so that each word's best comes last
+    common = np.flatnonzero(source_counts > _COMMONEST * len(sources)).tolist()
+    best = dict(zip(source[sure].tolist(), target[sure].tolist(), strict=True))
+    return best | dict.fromkeys(common, -1)
+
+
+def _ids(spans: Spans) -> NDArray[np.int64]:
+    return np.fromiter(spans, np.int64, len(spans))

@@ -1,0 +1,134 @@
+"""One Transformer for every system in the paper.
+
+Source, context and target share one embedding, which is also the output layer. That layer covers
+only `outputs`, the subwords that the target side of the corpus uses: with two scripts, half of a
+joint vocabulary can never be a right answer.
+"""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from anubad_nmt.config import Config
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.subwords import START, UNKNOWN, Ids
+from anubad_nmt.network.dropout import Dropout
+from anubad_nmt.network.hardware import keep_freed_memory
+from anubad_nmt.network.layers import DecoderLayer, Encoded, Encoder, History, LayerNorm, Memory
+from anubad_nmt.network.packing import Heads, Layout
+
+
+class Transformer(nn.Module):
+    outputs: Tensor  # int64 (outputs,) sorted subword ids, beginning with the symbols
+    frequencies: Tensor  # float32 (width / 2,) of the position encoding
+
+    def __init__(self, config: Config, outputs: Tensor) -> None:
+        super().__init__()
+        keep_freed_memory()
+        self.config = config
+        self.precision = torch.float32
+        self.dropout = Dropout()
+        self.embedding = nn.Parameter(
+            torch.randn(config.vocabulary, config.width) * config.width**-0.5
+        )
+        self.encoder = Encoder(config, config.encoder_layers, self.dropout)
+        context_layers = config.context_layers if config.has_context_encoder else 0
+        if context_layers:
+            self.context_encoder = Encoder(config, context_layers, self.dropout)
+        self.decoder = nn.ModuleList(
+            DecoderLayer(config, self.dropout, reads_context=from_top <= context_layers)
+            for from_top in range(config.decoder_layers, 0, -1)
+        )
+        self.decoder_norm = LayerNorm(config.width)
+        self.register_buffer("outputs", outputs)
+        frequencies = 10_000 ** -(torch.arange(0, config.width, 2) / config.width)
+        self.register_buffer("frequencies", frequencies, persistent=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.embedding.device
+
+    def forward(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+        """The state that predicts each target token, then filler rows; and the output layer."""
+        target = self.shifted_targets(examples)
+        states = self.embed(target.tokens, target.positions)
+        histories = [partial(Memory, mask=target.future())] * len(self.decoder)
+        return self.decode(states, target, histories, self.encode(examples)), self.output_layer()
+
+    def shifted_targets(self, examples: Sequence[Example]) -> Layout:
+        """What the decoder reads: START, then each target token but the last."""
+        shifted = [np.concatenate([_START, example.target[:-1]]) for example in examples]
+        return Layout(shifted, self.config.heads, self.device)
+
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        angles = positions[:, None] * self.frequencies
+        words = nn.functional.embedding(tokens, self.embedding)
+        states = torch.cat([angles.sin(), angles.cos()], 1).add(words, alpha=self.config.width**0.5)
+        return self.dropout(states.to(self.precision))
+
+    def encode(self, examples: Sequence[Example]) -> list[Encoded]:
+        """Run the encoders, and project their states for each decoder layer."""
+        sources, first_positions, contexts, _ = zip(*examples, strict=True)
+        source = Layout(sources, self.config.heads, self.device, first_positions)
+        source_states = self.encoder(self.embed(source.tokens, source.positions), source)
+        if self.config.has_context_encoder:
+            context = Layout(contexts, self.config.heads, self.device)
+            embedded = self.embed(context.tokens, context.positions)
+            context_states = self.context_encoder(embedded, context)
+        return [
+            Encoded(
+                layer.source_attention.memory(source_states, source),
+                layer.context_attention.memory(context_states, context)
+                if layer.reads_context
+                else None,
+            )
+            for layer in self.decoder_layers()
+        ]
+
+    def decode(
+        self, states: Tensor, heads: Heads, histories: Sequence[History], encoded: Sequence[Encoded]
+    ) -> Tensor:
+        for layer, history, memories in zip(self.decoder, histories, encoded, strict=True):
+            states = layer(states, heads, history, memories)
+        normed: Tensor = self.decoder_norm(states)
+        return normed
+
+    def decoder_layers(self) -> Iterator[DecoderLayer]:
+        return cast(Iterator[DecoderLayer], iter(self.decoder))
+
+    def output_layer(self) -> Tensor:
+        """(outputs, width)"""
+        return self.embedding.index_select(0, self.outputs).to(self.precision)
+
+    def labels(self, examples: Sequence[Example]) -> Tensor:
+        """Each target token's row in the output layer, or UNKNOWN's if it has none."""
+        rows = torch.full((self.config.vocabulary,), UNKNOWN, device=self.device)
+        rows[self.outputs] = torch.arange(len(self.outputs), device=self.device)
+        tokens = np.concatenate([example.target for example in examples])
+        return rows[torch.from_numpy(tokens).to(self.device)]
+
+    def frozen(self, precision: torch.dtype) -> "Transformer":
+        """A copy for searching, whose matrices are rounded once and not at every use."""
+        copy = deepcopy(self).requires_grad_(False)
+        copy.precision = precision
+        for parameter in copy.parameters():
+            if parameter.ndim == 2 and parameter is not copy.embedding:
+                parameter.data = parameter.data.to(precision)
+        return copy
+
+    def start_from(self, other: "Transformer") -> None:
+        """Take every weight that `other` has. New context parts copy their source twins."""
+        weights = dict(other.named_parameters())
+        with torch.no_grad():
+            for name, parameter in self.named_parameters():
+                twin = name.replace("context_encoder", "encoder").replace("context_", "source_")
+                if name in weights or twin in weights:
+                    parameter.copy_(weights[name if name in weights else twin])
+
+
+_START: Ids = np.array([START], np.int32)

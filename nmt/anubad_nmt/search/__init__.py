@@ -1,0 +1,1 @@
+"""Using a trained network: beam search, its constraints, and scoring."""

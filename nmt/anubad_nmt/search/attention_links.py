@@ -1,0 +1,59 @@
+"""Word links, read off the decoder's attention to the source.
+
+It is summed over all heads and layers, at the step that writes the word. In networks this small
+that beat each single layer or came close, and the step that reads the word did far worse.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.corpus import sorted_batches
+from anubad_nmt.data.subwords import Subwords
+from anubad_nmt.network.layers import Memory
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.placeholders import Words, Written, encode_words
+
+Link = tuple[int, int]  # a source token and a target token
+Attention = NDArray[np.float32]  # (target subwords, source subwords), neither with END
+
+_BATCH_TOKENS = 2000
+
+
+@torch.inference_mode()
+def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Attention]:
+    found = {}
+    for numbers in sorted_batches(examples, _BATCH_TOKENS):
+        batch = [examples[number] for number in numbers]
+        target, encoded = model.shifted_targets(batch), model.encode(batch)
+        history = partial(Memory, mask=target.future())
+        states = model.embed(target.tokens, target.positions)
+        weights = []
+        for layer, memories in zip(model.decoder_layers(), encoded, strict=True):
+            normed = layer.source_norm(layer.look_back(states, target, history))
+            weights.append(layer.source_attention.weights(normed, target, memories.source).sum(1))
+            states = layer(states, target, history, memories)
+        grids = torch.stack(weights).sum(0).cpu().numpy()
+        for number, example, grid in zip(numbers, batch, grids, strict=False):
+            found[number] = grid[: len(example.target) - 1, : len(example.source) - 1]
+    return [found[number] for number in range(len(examples))]
+
+
+def link_words(
+    words: Words, output: Sequence[Written], attention: Attention, subwords: Subwords
+) -> Iterator[Link]:
+    """A forced token links to all of its term, and any other to the word most attended to."""
+    lengths = [len(ids) for ids in encode_words(words, subwords)]
+    free = [number for number, word in enumerate(words) if word.forced is None]
+    # Context that is concatenated comes first, on either side.
+    by_word = np.add.reduceat(attention[:, -sum(lengths) :], np.cumsum([0, *lengths[:-1]]), axis=1)
+    for place, token in enumerate(output):
+        if token.term:
+            yield from ((source, place) for source in token.term.tokens)
+        elif free:
+            best = by_word[np.array(token.from_end)][:, free].sum(0).argmax()
+            yield words[free[best]].tokens[0], place

@@ -1,0 +1,189 @@
+"""Beam search over a batch of sentences.
+
+A translation's score is its log probability over length ** length_penalty. A sentence is done
+when its best finished translation scores at least what its best open one does so far. Nothing in
+the search of one sentence depends on the others in its batch.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.corpus import sorted_batches
+from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.kv_cache import Cache, inherit
+from anubad_nmt.search.output_layer import GROUPS, Allowed, Outputs
+from anubad_nmt.search.placeholders import SlotGuard
+from anubad_nmt.search.repetition import LoopGuard
+from anubad_nmt.search.shortlist import Shortlist
+
+_SPARE_TOKENS = 6
+_BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
+
+
+class Hypothesis(NamedTuple):
+    ids: Ids  # without END
+    score: float
+    cut: bool  # it was ended by the length limit and not by the model
+
+
+class Search:
+    """Given a shortlist, each sentence chooses among about `listed` subwords."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        beam: int,
+        length_penalty: float = 1.0,
+        shortlist: Shortlist | None = None,
+        listed: int = 0,
+    ) -> None:
+        self._model, self._beam, self._length_penalty = model, beam, length_penalty
+        self.batch_tokens = max(1, _BATCH_TOKENS // beam)
+        self._vocabulary = Outputs(model, shortlist, listed)
+
+    def limit(self, example: Example) -> int:
+        """The most tokens that a translation may have: twice what its own source leads to."""
+        source_length = len(example.source) - 1 + example.first_position
+        return math.ceil(2 * self._model.config.length_ratio * source_length) + _SPARE_TOKENS
+
+    def __call__(
+        self, examples: Sequence[Example], fixed_length: int | None = None
+    ) -> list[Hypothesis]:
+        """The best translation of each example. `fixed_length` is for measuring speed."""
+        return [found[0] for found in self.ranked(examples, 1, fixed_length)]
+
+    def ranked(
+        self, examples: Sequence[Example], count: int, fixed_length: int | None = None
+    ) -> list[list[Hypothesis]]:
+        """The best so many translations of each example. An empty one fills any place left."""
+        found: dict[int, list[Hypothesis]] = {}
+        for numbers in sorted_batches(examples, self.batch_tokens):
+            batch = [examples[number] for number in numbers]
+            found.update(zip(numbers, self._search(batch, count, fixed_length), strict=True))
+        return [found[number] for number in range(len(examples))]
+
+    @torch.inference_mode()
+    def _search(
+        self, examples: Sequence[Example], count: int, fixed_length: int | None
+    ) -> list[list[Hypothesis]]:
+        limits = [fixed_length or self.limit(example) for example in examples]
+        beams = _Beams(self._model, examples, self._beam, limits, self._vocabulary.of(examples))
+        best = [[Hypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
+        for written in range(max(limits) + 1):
+            log_probabilities = self._predict(beams)
+            if written < (fixed_length or 1):
+                log_probabilities[:, :, END] = -math.inf
+            beams.extend(log_probabilities, at_limit=beams.limits <= written)
+
+            normalizer = (written + 1) ** self._length_penalty
+            for sentence, ids, score in beams.take_finished():
+                if score / normalizer > best[sentence][-1].score:
+                    cut = written == limits[sentence]
+                    best[sentence][-1] = Hypothesis(
+                        np.array(ids, np.int32), score / normalizer, cut
+                    )
+                    best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
+            if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
+                break
+        return best
+
+    def _predict(self, beams: "_Beams") -> Tensor:
+        """(sentences, beam, padded outputs) log probabilities of the next token."""
+        logits = beams.outputs.logits(beams.cache.advance(beams.tokens[:, :, -1]))
+        log_probabilities = torch.log_softmax(logits, -1, out=logits)
+        log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
+        if not self._model.config.translates_context:
+            log_probabilities[:, :, BREAK] = -math.inf
+        for guard in beams.guards:
+            guard.forbid(log_probabilities)
+        return log_probabilities
+
+
+class _Beams:
+    """The open hypotheses of the sentences still being searched. A dead one scores -inf."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        examples: Sequence[Example],
+        beam: int,
+        limits: list[int],
+        outputs: Allowed,
+    ) -> None:
+        count, device = len(examples), model.device
+        self.sentences = list(range(count))  # each one's place in `examples`
+        self._beam, self.outputs = beam, outputs
+        self.limits = torch.tensor(limits, device=device)
+        self.cache = Cache(model, model.encode(examples), count)
+        sources = [example.source for example in examples]
+        self.guards = LoopGuard(sources, device), SlotGuard(sources, device)
+        self.tokens = torch.full((count, 1, 1), START, device=device)
+        self.scores = torch.zeros((count, 1), device=device)
+
+    def extend(self, log_probabilities: Tensor, at_limit: Tensor) -> None:
+        if at_limit.any():
+            log_probabilities[at_limit, :, END + 1 :] = -math.inf
+        self.scores, parents, columns = best_continuations(
+            self.scores, log_probabilities, self._beam
+        )
+        tokens = self.outputs.ids(columns)[:, :, None]
+        self.tokens = torch.cat([inherit(self.tokens, parents), tokens], 2)
+        self.cache.follow(parents)
+        for guard in self.guards:
+            guard.follow(parents, columns)
+
+    def take_finished(self) -> list[tuple[int, list[int], float]]:
+        """(sentence, ids, score) of the hypotheses that have just ended, which then die."""
+        ended = self.tokens[:, :, -1] == END
+        if not ended.any():
+            return []
+        sentences = [self.sentences[place] for place in ended.nonzero()[:, 0].tolist()]
+        ids, scores = self.tokens[ended][:, 1:-1].tolist(), self.scores[ended].tolist()
+        self.scores[ended] = -math.inf
+        return list(zip(sentences, ids, scores, strict=True))
+
+    def drop_below(self, to_beat: list[float]) -> bool:
+        """End each sentence with no open hypothesis above its figure; say whether any is left."""
+        still_open = self.scores.amax(1) > torch.tensor(to_beat, device=self.scores.device)
+        self.scores[~still_open] = -math.inf
+        kept = still_open.nonzero()[:, 0]
+        # Closing the gaps copies the cache, so it waits until a quarter of the batch is done.
+        if 0 < len(kept) <= 0.75 * len(self.sentences):
+            self.sentences = [self.sentences[place] for place in kept.tolist()]
+            self.limits, self.outputs = self.limits[kept], self.outputs.keep(kept)
+            self.tokens, self.scores = self.tokens[kept], self.scores[kept]
+            self.cache.keep(kept)
+            for guard in self.guards:
+                guard.keep(kept)
+        return len(kept) > 0
+
+
+def best_continuations(
+    scores: Tensor, log_probabilities: Tensor, beam: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The score, parent and token, each (sentences, beam), of the best `beam` continuations.
+
+    The best k entries lie in the k groups with the best maxima, and a maximum is far cheaper
+    than a top-k, so only those groups are ranked.
+    """
+    # (sentences, parents, member, group)
+    by_group = log_probabilities.view(*scores.shape, -1, GROUPS)
+    chosen = _top(by_group.amax(2) + scores[:, :, None], beam)[1]
+    parents, group = chosen // GROUPS, chosen % GROUPS
+    sentences = torch.arange(len(scores), device=scores.device)[:, None]
+    members = by_group[sentences, parents, :, group] + scores.gather(1, parents)[:, :, None]
+    best, places = _top(members, beam)
+    which, member = places // members.shape[2], places % members.shape[2]
+    return best, parents.gather(1, which), member * GROUPS + group.gather(1, which)
+
+
+def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    flat = scores.flatten(1)
+    return flat.topk(min(count, flat.shape[1]))

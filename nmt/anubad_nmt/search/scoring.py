@@ -1,0 +1,100 @@
+"""The log probability of given translations, for rescoring and for contrastive tests.
+
+The candidates for one source mostly begin alike. They are merged into a prefix tree, and the
+decoder reads a tree as it would a sentence, with a mask that shows each node only its ancestors.
+The source and every shared prefix are then computed once.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.corpus import sorted_batches
+from anubad_nmt.data.subwords import START
+from anubad_nmt.network.hardware import linear
+from anubad_nmt.network.layers import Memory
+from anubad_nmt.network.packing import HIDDEN, Layout
+from anubad_nmt.network.transformer import Transformer
+
+_TREE_NODES = 192  # attention within a tree is quadratic, so a large one is cut up
+_BATCH_NODES = 1000
+
+
+class _Tree(NamedTuple):
+    example: Example  # its target is the token that each node reads
+    members: list[int]  # the candidates in it
+    paths: list[NDArray[np.intp]]  # for each, the node that predicts each of its tokens
+
+
+@torch.inference_mode()
+def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
+    """For each example, the log probability of each token of its target."""
+    trees, layer = list(_grow_trees(examples)), model.output_layer()
+    # All results are allocated first. Small blocks kept from each batch would stand between the
+    # freed logits, which the next batch then could not reuse: the heap grew by gigabytes.
+    scores = [np.empty(len(example.target), np.float32) for example in examples]
+    for numbers in sorted_batches([tree.example for tree in trees], _BATCH_NODES):
+        batch = [trees[number] for number in numbers]
+        members = [member for tree in batch for member in tree.members]
+        firsts = np.cumsum([0, *(len(tree.example.target) for tree in batch)])
+        paths = [first + p for first, tree in zip(firsts, batch, strict=False) for p in tree.paths]
+        nodes = torch.from_numpy(np.concatenate(paths)).to(model.device)
+        labels = model.labels([examples[member] for member in members])
+        logits = linear(_read(model, batch), layer)
+        tokens = logits.log_softmax(-1, dtype=torch.float32)[nodes, labels].cpu().numpy()
+        ends = np.cumsum([len(path) for path in paths])
+        for member, own in zip(members, np.split(tokens, ends[:-1]), strict=True):
+            scores[member][:] = own
+    return scores
+
+
+def _grow_trees(examples: Sequence[Example]) -> Iterator[_Tree]:
+    groups: dict[tuple[bytes, bytes], list[int]] = {}
+    for number, example in enumerate(examples):
+        groups.setdefault((example.source.tobytes(), example.context.tobytes()), []).append(number)
+    for group in groups.values():
+        # Sorted, a candidate shares more with the one before it than with any other so far.
+        waiting = sorted(((examples[n].target.tolist(), n) for n in group), reverse=True)
+        while waiting:
+            yield _grow_tree(examples[group[0]], waiting)
+
+
+def _grow_tree(example: Example, waiting: list[tuple[list[int], int]]) -> _Tree:
+    """Take candidates from the end of `waiting` until the tree is full."""
+    tokens, members, paths = [START], [], []
+    path, before = [0], waiting[-1][0][:0]
+    while waiting and (len(tokens) < _TREE_NODES or waiting[-1][0] == before):
+        target, number = waiting.pop()
+        # Only the last token is END, so two different targets part before either runs out.
+        pairs = enumerate(zip(target, before, strict=False))
+        shared = next((i for i, (a, b) in pairs if a != b), max(0, len(before) - 1))
+        fresh = target[shared:-1]
+        path = [*path[: shared + 1], *range(len(tokens), len(tokens) + len(fresh))]
+        tokens += fresh
+        members.append(number)
+        paths.append(np.array(path))
+        before = target
+    return _Tree(example._replace(target=np.array(tokens, np.int32)), members, paths)
+
+
+def _read(model: Transformer, trees: Sequence[_Tree]) -> Tensor:
+    """The decoder's state at every node, tree after tree, and then filler rows."""
+    layout = Layout([tree.example.target for tree in trees], model.config.heads, model.device)
+    mask = np.full((len(layout.mask), 1, layout.length, layout.length), HIDDEN, np.float32)
+    depths, first = np.zeros(len(layout.tokens), np.int64), 0
+    for place, tree in enumerate(trees):
+        for path in tree.paths:
+            mask[place, 0, path[:, None], path] = 0
+            depths[first + path] = np.arange(len(path))
+        first += len(tree.example.target)
+    # Nodes are numbered upwards along every path, so this hides the descendants.
+    history = partial(Memory, mask=torch.from_numpy(mask).to(model.device) + layout.future())
+    states = model.embed(layout.tokens, torch.from_numpy(depths).to(model.device))
+    encoded = model.encode([tree.example for tree in trees])
+    return model.decode(states, layout, [history] * len(encoded), encoded)

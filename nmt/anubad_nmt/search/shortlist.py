@@ -1,0 +1,102 @@
+"""The subwords that a sentence's translation is likely to need (Jean et al., 2015).
+
+The output layer is the dearest part of a search step, and nearly all of it is about words that
+have nothing to do with the sentence. A list is the commonest subwords, which all sentences share,
+and then the likeliest translations of the sentence's own. It is not the union over a batch, so a
+translation does not depend on its neighbours.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Ragged, ranges
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.subwords import SYMBOLS, Ids
+from anubad_nmt.network.files import Bundle
+
+_FILE = "shortlist.safetensors"
+_KEPT = 100  # translations of each subword
+_SMOOTHING = 2  # occurrences
+
+
+class Shortlist(NamedTuple):
+    targets: Tensor  # int32 [subword, place]: its likeliest translations
+    chances: Tensor  # float32 [subword, place]: 0 where it has no more
+    shares: Tensor  # float32 [subword]: of the target text
+
+    def commonest(self, outputs: Tensor, size: int) -> Tensor:
+        """Rows of `outputs`, the symbols among them."""
+        shares = self.shares[outputs]
+        shares[:SYMBOLS] = torch.inf
+        return shares.argsort(descending=True, stable=True)[:size]
+
+    def likeliest(self, examples: Sequence[Example], among: Tensor, size: int) -> Tensor:
+        """(sentences, size) of the subwords `among`."""
+        scores = self.shares.repeat(len(examples), 1)
+        sources = [example.source for example in examples]
+        owners, ids = _laid_flat(sources)
+        places = owners[:, None] * len(self.shares) + self.targets[ids]
+        scores.view(-1).index_add_(0, places.flatten(), self.chances[ids].flatten())
+        # A name is copied from the source, and a choice of word from the context.
+        scores[owners, ids] += 1
+        scores[_laid_flat([example.context for example in examples])] += 1
+        return among[np.argpartition(-scores[:, among].numpy(), size - 1)[:, :size]]
+
+    def joined(self, other: "Shortlist") -> "Shortlist":
+        """For a network that has learnt from both corpora."""
+        tables = (torch.hstack(both) for both in zip(self[:2], other[:2], strict=True))
+        return Shortlist(next(tables), next(tables), (self.shares + other.shares) / 2)
+
+    def save(self, folder: Path) -> None:
+        Bundle({}, self._asdict()).write(folder / _FILE)
+
+
+def learn_shortlist(
+    source: Ragged, target: Ragged, links: tuple[Ids, Ids], vocabulary: int
+) -> Shortlist:
+    """`links` holds the source and the target position of each link, counted through the text.
+
+    The pieces of a rare word are seldom all linked, so a link stands for its neighbours too.
+    """
+    starts = np.maximum(links[1] - 1, 0)
+    lengths = np.minimum(links[1] + 2, len(target.values)) - starts
+    near = target.values[ranges(starts, lengths)]
+    words = source.values[links[0]].astype(np.int64) * vocabulary
+    linked = np.concatenate([words + target.values[links[1]], np.repeat(words, lengths) + near])
+    keys, counts = np.unique(linked, return_counts=True)
+    order = np.lexsort((-counts, keys // vocabulary))
+    (sources, targets), counts = np.divmod(keys[order], vocabulary), counts[order]
+    places = np.arange(len(keys)) - np.searchsorted(sources, sources)
+    seen = np.bincount(source.values, minlength=vocabulary) + _SMOOTHING
+    kept = places < _KEPT
+
+    def table(values: NDArray[np.generic], dtype: type) -> Tensor:
+        dense: NDArray[np.generic] = np.zeros((vocabulary, _KEPT), dtype)
+        dense[sources[kept], places[kept]] = values[kept]
+        return torch.from_numpy(dense)
+
+    shares = np.bincount(target.values, minlength=vocabulary) / len(target.values)
+    chances = table(counts / seen[sources], np.float32)
+    return Shortlist(table(targets, np.int32), chances, torch.from_numpy(shares).float())
+
+
+def load_shortlist(folder: Path, vocabulary: int) -> Shortlist:
+    shortlist = Shortlist(**Bundle.read(folder / _FILE).tensors)
+    targets, chances, shares = shortlist
+    fits = targets.shape == chances.shape and len(targets) == len(shares) == vocabulary
+    if not (fits and 0 <= targets.min() <= targets.max() < vocabulary):
+        raise AnubadError(f"{folder / _FILE} does not fit the network; train again.")
+    return shortlist
+
+
+def _laid_flat(sentences: Sequence[Ids]) -> tuple[Tensor, Tensor]:
+    """Each subword's sentence, and its id."""
+    owners = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
+    return torch.from_numpy(owners), torch.from_numpy(np.concatenate(sentences)).long()

@@ -1,0 +1,1 @@
+"""Training a network: the schedule, one step, the loop and its checkpoints."""

@@ -1,0 +1,100 @@
+"""One training step, and the state that the next step depends on.
+
+Batches, sampled outputs and dropout masks are functions of the seed and the position in training.
+So weights, optimiser and position are the whole state, and a restored learner repeats a run bit
+for bit.
+"""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from anubad_nmt.data.context import Example
+from anubad_nmt.data.corpus import Corpus, epoch_batches
+from anubad_nmt.network.files import Bundle, pack_network, sections
+from anubad_nmt.network.hardware import choose_device, choose_precision
+from anubad_nmt.network.loss import backpropagate, sample_outputs
+from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.settings import Settings
+from anubad_nmt.training.optimizers import Optimizer
+
+
+@dataclass
+class Position:
+    earlier_epochs: int = 0  # passes over this corpus by the network that this one started from
+    epoch: int = 1
+    batch: int = 0  # within the epoch
+    step: int = 0
+
+
+class Learner:
+    def __init__(
+        self, model: Transformer, corpus: Corpus, settings: Settings, earlier_epochs: int = 0
+    ) -> None:
+        device = choose_device(settings.device)
+        model.precision = choose_precision(settings.precision, device)
+        self.model = model.to(device)
+        self.corpus = corpus
+        self.settings = settings
+        self.position = Position(earlier_epochs)
+        self._optimizer = Optimizer(model, settings)
+        self._network: nn.Module = model
+        self._rank, self._processes = 0, 1
+        self._batches: list[list[Example]] = []
+
+    @property
+    def epochs_done(self) -> float:
+        return self.position.epoch - 1 + self.position.batch / len(self._epoch())
+
+    def share_with(self, rank: int, processes: int) -> None:
+        """From now on, take every nth batch and average gradients with the other processes."""
+        self._network = DistributedDataParallel(self.model)
+        self._rank, self._processes = rank, processes
+
+    def update(self, rate: float) -> tuple[Tensor, int]:
+        """Learn from the next batch. Returns its summed loss and its number of target tokens."""
+        position, batches = self.position, self._epoch()
+        # The last step of an epoch wraps round, so that no process is left without a batch.
+        examples = batches[(position.batch + self._rank) % len(batches)]
+        seed = f"{self.settings.seed} {position} {self._rank}"
+        self.model.dropout.reset(self._dropout_rate(), seed)
+        states, layer = self._network(examples)
+        labels = self.model.labels(examples)
+        others = self.settings.sampled_outputs if states.is_cpu else 0
+        outputs = sample_outputs(layer, labels, others, np.random.default_rng(list(seed.encode())))
+        loss = backpropagate(states, *outputs, self.settings.label_smoothing)
+        self._optimizer.step(rate)
+
+        position.step += 1
+        position.batch += self._processes
+        if position.batch >= len(batches):
+            position.epoch, position.batch, self._batches = position.epoch + 1, 0, []
+        return loss, len(labels)
+
+    def state(self) -> Bundle:
+        header, tensors = pack_network(self.model)
+        header["position"] = asdict(self.position)
+        return Bundle(header, tensors | sections(optimizer=self._optimizer.state()))
+
+    def restore(self, state: Bundle) -> None:
+        self.model.load_state_dict(state.section("network"))
+        self._optimizer.restore(state.section("optimizer"))
+        self.position, self._batches = Position(**state.header["position"]), []
+
+    def _epoch(self) -> list[list[Example]]:
+        if not self._batches:
+            seed = self.settings.seed, self.position.earlier_epochs
+            self._batches = epoch_batches(
+                self.corpus, self.model.config, self.settings, self.position.epoch, seed
+            )
+        return self._batches
+
+    def _dropout_rate(self) -> float:
+        """Nothing can be overfitted before it is seen twice, so dropout grows with the epochs."""
+        seen, ramp = (
+            self.position.earlier_epochs + self.position.epoch - 1,
+            self.settings.dropout_ramp,
+        )
+        return self.settings.dropout * (min(1, seen / ramp) if ramp else 1)

@@ -1,0 +1,160 @@
+"""The training loop: it keeps to its span, validates, stops early, and can be killed at any time.
+
+The state file is replaced whole at each checkpoint and twice a minute. A checkpoint's weights are
+written before the state that names them and deleted after the state that no longer does.
+"""
+
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from anubad_corpora.core.progress import bar, say
+from anubad_nmt.data.corpus import Corpus
+from anubad_nmt.network.files import Bundle, save_network
+from anubad_nmt.training import distributed as team
+from anubad_nmt.training.checkpoints import Checkpoint, Checkpoints
+from anubad_nmt.training.schedule import Span, checkpoints_since_best, learning_rate
+from anubad_nmt.training.step import Learner
+
+_STATE = "state.safetensors"
+_SAVE_SECONDS = 30
+_CHECKPOINTS = 20  # in a whole schedule, unless checkpoint_steps is set
+
+
+@dataclass
+class _Record:
+    """What a resumed run must know besides the learner's state."""
+
+    allowed_seconds: float | None
+    seconds: float = 0.0
+    checkpoint_seconds: float = 0.0  # what the last checkpoint took
+    progress: float = 0.0  # from 0 to 1 over the span
+    tokens: int = 0
+    recent_loss: float = 0.0  # summed since the last checkpoint
+    recent_tokens: int = 0
+    curve: list[Checkpoint] = field(default_factory=list)
+
+
+class Trainer:
+    """Trains a learner's network and leaves it in `folder`."""
+
+    def __init__(self, learner: Learner, dev: Corpus, span: Span, folder: Path) -> None:
+        self._learner, self._settings = learner, learner.settings
+        self._span, self._folder = span, folder
+        self._checkpoints = Checkpoints(learner.model, dev, learner.settings, folder)
+        self._record = _Record(span.seconds)
+        self._started = self._saved = time.monotonic()
+
+    def run(self, description: str) -> dict[str, Any]:
+        """Returns a summary with the learning curve."""
+        if (self._folder / _STATE).exists():
+            self._resume()
+        else:
+            # The starting point competes too, so a warm start cannot end worse on dev.
+            self._checkpoint()
+        team.begin(self._learner)
+        with bar(100, description, "%") as shown:
+            while self._record.progress < 1 and not self._stalled():
+                checkpoints = len(self._record.curve)
+                self._step()
+                if shown.disable and len(self._record.curve) > checkpoints:  # a log gets no bar
+                    say(f"{description}: {self._status()}, {self._time_left()} left")
+                shown.set_postfix_str(self._status(), refresh=False)
+                shown.update(int(100 * self._record.progress) - shown.n)
+        team.end()
+        if self._record.progress < 1:
+            say(f"Stopped early: no gain on dev in {self._settings.patience} checkpoints.")
+        return self._finish()
+
+    def _step(self) -> None:
+        record, learner = self._record, self._learner
+        before, step = record.progress, learner.position.step
+        rate = learning_rate(self._settings, self._span, before, step, self._dev_losses())
+        team.announce(rate)
+        loss, tokens = learner.update(rate)
+        record.tokens += tokens * team.processes()
+        record.recent_loss += float(loss)
+        record.recent_tokens += tokens
+        record.progress = max(before, self._progress())
+        if self._checkpoint_is_due(before):
+            self._checkpoint()
+        elif time.monotonic() - self._saved > _SAVE_SECONDS:
+            self._save()
+
+    def _progress(self) -> float:
+        progress = self._learner.epochs_done / self._span.epochs
+        if (allowed := self._record.allowed_seconds) is not None:
+            seconds = self._seconds()
+            # The last checkpoint and the averages after it must fit in too.
+            reserve = self._settings.average * self._record.checkpoint_seconds
+            reserve += self._span.reserved_tokens * seconds / self._record.tokens
+            progress = max(progress, seconds / max(allowed - reserve, allowed / 2, 1e-9))
+        return min(1.0, progress)
+
+    def _checkpoint_is_due(self, progress_before: float) -> bool:
+        if self._record.progress == 1:
+            return True
+        if self._settings.checkpoint_steps:
+            return self._learner.position.step % self._settings.checkpoint_steps == 0
+        count = round(_CHECKPOINTS * (self._span.end - self._span.start))
+        return int(count * self._record.progress) > int(count * progress_before)
+
+    def _checkpoint(self) -> None:
+        record, step, began = self._record, self._learner.position.step, time.monotonic()
+        train_loss = record.recent_loss / record.recent_tokens if step else None
+        epochs, dev_loss = self._learner.epochs_done, self._checkpoints.dev_loss()
+        record.curve.append(Checkpoint(step, epochs, self._seconds(), train_loss, dev_loss))
+        record.recent_loss, record.recent_tokens = 0.0, 0
+        self._checkpoints.save(step)
+        record.checkpoint_seconds = time.monotonic() - began
+        self._save()
+        self._checkpoints.prune(record.curve)
+
+    def _save(self) -> None:
+        self._record.seconds = self._seconds()
+        header, tensors = self._learner.state()
+        Bundle(header | {"record": asdict(self._record)}, tensors).write(self._folder / _STATE)
+        self._saved = time.monotonic()
+
+    def _resume(self) -> None:
+        state = Bundle.read(self._folder / _STATE)
+        self._learner.restore(state)
+        self._record = _Record(**state.header["record"])
+        self._record.curve = [Checkpoint(*point) for point in self._record.curve]
+        self._started -= self._record.seconds
+        say(f"Resuming at step {self._learner.position.step}.")
+
+    def _finish(self) -> dict[str, Any]:
+        averaged, dev_loss = self._checkpoints.load_best_average(self._record.curve)
+        save_network(self._learner.model, self._folder)
+        (self._folder / _STATE).unlink()
+        self._checkpoints.prune([])
+        return {
+            "parameters": sum(weight.numel() for weight in self._learner.model.parameters()),
+            "steps": self._learner.position.step,
+            "epochs": self._learner.epochs_done,
+            "tokens": self._record.tokens,
+            "training_seconds": self._seconds(),
+            "averaged": averaged,
+            "dev_loss": dev_loss,
+            "curve": [checkpoint._asdict() for checkpoint in self._record.curve],
+        }
+
+    def _stalled(self) -> bool:
+        return checkpoints_since_best(self._dev_losses())[-1] >= self._settings.patience
+
+    def _dev_losses(self) -> list[float]:
+        return [checkpoint.dev_loss for checkpoint in self._record.curve]
+
+    def _status(self) -> str:
+        perplexity = math.exp(min(self._record.curve[-1].dev_loss, 20))
+        return f"epoch {self._learner.epochs_done:.1f}, dev perplexity {perplexity:.1f}"
+
+    def _time_left(self) -> timedelta:
+        return timedelta(seconds=round(self._seconds() * (1 / self._record.progress - 1)))
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started

@@ -1,0 +1,1 @@
+"""The features of the log-linear model (Koehn 2010, section 5.3)."""

@@ -1,0 +1,68 @@
+"""A vocabulary small enough to learn from: common words stand for themselves, rare words are
+known by their endings, and each of these symbols belongs to a class.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
+from anubad_smt.lm.classes import learn_classes
+
+CLASSES = 64
+RARE = 10  # a word seen less often is known by its ending alone
+
+
+class Window(NamedTuple):
+    """What a network sees of a word: the symbols and the classes at these distances from it."""
+
+    symbols: tuple[int, ...]
+    classes: tuple[int, ...]
+
+
+class Symbols(NamedTuple):
+    names: Vocabulary
+    classes: Array  # int32 [symbol]
+
+    def encode(self, words: Sequence[str]) -> Array:
+        ids = {w: self.names.get(w) or self.names.get(ending(w), UNKNOWN) for w in set(words)}
+        return np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
+
+    def count_features(self, window: Window) -> int:
+        return CLASSES * len(window.classes) + self.names.size * len(window.symbols)
+
+    def features(self, text: Ragged, window: Window) -> Array:
+        """int32 [position, feature]: rows of an embedding, for a text of symbols."""
+        sentence = text.row_of_items()
+        starts, stops = text.offsets[sentence], text.offsets[sentence + 1]
+
+        def seen(distance: int) -> Array:
+            positions = np.arange(len(sentence)) + distance
+            symbols = text.values.take(positions, mode="clip")
+            symbols[positions < starts] = START
+            symbols[positions >= stops] = END
+            return symbols
+
+        near = {distance: seen(distance) for distance in {*window.symbols, *window.classes}}
+        first, size = CLASSES * len(window.classes), self.names.size
+        return np.column_stack(
+            [first + slot * size + near[at] for slot, at in enumerate(window.symbols)]
+            + [slot * CLASSES + self.classes[near[at]] for slot, at in enumerate(window.classes)]
+        )
+
+
+def learn_symbols(text: Ragged, words: Vocabulary, classes: int = CLASSES) -> tuple[Symbols, Array]:
+    """The symbols of a text, and the symbol of each of its `words`."""
+    names, counts = Vocabulary(), np.bincount(text.values, minlength=words.size).tolist()
+    counted = list(zip(words.words, counts, strict=True))[len(MARKERS) :]
+    own = (names[word if count >= RARE else ending(word)] for word, count in counted)
+    ids = np.array([*range(len(MARKERS)), *own], np.int32)
+    learned = learn_classes(Ragged(ids[text.values], text.offsets), names.size, classes)
+    return Symbols(names, learned), ids
+
+
+def ending(word: str) -> str:
+    """No word starts with a space, so an ending is never taken for one."""
+    return " 0" if word[-1:].isdigit() else " " + word[-2:]

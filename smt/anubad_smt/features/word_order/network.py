@@ -1,0 +1,157 @@
+"""A small network that says whether two source words change places in the translation.
+
+Each word gets three vectors, as the sum of its features' embeddings: one for when it is the left
+word of a pair, one for the right, and one for when it lies between. Then
+
+    hidden(i, j) = relu(left(i) + right(j) + max(0, between(i + 1 .. j - 1)) + distance(j - i))
+    p(swap i, j) = sigmoid(output . hidden(i, j))
+
+after Tromble and Eisner (2009) and de Gispert, Iglesias and Byrne (2015). It is trained by
+Adagrad, a sentence at a time on one thread, so the result does not depend on the thread count.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.vectors import ZERO, clear, descend, embed, larger
+
+HIDDEN = 32
+LEFT, RIGHT, BETWEEN = range(3)
+REACH = 8  # the greatest distance between the words of a pair
+RATE = 0.05
+UNLINKED = -1.0
+# Near pairs matter most, so a pair counts 1 / DAMPING[distance - 1], in training and in the search.
+DAMPING = 1 + np.arange(1, REACH + 1, dtype=np.float32) / 4
+
+
+class Network(NamedTuple):
+    embeddings: Array  # float32 [feature, 3 * HIDDEN]: left, right and between
+    shared: Array  # float32 [1 + REACH, HIDDEN]: row 0 is the output layer, row d a distance
+
+
+class Workspace(NamedTuple):
+    """float32 throughout."""
+
+    vectors: Array  # [position, 3 * HIDDEN]
+    pooled: Array  # [distance, HIDDEN]: the maximum between the left word and each right word
+    hidden: Array  # [distance, HIDDEN]
+    odds: Array  # [distance - 1]
+    vector_gradients: Array
+    shared_gradients: Array
+    carried: Array  # [HIDDEN]: gradient on its way back to the word that set the maximum
+
+
+def initial_network(features: int, random: np.random.Generator) -> Network:
+    embeddings = random.standard_normal((features, 3 * HIDDEN), np.float32) * np.float32(0.02)
+    return Network(embeddings, random.standard_normal((1 + REACH, HIDDEN), np.float32) / 8)
+
+
+def workspace(longest: int) -> Workspace:
+    wide, narrow = (longest, 3 * HIDDEN), (REACH + 2, HIDDEN)
+    shapes = [wide, narrow, narrow, (REACH,), wide, narrow, (HIDDEN,)]
+    return Workspace(*(np.zeros(shape, np.float32) for shape in shapes))
+
+
+@kernel
+def predict(network: Network, features: Array, offsets: Array, work: Workspace, out: Array) -> None:
+    """Fill in each word's log odds. `features` is int32 [position, feature]."""
+    for sentence in range(len(offsets) - 1):
+        start, stop = offsets[sentence], offsets[sentence + 1]
+        _embed(network, features[start:stop], work)
+        for left in range(stop - start):
+            _forward(network, left, stop - start, work, out[start + left])
+
+
+@kernel
+def train_epoch(
+    network: Network,
+    squares: Network,
+    features: Array,
+    places: Array,
+    spans: Array,
+    work: Workspace,
+) -> float:
+    """Learn from each (start, stop) in `spans`, and return the share of pairs that it got right.
+
+    `places` is where each word's translation stands, and `squares` holds Adagrad's sums.
+    """
+    right_pairs = pairs = 0
+    for span in range(len(spans)):
+        start, stop = spans[span, 0], spans[span, 1]
+        _embed(network, features[start:stop], work)
+        for left in range(stop - start - 1):
+            if places[start + left] != UNLINKED:
+                _forward(network, left, stop - start, work, work.odds)
+                correct, seen = _backward(network, left, places[start:stop], work)
+                right_pairs, pairs = right_pairs + correct, pairs + seen
+        for position in range(stop - start):
+            gradient = work.vector_gradients[position]
+            for feature in features[start + position]:
+                descend(network.embeddings[feature], squares.embeddings[feature], gradient, RATE)
+            clear(gradient)
+        for index in range(1 + REACH):
+            gradient = work.shared_gradients[index]
+            descend(network.shared[index], squares.shared[index], gradient, RATE)
+            clear(gradient)
+    return right_pairs / max(pairs, 1)
+
+
+@inline
+def _embed(network: Network, features: Array, work: Workspace) -> None:
+    for position in range(len(features)):
+        embed(network.embeddings, features[position], work.vectors[position])
+
+
+@inline
+def _forward(network: Network, left: int, words: int, work: Workspace, odds: Array) -> None:
+    first, output = work.vectors[left], network.shared[0]
+    for apart in range(1, min(REACH + 1, words - left)):
+        second, distance = work.vectors[left + apart], network.shared[apart]
+        pooled, hidden, onward = work.pooled[apart], work.hidden[apart], work.pooled[apart + 1]
+        logit = ZERO
+        for unit in range(HIDDEN):
+            total = first[unit] + second[RIGHT * HIDDEN + unit] + pooled[unit] + distance[unit]
+            hidden[unit] = total = larger(total, ZERO)
+            logit += output[unit] * total
+        for unit in range(HIDDEN):
+            onward[unit] = larger(pooled[unit], second[BETWEEN * HIDDEN + unit])
+        odds[apart - 1] = logit
+
+
+@inline
+def _backward(network: Network, left: int, places: Array, work: Workspace) -> tuple[int, int]:
+    """Add the gradient of the log loss of the pairs that start at `left`."""
+    output, output_gradient, carried = network.shared[0], work.shared_gradients[0], work.carried
+    first = work.vector_gradients[left]
+    correct = seen = 0
+    clear(carried)
+    for apart in range(min(REACH, len(places) - 1 - left), 0, -1):
+        right, second = left + apart, work.vector_gradients[left + apart]
+        pooled, hidden, onward = work.pooled[apart], work.hidden[apart], work.pooled[apart + 1]
+        for unit in range(HIDDEN):
+            taken = carried[unit] * np.float32(onward[unit] > pooled[unit])
+            second[BETWEEN * HIDDEN + unit] += taken
+            carried[unit] -= taken
+        if places[right] == UNLINKED:
+            continue
+        logit, is_swapped = work.odds[apart - 1], places[right] < places[left]
+        correct, seen = correct + ((logit > 0) == is_swapped), seen + 1
+        error = np.float32((1 / (1 + np.exp(-logit)) - is_swapped) / DAMPING[apart - 1])
+        distance = work.shared_gradients[apart]
+        for unit in range(HIDDEN):
+            output_gradient[unit] += error * hidden[unit]
+            hidden[unit] = error * output[unit] * np.float32(hidden[unit] > 0)
+        _add(first, hidden)
+        _add(second[RIGHT * HIDDEN :], hidden)
+        _add(distance, hidden)
+        _add(carried, hidden)
+    return correct, seen
+
+
+@inline
+def _add(total: Array, part: Array) -> None:
+    for unit in range(HIDDEN):
+        total[unit] += part[unit]

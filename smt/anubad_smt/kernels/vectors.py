@@ -1,0 +1,47 @@
+"""The arithmetic that the small networks share. Everything is float32."""
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.jit import inline
+
+ZERO = np.float32(0)
+
+
+@inline
+def embed(embeddings: Array, features: Array, out: Array) -> None:
+    """The sum of the features' rows."""
+    clear(out)
+    for feature in features:
+        embedding = embeddings[np.uint32(feature)]
+        for unit in range(len(out)):
+            out[unit] += embedding[unit]
+
+
+@inline
+def dot(first: Array, second: Array) -> np.float32:
+    total = ZERO
+    for unit in range(len(first)):
+        total += first[unit] * second[unit]
+    return total
+
+
+@inline
+def descend(weights: Array, square: Array, gradient: Array, rate: float) -> None:
+    """Adagrad (Duchi, Hazan and Singer 2011), with one sum of squares for the whole row."""
+    square[0] += dot(gradient, gradient) / len(weights)
+    step = np.float32(rate / np.sqrt(square[0]))
+    for unit in range(len(weights)):
+        weights[unit] -= step * gradient[unit]
+
+
+@inline
+def clear(vector: Array) -> None:
+    for unit in range(len(vector)):
+        vector[unit] = 0
+
+
+@inline
+def larger(first: np.float32, second: np.float32) -> np.float32:
+    """`max` without its care for NaN, which would stop the loops from being vectorised."""
+    return first if first > second else second

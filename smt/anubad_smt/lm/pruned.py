@@ -1,0 +1,110 @@
+"""Turning a list of n-grams from elsewhere into a back-off model.
+
+Such a list comes in any order, and pruning may have removed an n-gram's context or its suffix.
+The automaton needs both, so they are put back as blanks: n-grams with the very probability that
+backing off would give them, and no back-off cost of their own.
+"""
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.lm.ngrams import Order
+
+_FREE = -1
+
+
+class Listing:
+    """Collects n-grams. Every word needs a unigram; of two equal n-grams, the later counts."""
+
+    def __init__(self, expected: list[int]) -> None:
+        """`expected` gives each order's size, as a hint."""
+        self.numberings = [_Numbering(count) for count in expected]
+        self.scored: list[list[tuple[Array, Array]]] = [[] for _ in expected]
+
+    def add(self, words: Array, scores: Array) -> None:
+        """`words` is int32 [n-gram, n]; `scores` holds each one's log probability and back-off."""
+        ids = np.ascontiguousarray(words[:, 0])
+        for place in range(1, words.shape[1]):
+            ids = self.numberings[place].number(ids, words[:, place])
+        self.scored[words.shape[1] - 1].append((ids, scores))
+
+    def orders(self, vocabulary_size: int) -> list[Order]:
+        words = np.arange(vocabulary_size, dtype=np.int32)
+        self.numberings[0].number(np.zeros_like(words), words)
+        orders: list[Order] = []
+        for suffix in self._suffixes():
+            context, word = self.numberings.pop(0).pairs(0)
+            probability = np.full(len(word), np.nan, np.float32)
+            backoff = np.zeros(len(word), np.float32)
+            for ids, scores in self.scored.pop(0):
+                probability[ids], backoff[ids] = scores.T
+            if orders:
+                blanks, below = np.flatnonzero(np.isnan(probability)), orders[-1]
+                probability[blanks] = (
+                    below.backoff[context[blanks]] + below.probability[suffix[blanks]]
+                )
+            orders.append(Order(context, word, suffix, probability, backoff))
+        return orders
+
+    def _suffixes(self) -> list[Array]:
+        """An n-gram's suffix is its context's suffix and its last word."""
+        suffixes = [np.zeros(0, np.int32) for _ in self.numberings]
+        suffixes[0] = np.zeros(self.numberings[0].size, np.int32)
+        for longest in range(1, len(suffixes)):
+            for level in range(longest, 0, -1):  # a new blank needs a suffix in its turn
+                context, word = self.numberings[level].pairs(len(suffixes[level]))
+                if len(word):
+                    found = self.numberings[level - 1].number(suffixes[level - 1][context], word)
+                    suffixes[level] = np.concatenate([suffixes[level], found])
+        return suffixes
+
+
+class _Numbering:
+    """Numbers (context, word) pairs in order of first sight, by linear probing."""
+
+    def __init__(self, expected: int) -> None:
+        self.expected, self.size = expected, 0
+        self.keys, self.slots = np.empty(0, np.int64), np.empty(0, np.int32)
+
+    def number(self, contexts: Array, words: Array) -> Array:
+        keys, ids = contexts.astype(np.int64) << 32 | words, np.empty(len(words), np.int32)
+        done = 0
+        while done < len(keys):
+            if self.size == len(self.keys):
+                self._grow()
+            more, self.size = _number(self.slots, self.keys, self.size, keys[done:], ids[done:])
+            done += more
+        return ids
+
+    def pairs(self, start: int) -> tuple[Array, Array]:
+        keys = self.keys[start : self.size]
+        return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+    def _grow(self) -> None:
+        # The hint may be false, so it is followed only as far as the list has earned.
+        known, room = self.keys, max(2 * self.size, min(self.expected, 16 * self.size)) + 1024
+        self.keys, self.slots = np.empty(room, np.int64), np.full(2 * room, _FREE, np.int32)
+        _number(self.slots, self.keys, 0, known, np.empty(len(known), np.int32))
+
+
+@kernel
+def _number(slots: Array, known: Array, size: int, keys: Array, ids: Array) -> tuple[int, int]:
+    """Return how many keys were numbered before `known` filled up, and its new size."""
+    for index in range(len(keys)):
+        slot = _home_slot(keys[index], len(slots))
+        while slots[slot] != _FREE and known[slots[slot]] != keys[index]:
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        if slots[slot] == _FREE:
+            if size == len(known):
+                return index, size
+            slots[slot], known[size] = size, keys[index]
+            size += 1
+        ids[index] = slots[slot]
+    return len(keys), size
+
+
+@inline
+def _home_slot(key: int, slots: int) -> int:
+    code = (key ^ key >> 29) * 0x2545F4914F6CDD1D
+    return (code >> 33 & 0x7FFFFFFF) * slots >> 31

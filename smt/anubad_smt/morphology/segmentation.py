@@ -1,0 +1,120 @@
+"""Source words as the tables hold them: in lower case, and cut into a stem and suffixes.
+
+An ending is a suffix if many words are a commoner word plus that ending. A word loses a suffix
+when that leaves a word about as common, as in compound splitting (Koehn and Knight 2003). Common
+words stay whole, since they have evidence enough of their own.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from anubad_corpora.core.ragged import Array, Ragged, from_rows
+from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from anubad_corpora.text.normalise import GLUE
+from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
+
+KIND = "word forms"
+LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,39}")
+_NUMBER_AND_ENDING = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)")
+COMMON = 100  # occurrences
+
+_SHORTEST_STEM, _LONGEST_SUFFIX = 3, 7
+_MOST_SUFFIXES, _FEWEST_STEMS = 80, 8
+_SHARE_OF_WORDS = 0.001
+_SHARE_OF_ENDINGS = 0.12  # below this, the stems are words by chance
+
+
+class WordForms:
+    def __init__(self, words: Vocabulary, counts: Array, suffixes: Mapping[str, int]) -> None:
+        """`counts` belongs to `words`, and `suffixes` has the number of stems that take each."""
+        self.words, self.counts, self.suffixes = words, counts, suffixes
+        self.split = lru_cache(1 << 18)(self._split)
+
+    def count(self, word: str) -> int:
+        return int(self.counts[self.words.get(word, UNKNOWN)])
+
+    def fold(self, token: str) -> str:
+        """An acronym keeps its capitals, unless training saw the word only without them."""
+        word = _fold(token)
+        is_shouted = word.isupper() and not self.count(word) and self.count(word.lower())
+        return word.lower() if is_shouted else word
+
+    def cut(self, text: Ragged, tokens: Vocabulary) -> tuple[Ragged, Vocabulary]:
+        """A text of `tokens` as a text of pieces."""
+        pieces = Vocabulary()
+        rows = [self.split(self.fold(token)) for token in tokens.words[len(MARKERS) :]]
+        ids = from_rows([[]] * len(MARKERS) + [[pieces[piece] for piece in row] for row in rows])
+        spelled = ids.take(text.values)
+        return Ragged(spelled.values, spelled.offsets[text.offsets]), pieces
+
+    def save(self, path: Path) -> None:
+        suffixes = pack_words(Vocabulary(list(self.suffixes)))
+        stems = np.array(list(self.suffixes.values()), np.int64)
+        arrays = {"words": pack_words(self.words), "counts": self.counts}
+        save_arrays(path, KIND, arrays | {"suffixes": suffixes, "stems": stems})
+
+    def _split(self, word: str) -> tuple[str, ...]:
+        """Of the possible cuts, take the one with the commonest stem and suffix."""
+        best: tuple[str, ...] = (word,)
+        count, most = self.count(word), 0
+        if (parts := _NUMBER_AND_ENDING.fullmatch(word)) and parts[2] in self.suffixes:
+            return parts[1], GLUE + parts[2]
+        if count >= COMMON or not LETTERS.fullmatch(word):
+            return best
+        for stem, ending in _cuts(word):
+            if ending in self.suffixes:
+                pieces = self.split(stem)
+                # In a new word, the form between two suffixes need not have been seen either.
+                is_bridge = not count and len(pieces) == 2 and self.count(pieces[0]) > 1
+                seen = self.count(stem) or is_bridge
+                if 2 * seen > count and seen * self.suffixes[ending] > most:
+                    best, most = (*pieces, GLUE + ending), seen * self.suffixes[ending]
+        return best
+
+
+def learn_forms(text: Ragged, tokens: Vocabulary, with_suffixes: bool = True) -> WordForms:
+    counts: Counter[str] = Counter()
+    seen = np.bincount(text.values, minlength=tokens.size).tolist()
+    for token, count in zip(tokens.words[len(MARKERS) :], seen[len(MARKERS) :], strict=True):
+        counts[_fold(token)] += count
+    numbers = np.array([0] * len(MARKERS) + list(counts.values()), np.int64)
+    return WordForms(Vocabulary(list(counts)), numbers, _suffixes(counts) if with_suffixes else {})
+
+
+def load_forms(path: Path) -> WordForms:
+    arrays = load_arrays(path, KIND)
+    endings = unpack_words(arrays["suffixes"]).words[len(MARKERS) :]
+    suffixes = dict(zip(endings, arrays["stems"].tolist(), strict=True))
+    return WordForms(unpack_words(arrays["words"]), arrays["counts"], suffixes)
+
+
+def _fold(token: str) -> str:
+    """Codes and placeholders, such as `%S` and `{userName}`, differ by their case."""
+    is_acronym = len(token) > 1 and token.isupper()
+    return token if is_acronym or not LETTERS.fullmatch(token) else token.lower()
+
+
+def _suffixes(counts: Mapping[str, int]) -> dict[str, int]:
+    endings: Counter[str] = Counter()
+    stems: Counter[str] = Counter()
+    for word in filter(LETTERS.fullmatch, counts):
+        for stem, ending in _cuts(word):
+            endings[ending] += 1
+            if counts.get(stem, 0) >= counts[word]:
+                stems[ending] += 1
+    fewest = max(_FEWEST_STEMS, _SHARE_OF_WORDS * len(counts))
+    return {
+        ending: count
+        for ending, count in stems.most_common(_MOST_SUFFIXES)
+        if count >= max(fewest, _SHARE_OF_ENDINGS * endings[ending])
+    }
+
+
+def _cuts(word: str) -> Iterator[tuple[str, str]]:
+    for cut in range(max(_SHORTEST_STEM, len(word) - _LONGEST_SUFFIX), len(word)):
+        yield word[:cut], word[cut:]

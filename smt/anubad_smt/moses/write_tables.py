@@ -1,0 +1,86 @@
+"""Writing a `PhraseTable` as Moses's text tables, sorted as Moses's own tools expect them."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.core.files import replacing
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
+from anubad_smt.kernels.parallel import Shard, in_order, shards
+from anubad_smt.kernels.write_bytes import spellings
+from anubad_smt.kernels.write_lines import numerals, paste, spell
+from anubad_smt.phrases.table import NO_WORD, PhraseTable, unpad
+
+_LINES_AT_ONCE = 1 << 14
+_BAR = b" ||| "
+_LINKS = spellings([f"{bit & 7}-{bit >> 3}" for bit in range(64)])
+
+
+class _Side(NamedTuple):
+    text: Ragged  # row = word
+    ranks: Array  # int64 [word + 1]: the order of their bytes; NO_WORD finds the separator's
+
+
+def write_tables(
+    table: PhraseTable,
+    words: tuple[Sequence[str], Sequence[str]],
+    path: Path,
+    reordering: Path | None,
+    threads: int = 1,
+) -> None:
+    """`words` has the text to write for each source word, and for each target word."""
+    source, target = map(_side, words)
+    nodes = np.flatnonzero(np.diff(table.offsets))
+    phrases = table.source_phrases(nodes)
+    padded = np.full((len(nodes), phrases.lengths.max(initial=1)), NO_WORD, np.int32)
+    padded[np.arange(padded.shape[1]) < phrases.lengths[:, None]] = phrases.values
+    order = _sort_rows(source.ranks[padded])
+    starts, sizes = table.offsets[nodes[order]], np.diff(table.offsets)[nodes[order]]
+
+    def print_lines(shard: Shard) -> list[Ragged]:
+        run = slice(*shard)
+        owners = np.repeat(np.arange(*shard), sizes[run])
+        entries = table.entries.take(ranges(starts[run], sizes[run]))
+        entries = entries.take(_sort_rows(np.c_[owners, target.ranks[entries["target"]]]))
+        sources = spell(phrases.take(order[owners]), source.text)
+        pairs = paste([sources, _BAR, spell(unpad(entries["target"]), target.text), _BAR])
+        lines = [paste([pairs, *_scores_links_counts(entries), b" ||| |||\n"])]
+        if reordering:
+            lines.append(paste([pairs, _probabilities(entries["reordering"]), b"\n"]))
+        return lines
+
+    with ExitStack() as stack:
+        files = [stack.enter_context(replacing(name)) for name in (path, reordering) if name]
+        for texts in in_order(print_lines, shards(offsets_of(sizes), _LINES_AT_ONCE), threads):
+            for file, text in zip(files, texts, strict=True):
+                file.write(text.values.data)
+
+
+def _side(words: Sequence[str]) -> _Side:
+    spaced = [f"{word} " for word in [*words, "|||"]]  # UTF-8 sorts as code points do
+    order = sorted(range(len(spaced)), key=spaced.__getitem__)
+    return _Side(spellings(words), np.argsort(order).astype(np.int32))
+
+
+def _sort_rows(ranks: Array) -> Array:
+    """Big-endian numbers compare as their bytes do, so one sort orders whole rows."""
+    rows = np.ascontiguousarray(ranks, ">u4").view(f"S{4 * ranks.shape[1]}")
+    return np.argsort(rows[:, 0], kind="stable")
+
+
+def _scores_links_counts(entries: Array) -> list[Ragged | bytes]:
+    patterns, pattern_of = np.unique(entries["links"], return_inverse=True)
+    bits = patterns[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1)
+    links = Ragged(np.nonzero(bits)[1].astype(np.int32), offsets_of(bits.sum(axis=1)))
+    return [
+        *(_probabilities(entries["scores"]), _BAR),
+        *(spell(links.take(pattern_of), _LINKS), _BAR),
+        numerals(entries["counts"]),
+    ]
+
+
+def _probabilities(logs: Array) -> Ragged:
+    return numerals(np.exp(logs, dtype=np.float64))

@@ -1,0 +1,1 @@
+"""Online adaptation: phrases learned from corrections, with no retraining."""

@@ -1,0 +1,172 @@
+"""Minimum-risk training over fixed n-best lists (Smith and Eisner 2006; Rosti et al. 2011).
+
+Weights give each sentence's hypotheses a softmax distribution. The metric of the expected
+statistics is smooth in the weights, so gradient ascent climbs it. Nothing is random, which is why
+tuning lands in the same place on every run.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.jit import kernel
+from anubad_smt.kernels.parallel import run_all
+from anubad_smt.tune.metrics import ORDERS, objective
+
+SHARPNESS = 5.0  # the standard deviation of model scores within a list, at the start
+RIDGE = 0.01  # a feature that seldom varies in the lists may still vary in the search
+_STEPS = 8
+_SAMPLE = 11  # one hypothesis in so many is enough to judge the features' scales
+_NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
+
+
+class Pool(NamedTuple):
+    """The hypotheses seen so far for a run of sentences."""
+
+    first: Array  # int64 [sentence + 1]
+    features: Array  # float32 [hypothesis, feature]
+    statistics: Array  # int16 [hypothesis, 2 * ORDERS]
+    texts: Array  # int64 [hypothesis]: hashes
+
+
+def improve_weights(
+    pools: list[Pool],
+    reference: Array,
+    weights: Array,
+    lowest: Array,
+    caution: float,
+    threads: int,
+) -> Array:
+    """Climb from `weights`. `caution` is the price, in metric points, of moving far from them.
+
+    No weight goes below its `lowest`, and one whose `lowest` is NaN stays as it is.
+    """
+    is_free = ~np.isnan(lowest)
+    covariance = sum(run_all(_scatter, pools, threads), np.zeros((len(weights),) * 2))
+    covariance = covariance[np.ix_(is_free, is_free)] / sum(len(pool.texts) for pool in pools)
+    spread = np.sqrt(weights[is_free] @ covariance @ weights[is_free])
+    if spread < 1e-9:
+        return weights
+    start = weights * SHARPNESS / spread
+    # A step of length 1 in these coordinates changes the scores within a list by about 1.
+    ridge = 1e-3 * np.diag(np.diag(covariance)) + RIDGE * np.eye(len(covariance))
+    root = np.linalg.cholesky(covariance + ridge)
+    # Scaling all the weights changes no translation, so no step goes that way.
+    along = root.T @ start[is_free]
+    across = np.eye(len(along)) - np.outer(along, along) / (along @ along)
+    basis = np.zeros((len(weights), len(along)))
+    basis[is_free] = np.linalg.inv(root).T @ across
+
+    def value_and_gradient(step: Array) -> tuple[float, Array]:
+        moved = start + basis @ step
+        value, gradient = expected_objective(pools, reference, np.fmax(moved, lowest), threads)
+        gradient[moved < lowest] = 0
+        return value - caution * float(step @ step), gradient @ basis - 2 * caution * step
+
+    improved = np.fmax(start + basis @ _climb(value_and_gradient, len(along)), lowest)
+    improved *= spread / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
+    return np.where(is_free, improved, weights)
+
+
+def expected_objective(
+    pools: list[Pool], reference: Array, weights: Array, threads: int
+) -> tuple[float, Array]:
+    narrow = weights.astype(np.float32)
+
+    def expect(pool: Pool) -> tuple[Array, Array]:
+        probabilities, statistics = np.empty(len(pool.texts), np.float32), np.zeros(2 * ORDERS)
+        _expect(pool, narrow, probabilities, statistics)
+        return probabilities, statistics
+
+    expectations = run_all(expect, pools, threads)
+    totals = np.sum([statistics for _, statistics in expectations], axis=0)
+    nudges = 0.01 * np.eye(len(totals))
+    slopes = (objective(totals + nudges, reference) - objective(totals - nudges, reference)) / 0.02
+
+    def differentiate(index: int) -> Array:
+        gradient, gains = np.zeros(len(weights)), np.empty(len(pools[index].texts))
+        _differentiate(pools[index], expectations[index][0], slopes, gains, gradient)
+        return gradient
+
+    gradient = np.sum(run_all(differentiate, range(len(pools)), threads), axis=0)
+    return float(objective(totals, reference)), gradient
+
+
+def _scatter(pool: Pool) -> Array:
+    """The scatter matrix of the features about each sentence's mean."""
+    sizes = np.diff(pool.first)
+    means = np.add.reduceat(pool.features, pool.first[:-1], dtype=np.float64) / sizes[:, None]
+    centred = pool.features[::_SAMPLE] - np.repeat(means, sizes, axis=0)[::_SAMPLE]
+    scatter: Array = _SAMPLE * np.einsum("hi,hj->ij", centred, centred)
+    return scatter
+
+
+def _climb(function: Callable[[Array], tuple[float, Array]], size: int) -> Array:
+    """BFGS ascent from the origin, halving each step until it gains."""
+    point, curvature = np.zeros(size), np.eye(size)
+    value, gradient = function(point)
+    for _ in range(_STEPS):
+        step = curvature @ gradient
+        for _ in range(6):
+            new_value, new_gradient = function(point + step)
+            if new_value > value:
+                break
+            step /= 2
+        else:
+            break
+        change = gradient - new_gradient
+        if (bend := step @ change) > 1e-12:
+            turn = np.eye(size) - np.outer(step, change) / bend
+            curvature = turn @ curvature @ turn.T + np.outer(step, step) / bend
+        gain, point, value, gradient = new_value - value, point + step, new_value, new_gradient
+        if gain < 1e-3:
+            break
+    return point
+
+
+@kernel
+def _expect(pool: Pool, weights: Array, probabilities: Array, statistics: Array) -> None:
+    for sentence in range(len(pool.first) - 1):
+        first, last = pool.first[sentence], pool.first[sentence + 1]
+        best = np.float32(-np.inf)
+        for index in range(first, last):
+            features, score = pool.features[index], np.float32(0)
+            for column in range(len(weights)):
+                score += features[column] * weights[column]
+            probabilities[index], best = score, max(best, score)
+        total = 0.0
+        for index in range(first, last):
+            margin = probabilities[index] - best
+            probabilities[index] = np.exp(margin) if margin > _NEGLIGIBLE else 0
+            total += probabilities[index]
+        for index in range(first, last):
+            if probabilities[index]:
+                probabilities[index] = probability = probabilities[index] / total
+                for column in range(2 * ORDERS):
+                    statistics[column] += probability * pool.statistics[index, column]
+
+
+@kernel
+def _differentiate(
+    pool: Pool, probabilities: Array, slopes: Array, gains: Array, gradient: Array
+) -> None:
+    """The gradient is the covariance of the features with each hypothesis's gain."""
+    for sentence in range(len(pool.first) - 1):
+        first, last = pool.first[sentence], pool.first[sentence + 1]
+        mean = 0.0
+        for index in range(first, last):
+            if probabilities[index]:
+                gain = 0.0
+                for column in range(2 * ORDERS):
+                    gain += slopes[column] * pool.statistics[index, column]
+                gains[index] = gain
+                mean += probabilities[index] * gain
+        for index in range(first, last):
+            if probabilities[index]:
+                pull = probabilities[index] * (gains[index] - mean)
+                for column in range(len(gradient)):
+                    gradient[column] += pull * (
+                        pool.features[index, column] - pool.features[first, column]
+                    )

@@ -1,0 +1,1 @@
+"""Translation options for words that the phrase table lacks."""

@@ -1,0 +1,98 @@
+import errno
+
+import pytest
+
+from anubad.model.manifest import STAGE_RECORD, Model
+from anubad.model.pipeline import open_pipeline
+from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.languages import Pair
+
+
+def run(root, first="a", second="b"):
+    """Train two stages, the first from a user's file. Return the names of those that ran."""
+    ran = []
+
+    def stage(name, text):
+        def build(folder):
+            ran.append(name)
+            (folder / "text").write_text(text)
+            return {"weight": 1.5}
+
+        return build
+
+    given = root / "given"
+    given.touch()
+    with open_pipeline(root / "model") as pipeline:
+        build = stage("one", first.lower() + given.read_text())
+        one = pipeline.run("one", build, {"first": first}, files=[given])
+        pipeline.run("two", stage("two", second), {"second": second}, [one])
+        pipeline.commit(pipeline.model("smt", Pair("en", "as"), {}))
+    return ran
+
+
+def test_a_stage_runs_when_its_settings_or_its_inputs_contents_change(tmp_path):
+    assert run(tmp_path) == ["one", "two"]
+    assert run(tmp_path) == []
+    assert run(tmp_path, second="c") == ["two"]
+    assert run(tmp_path, "A", "c") == ["one"]  # which writes the same again
+    (tmp_path / "given").write_text("more")
+    assert run(tmp_path, "A", "c") == ["one", "two"]
+
+
+def test_a_commit_removes_old_stages_and_nothing_of_the_users(tmp_path):
+    run(tmp_path)
+    (tmp_path / "model" / "notes.old").mkdir()
+    (litter := tmp_path / "model" / ".123.model.json").touch()
+    run(tmp_path, "x", "y")
+    assert not litter.exists()
+    kept = [stage.folder for stage in Model.open(tmp_path / "model").stages.values()]
+    folders = {path for path in (tmp_path / "model").iterdir() if path.is_dir()}
+    assert folders == {*kept, tmp_path / "model" / "notes.old"}
+
+
+def test_training_mends_just_what_is_damaged(tmp_path):
+    run(tmp_path)
+    stages = Model.open(tmp_path / "model").stages
+    (stages["one"].folder / "text").write_text("z")
+    assert run(tmp_path) == ["one"]
+    record = stages["two"].folder / STAGE_RECORD
+    record.write_text(record.read_text().replace("1.5", "9.5"))
+    assert run(tmp_path) == []  # the manifest vouches for it
+    (tmp_path / "model" / "model.json").write_text("{")
+    assert run(tmp_path) == ["two"]
+    assert Model.open(tmp_path / "model").stages["two"].summary == {"weight": 1.5}
+
+
+@pytest.mark.parametrize(("name", "left"), [("table", []), ("state.x", ["state.x"])])
+def test_an_interrupted_stage_keeps_its_files_only_if_it_can_resume(tmp_path, name, left):
+    def interrupted(folder):
+        (folder / name).touch()
+        (folder / f".123.{name}").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), open_pipeline(tmp_path) as pipeline:
+        pipeline.run("one", interrupted)
+    with open_pipeline(tmp_path) as pipeline:
+        stage = pipeline.run("one", lambda folder: {"found": [p.name for p in folder.iterdir()]})
+    assert stage.summary["found"] == left
+
+
+def test_a_second_run_is_refused_and_disturbs_nothing(tmp_path):
+    with open_pipeline(tmp_path / "model") as pipeline:
+        with pytest.raises(AnubadError, match="another training run"):
+            run(tmp_path)
+        pipeline.run("one", lambda _: {})
+    assert run(tmp_path) == ["one", "two"]
+
+
+def test_a_first_run_that_fails_at_once_leaves_nothing(tmp_path):
+    def full(folder):
+        (folder / "half").touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with (
+        pytest.raises(AnubadError, match="model: No space left"),
+        open_pipeline(tmp_path / "model") as pipeline,
+    ):
+        pipeline.run("one", full)
+    assert not list(tmp_path.iterdir())
