@@ -11,7 +11,7 @@ from anubad.model.manifest import Model
 from anubad.tracing import Trace
 from anubad.translation.corrections import FILE_NAME, Correction, Corrections
 from anubad.translation.glossary import GlossarySource, read_glossary
-from anubad.translation.lines import Batches, Leg, Line
+from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.pivot import Pivot, check_chain, mark_terms
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import check_aligned
@@ -49,7 +49,7 @@ class Translator:
         files = [corrections_of([own]) for own in self.models] if count > 1 else [self._corrections]
         glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
         self.legs = [
-            Leg(
+            LineTranslator(
                 own,
                 count_threads(threads),
                 glossaries[at],
@@ -60,7 +60,7 @@ class Translator:
         ]
         self.model = self.models[0]
         self.source, self.target = self.legs[0].source, self.legs[-1].target
-        self._route: Leg | Pivot = self.legs[0]
+        self._route: LineTranslator | Pivot = self.legs[0]
         self._uses_corrections = corrections
         if count > 1:
             self._route = Pivot(self.legs, marked, self._corrections if corrections else None)

@@ -71,12 +71,12 @@ def _pairs(
         missing = texts[are_files.index(False)]
         raise click.UsageError(f"'{missing}' is not a file; give two texts, or only files")
     from anubad.translation import corrections_file
-    from anubad_corpora.formats.readers import Reading, read_pairs
+    from anubad_corpora.formats.readers import ReadOptions, read_pairs
 
     path = Path(texts[0])
     with path.open("rb") as file:
         if len(texts) == 1 and corrections_file.has_notice(file.readline(200)):
             rows = corrections_file.parse(path.read_bytes(), str(path), pair)
             return list(filter(None, rows))
-    entries = read_pairs(list(map(Path, texts)), pair, Reading(encoding, columns))
+    entries = read_pairs(list(map(Path, texts)), pair, ReadOptions(encoding, columns))
     return [(entry.source, entry.target) for entry in entries]

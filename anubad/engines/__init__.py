@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from anubad.model.manifest import Model, Stage
+from anubad.model.manifest import BuiltStage, Model
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.formats.entries import Reading
+from anubad_corpora.formats.entries import ReadOptions
 from anubad_corpora.text.languages import Pair
 
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ ENGINES = ("smt", "ctx-nmt", "hybrid", "moses")
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     """What a recipe is asked for, beside its settings."""
 
     pair: Pair
-    prepared: Stage  # its folder is an `anubad_corpora.prepare.prepared.Prepared`
+    prepared: BuiltStage  # its folder is an `anubad_corpora.prepare.prepared.Prepared`
     threads: int
     started: float  # `time.monotonic()` when the run began
     mono: Sequence[Path] = ()
@@ -33,7 +33,7 @@ class Job:
     lexicon: Sequence[Path] = ()  # one file of pairs, a file for each side, or nothing
     lm: Path | None = None
     rescore: Path | None = None
-    reading: Reading = field(default_factory=Reading)  # of the files above
+    reading: ReadOptions = field(default_factory=ReadOptions)  # of the files above
 
     def neural_base(self) -> Model | None:
         """`start_from`, which only a neural model of the same pair can be."""
@@ -62,7 +62,7 @@ class Recipe(Protocol):
 
     PRESETS: dict[str, Any]  # frozen dataclasses; one is named "default"
 
-    def train(self, pipeline: "Pipeline", job: Job, settings: Any) -> None: ...
+    def train(self, pipeline: "Pipeline", job: TrainingJob, settings: Any) -> None: ...
 
     def load(self, model: Model, threads: int) -> Engine: ...
 

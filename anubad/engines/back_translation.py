@@ -16,8 +16,8 @@ from typing import Any
 
 import xxhash
 
-from anubad.engines import Job, smt
-from anubad.model.manifest import Stage
+from anubad.engines import TrainingJob, smt
+from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
@@ -30,7 +30,7 @@ _TUNING_ROUNDS, _BEAM = 2, 8  # rough translations are enough
 
 
 def back_translate(
-    job: Job, settings: Settings, sentences: Iterable[str], folder: Path
+    job: TrainingJob, settings: Settings, sentences: Iterable[str], folder: Path
 ) -> dict[str, Any]:
     """Write a sample of the tokenised `sentences` to `target`, and their sources to `source`."""
     words = min(_MOST_WORDS, _FOR_EACH_REAL_WORD * job.prepared.summary["words"][1])
@@ -41,7 +41,9 @@ def back_translate(
     with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
         pipeline = Pipeline(Path(scratch))
         prepared = pipeline.run("prepare", partial(_swap_sides, job.prepared))
-        smt.train(pipeline, Job(job.pair.reversed(), prepared, job.threads, job.started), settings)
+        smt.train(
+            pipeline, TrainingJob(job.pair.reversed(), prepared, job.threads, job.started), settings
+        )
         [sources] = smt.assemble(pipeline.stages, settings, job.threads).translate([targets])
     write_lines(folder / "source", sources)
     write_lines(folder / "target", targets)
@@ -61,7 +63,7 @@ def _hash(sentence: str) -> int:
     return xxhash.xxh3_64_intdigest(sentence.encode())
 
 
-def _swap_sides(prepared: Stage, folder: Path) -> dict[str, Any]:
+def _swap_sides(prepared: BuiltStage, folder: Path) -> dict[str, Any]:
     other = {"source": "target", "target": "source"}
     for name in prepared.only("train.*", "dev.*", "text.*").files:
         swapped = ".".join(other.get(part, part) for part in name.split("."))

@@ -8,22 +8,22 @@ Fine-tuning starts from a trained network in place of the sentence model.
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from anubad.engines import Job
-from anubad.model.manifest import MANIFEST, Model, Stage
+from anubad.engines import TrainingJob
+from anubad.model.manifest import MANIFEST, BuiltStage, Model
 from anubad_corpora.core.errors import AnubadError, require
 from anubad_corpora.core.progress import say
 from anubad_nmt.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
-    from anubad_nmt.engine import Engine
+    from anubad_nmt.engine import NeuralEngine
 
 __all__ = ["PRESETS", "assist", "load", "start_torch", "train"]
 
 _INHERITED = ("context", "architecture", "context_layers", "context_length")
 
 
-def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     start_torch(job.threads)
     from anubad.engines.nmt_stages import NeuralStages
     from anubad_nmt.training import distributed as team
@@ -46,16 +46,16 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
             stages.context_model(settings, stages.sentence_model(settings, whole=False))
 
 
-def load(model: Model, threads: int) -> "Engine":
+def load(model: Model, threads: int) -> "NeuralEngine":
     start_torch(threads)
-    from anubad_nmt.engine import Engine
+    from anubad_nmt.engine import NeuralEngine
 
     try:
         settings, subwords = Settings(**model.settings), model.stages["subwords"]
     except (TypeError, KeyError) as error:
         raise _damaged(model) from error
     shortlist = model.stages["shortlist"].folder if "shortlist" in model.stages else None
-    return Engine.load(_network(model).folder, subwords.folder, settings, shortlist)
+    return NeuralEngine.load(_network(model).folder, subwords.folder, settings, shortlist)
 
 
 def assist(settings: Settings, threads: int) -> None:
@@ -75,7 +75,7 @@ def start_torch(threads: int) -> None:
     use_threads(threads)
 
 
-def _network(model: Model) -> Stage:
+def _network(model: Model) -> BuiltStage:
     for name in ("fine-tuned", "context", "sentence"):
         if name in model.stages:
             return model.stages[name]
@@ -86,7 +86,7 @@ def _damaged(model: Model) -> AnubadError:
     return AnubadError(f"{model.folder / MANIFEST} is damaged; copy or train the model again")
 
 
-def _check_base(job: Job) -> Stage | None:
+def _check_base(job: TrainingJob) -> BuiltStage | None:
     """The network to fine-tune, if there is one."""
     if job.mono:
         raise AnubadError("only the phrase-based engine can use monolingual text")

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anubad.engines import Job, ctx_nmt, smt
-from anubad.model.manifest import Model, Stage
+from anubad.engines import TrainingJob, ctx_nmt, smt
+from anubad.model.manifest import BuiltStage, Model
 from anubad_corpora.core.errors import AnubadError
-from anubad_smt.reranking import RescoringEngine
+from anubad_smt.reranking import RerankingEngine
 from anubad_smt.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["PRESETS", "load", "train"]
 
 
-def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     """`settings` are the phrase-based engine's, and `job.minutes` is for the neural one alone."""
     from anubad.engines.smt_stages import Stages
 
@@ -36,7 +36,9 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
             if name not in ("prepare", "shortlist", "evaluate"):
                 pipeline.run(name, partial(_copy, stage), needs=[stage])
     else:
-        neural = Job(job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes)
+        neural = TrainingJob(
+            job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes
+        )
         # Scoring needs every output, so a shortlist would go unused.
         ctx_nmt.train(pipeline, neural, replace(ctx_nmt.PRESETS["default"], shortlist=0))
 
@@ -47,12 +49,12 @@ def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
     pipeline.run("rescore", rescore, asdict(settings), list(pipeline.stages.values()))
 
 
-def load(model: Model, threads: int) -> RescoringEngine:
+def load(model: Model, threads: int) -> RerankingEngine:
     network = ctx_nmt.load(replace(model, settings=asdict(ctx_nmt.PRESETS["default"])), threads)
     return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score_subwords)
 
 
-def _copy(stage: Stage, folder: Path) -> dict[str, Any]:
+def _copy(stage: BuiltStage, folder: Path) -> dict[str, Any]:
     for name in stage.files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(stage.folder / name, folder / name)

@@ -5,12 +5,12 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.decode.decoder import Decoder, SearchSettings
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.features.standard import Layout
+from anubad_smt.features.standard import FeatureIndex
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.moses.escapes import unescape
-from anubad_smt.online.phrase_table import Memory
+from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import load_table
-from anubad_smt.unknown.source import Analyser
+from anubad_smt.unknown.source import SourcePreprocessor
 
 PRESETS = {"default": SearchSettings()}
 
@@ -26,10 +26,10 @@ def load(model: Model, threads: int) -> PhraseEngine:
     _, models, maps = load_ensemble(stage.folder, stage.files)
     if any(ids is None for ids in maps):
         raise AnubadError(f"{model.folder} lacks a word map; import it again")
-    layout = Layout(len(models), table.score_count)
+    layout = FeatureIndex(len(models), table.score_count)
     weights = layout.vector(stage.summary["weights"])
     decoder = Decoder(table, table.target_words, models, maps, weights, settings)
-    return PhraseEngine(decoder, Analyser(), Memory(None), threads)
+    return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(None), threads)
 
 
 def _accept_unescaped(words: Vocabulary) -> None:

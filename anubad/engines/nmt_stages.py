@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import Job
-from anubad.model.manifest import Stage
+from anubad.engines import TrainingJob
+from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
@@ -22,13 +22,13 @@ from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.network.hardware import choose_device
 from anubad_nmt.settings import Settings
 from anubad_nmt.training import distributed as team
-from anubad_nmt.training.schedule import Span
+from anubad_nmt.training.schedule import Phase
 
 _CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "warm_start")
 _NOT_LEARNING = ("context_share", "prediction_beam", "beam", "length_penalty", "shortlist")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
-_FINE_TUNING = Span(start=0.9, end=1, epochs=10)
+_FINE_TUNING = Phase(start=0.9, end=1, epochs=10)
 
 # Time that --minutes keeps back for scoring the test sets. Beam search costs about as much for one
 # subword as training does for `_SEARCH_COST`, which holds on a slow machine as on a fast one.
@@ -44,7 +44,7 @@ class NeuralStages:
     """
 
     def __init__(
-        self, pipeline: Pipeline, job: Job, settings: Settings, timed_apart: bool = False
+        self, pipeline: Pipeline, job: TrainingJob, settings: Settings, timed_apart: bool = False
     ) -> None:
         self._pipeline, self._job = pipeline, job
         self._prepared = Prepared(job.prepared.folder, job.prepared.files)
@@ -65,10 +65,10 @@ class NeuralStages:
             if self._seconds <= 0:
                 raise AnubadError(f"--minutes {job.minutes:g} was used up before training began")
 
-    def sentence_model(self, settings: Settings, whole: bool) -> Stage:
+    def sentence_model(self, settings: Settings, whole: bool) -> BuiltStage:
         """Train over the whole schedule, or over the part that a context model leaves."""
         share = 1 if whole else 1 - settings.context_share
-        span = Span(
+        span = Phase(
             start=0,
             end=share if settings.warm_start else 1,
             epochs=share * settings.epochs,
@@ -78,7 +78,9 @@ class NeuralStages:
         neutral = {name: getattr(Settings(), name) for name in _CONTEXT_SETTINGS}
         return self._learn("sentence", replace(settings, context="none", **neutral), span)
 
-    def context_model(self, settings: Settings, sentence: Stage, name: str = "context") -> Stage:
+    def context_model(
+        self, settings: Settings, sentence: BuiltStage, name: str = "context"
+    ) -> BuiltStage:
         """Train over the rest of the schedule. With context=none this is the fair baseline."""
         share, sentence_epochs = settings.context_share, sentence.summary["epochs"]
         seconds = self._seconds - sentence.summary["training_seconds"]
@@ -86,13 +88,13 @@ class NeuralStages:
             settings, sentence, seconds, epochs=sentence_epochs * share / (1 - share)
         )
         seconds -= 0 if data is self.data else data.seconds
-        span = Span(1 - share, 1, share * settings.epochs, self._allow(seconds))
+        span = Phase(1 - share, 1, share * settings.epochs, self._allow(seconds))
         span = replace(span, reserved_tokens=self._reserved_tokens)
         if not settings.warm_start:
             return self._learn(name, settings, replace(span, start=0), data)
         return self._learn(name, settings, span, data, sentence, math.ceil(sentence_epochs))
 
-    def fine_tuned(self, settings: Settings, base: Stage) -> Stage:
+    def fine_tuned(self, settings: Settings, base: BuiltStage) -> BuiltStage:
         """Go on training `base` at the low rates of the schedule's end."""
         data = self._with_predictions(settings, base, self._seconds, _FINE_TUNING.epochs)
         span = replace(
@@ -102,7 +104,7 @@ class NeuralStages:
             span = replace(span, epochs=settings.epochs)
         return self._learn("fine-tuned", settings, span, data, base)
 
-    def _subwords(self, settings: Settings, gpu: bool) -> Stage:
+    def _subwords(self, settings: Settings, gpu: bool) -> BuiltStage:
         job = self._job
         merges = plan.count_merges(settings, sum(job.prepared.summary["words"]), gpu)
         inherited = [job.start_from.stages["subwords"]] if job.start_from else []
@@ -120,7 +122,7 @@ class NeuralStages:
         needs = [job.prepared.only("train.*", "dev.*"), *inherited]
         return self._pipeline.run("subwords", build, chosen | {"max": settings.max_length}, needs)
 
-    def _shortlist(self, settings: Settings) -> Stage | None:
+    def _shortlist(self, settings: Settings) -> BuiltStage | None:
         """A network without one may know words that the new corpus lacks, so it gets none."""
         base = self._job.start_from
         earlier = base.stages.get("shortlist") if base else None
@@ -133,8 +135,8 @@ class NeuralStages:
         return self._pipeline.run("shortlist", build, needs=[self.data, *filter(None, [earlier])])
 
     def _with_predictions(
-        self, settings: Settings, network: Stage, seconds: float, epochs: float
-    ) -> Stage:
+        self, settings: Settings, network: BuiltStage, seconds: float, epochs: float
+    ) -> BuiltStage:
         """The corpus for about so many epochs. Under --minutes, predictions get time in proportion
         to how often they will be read, which in the first epoch of sampling is never."""
         read = 1.0
@@ -156,11 +158,11 @@ class NeuralStages:
         self,
         name: str,
         settings: Settings,
-        span: Span,
-        data: Stage | None = None,
-        start: Stage | None = None,
+        span: Phase,
+        data: BuiltStage | None = None,
+        start: BuiltStage | None = None,
         earlier_epochs: int = 0,
-    ) -> Stage:
+    ) -> BuiltStage:
         data = data or self.data
         network = start.folder if start else None
         build = partial(stages.learn, data.folder, settings, span, network, earlier_epochs)

@@ -14,25 +14,25 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anubad.engines import Job
-from anubad.model.manifest import Model, Stage
+from anubad.engines import TrainingJob
+from anubad.model.manifest import BuiltStage, Model
 from anubad_smt.decode.decoder import Decoder
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.features.standard import CHOICE_SCORES, GUESS_SCORES, Layout
+from anubad_smt.features.standard import CHOICE_SCORES, GUESS_SCORES, FeatureIndex
 from anubad_smt.features.word_choice.model import load_choice_model
 from anubad_smt.features.word_order.model import load_order_model
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.lm.kenlm_binary import KenlmScorer
-from anubad_smt.morphology.segmentation import load_forms
-from anubad_smt.online.phrase_table import Memory
+from anubad_smt.morphology.segmentation import load_segmenter
+from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import load_table
 from anubad_smt.settings import LIMITS, PRESETS, Settings
-from anubad_smt.unknown.options import load_guesser
-from anubad_smt.unknown.source import Analyser
+from anubad_smt.unknown.options import load_unknown_word_handler
+from anubad_smt.unknown.source import SourcePreprocessor
 
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
-    from anubad_smt.reranking import Judge, RescoringEngine
+    from anubad_smt.reranking import Reranker, RerankingEngine
 
 __all__ = ["PRESETS", "load", "train"]
 
@@ -41,7 +41,7 @@ TABLE, ORDER, CHOICE = "phrases.bin", "order.bin", "choice.bin"
 KENLM = "kenlm.bin"
 
 
-def train(pipeline: "Pipeline", job: Job, settings: Settings) -> None:
+def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     from anubad.engines.smt_stages import Stages  # translating never loads the trainers
 
     def chosen(*names: str) -> dict[str, Any]:
@@ -87,35 +87,38 @@ def load(model: Model, threads: int) -> "PhraseEngine | RescoringEngine":
 
 
 def with_judge(
-    stages: Mapping[str, Stage], settings: Settings, threads: int, judge: "Judge"
-) -> "RescoringEngine":
-    from anubad_smt.reranking import RescoringEngine  # which brings the tuner with it
+    stages: Mapping[str, BuiltStage], settings: Settings, threads: int, judge: "Reranker"
+) -> "RerankingEngine":
+    from anubad_smt.reranking import RerankingEngine  # which brings the tuner with it
 
     tuned = [stages["rescore"].summary["weights"]] if "rescore" in stages else []
-    return RescoringEngine(assemble(stages, settings, threads), judge, *tuned)
+    return RerankingEngine(assemble(stages, settings, threads), judge, *tuned)
 
 
-def kenlm_judge(path: Path) -> "Judge":
+def kenlm_judge(path: Path) -> "Reranker":
     scorer = KenlmScorer(path)
     return lambda sources, contexts, translations: list(map(scorer.score_words, translations))
 
 
-def assemble(stages: Mapping[str, Stage], settings: Settings, threads: int) -> PhraseEngine:
+def assemble(stages: Mapping[str, BuiltStage], settings: Settings, threads: int) -> PhraseEngine:
     """The engine that these stages make up. Before tuning, it has the initial weights."""
     table = load_table(stages["phrases"].folder / TABLE)
     ensemble = load_ensemble(stages["lm"].folder, stages["lm"].files)
     guesser = None
     if "guesses" in stages:
-        forms = load_forms(stages["words"].folder / FORMS)
-        guesser = load_guesser(stages["guesses"].folder, forms, table, ensemble.words)
+        forms = load_segmenter(stages["words"].folder / FORMS)
+        guesser = load_unknown_word_handler(stages["guesses"].folder, forms, table, ensemble.words)
     order = load_order_model(stages["order"].folder / ORDER) if "order" in stages else None
     choice = load_choice_model(stages["choice"].folder / CHOICE) if "choice" in stages else None
     optional = len(GUESS_SCORES) * bool(guesser), len(CHOICE_SCORES) * bool(choice), bool(order)
-    layout = Layout(len(ensemble.models), table.score_count, *optional)
+    layout = FeatureIndex(len(ensemble.models), table.score_count, *optional)
     tuned = stages["tune"].summary if "tune" in stages else {}
     weights = layout.vector(tuned.get("weights") or settings.initial_weights(layout))
     search = settings.search(tuned.get("distortion_limit", LIMITS[0]))
     decoder = Decoder(table, *ensemble, weights, search, order, choice)
     return PhraseEngine(
-        decoder, Analyser(guesser), Memory(stages["align"].folder / ALIGNER), threads
+        decoder,
+        SourcePreprocessor(guesser),
+        DynamicTable(stages["align"].folder / ALIGNER),
+        threads,
     )

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from anubad.engines import Job
+from anubad.engines import TrainingJob
 from anubad.engines.back_translation import back_translate
 from anubad.engines.smt import (
     ALIGNER,
@@ -27,7 +27,7 @@ from anubad.engines.smt import (
     kenlm_judge,
     with_judge,
 )
-from anubad.model.manifest import Stage
+from anubad.model.manifest import BuiltStage
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches, read_lines
@@ -46,13 +46,13 @@ from anubad_smt.features.word_order.model import save_order_model, train_order_m
 from anubad_smt.kernels.storage import load_arrays, load_bitext, save_arrays, save_bitext
 from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
-from anubad_smt.morphology.segmentation import learn_forms, load_forms
-from anubad_smt.phrases.domain_weights import find_parts, relevance
+from anubad_smt.morphology.segmentation import load_segmenter, train_segmenter
+from anubad_smt.phrases.domain_weights import domain_weights, find_parts
 from anubad_smt.phrases.scoring import build_table
-from anubad_smt.reranking import RescoringEngine
+from anubad_smt.reranking import RerankingEngine
 from anubad_smt.settings import CHOSEN_ON_DEV, LIMITS, Settings
 from anubad_smt.tune.tuner import DevSet, Score, tune
-from anubad_smt.unknown.training import learn_guesses
+from anubad_smt.unknown.training import train_unknown_word_handler
 
 Summary = dict[str, Any]
 
@@ -62,9 +62,9 @@ _LINES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Stages:
-    job: Job
+    job: TrainingJob
     settings: Settings
-    done: Mapping[str, Stage]
+    done: Mapping[str, BuiltStage]
 
     def back(self, folder: Path) -> Summary:
         return back_translate(self.job, self.settings, self._mono_sentences(), folder)
@@ -80,7 +80,7 @@ class Stages:
         summary: Summary = {"lexicon": len(entries)}
         forms = None
         if self.settings.word_forms:
-            forms = learn_forms(bitext.source, bitext.source_words, self.settings.suffixes)
+            forms = train_segmenter(bitext.source, bitext.source_words, self.settings.suffixes)
             forms.save(folder / FORMS)
             summary["suffixes"] = " ".join(forms.suffixes)
         if made := self.done.get("back-translate"):
@@ -114,7 +114,7 @@ class Stages:
 
     def guesses(self, folder: Path) -> Summary:
         wanted = self.settings.variants, self.settings.transliteration
-        return learn_guesses(folder, *self._real, *wanted, self.job.threads)
+        return train_unknown_word_handler(folder, *self._real, *wanted, self.job.threads)
 
     def lm(self, folder: Path) -> Summary:
         # The vocabulary extends the phrase table's, so the two share their word ids.
@@ -153,7 +153,7 @@ class Stages:
         judge = kenlm_judge(shutil.copyfile(self.job.rescore, folder / KENLM))
         return self.rescore(with_judge(self.done, self.settings, self.job.threads, judge))
 
-    def rescore(self, engine: RescoringEngine) -> Summary:
+    def rescore(self, engine: RerankingEngine) -> Summary:
         dev = self._dev
         history: list[Score] = []
         if dev.source:
@@ -235,12 +235,12 @@ class Stages:
         if self.settings.relevance and dev.source:
             source, target = (list(map(split_tokens, side)) for side in dev[:2])
             if self.settings.word_forms:
-                forms = load_forms(self.done["words"].folder / FORMS)
+                forms = load_segmenter(self.done["words"].folder / FORMS)
                 source = [[p for t in line for p in forms.split(forms.fold(t))] for line in source]
             wanted = bitext.source_words.encode(source), bitext.target_words.encode(target)
             origins = self._prepared.origins()
             corpus = [text.between(0, len(origins)) for text in bitext[:2]]
-            weights[: len(origins)] = relevance(
+            weights[: len(origins)] = domain_weights(
                 find_parts(origins, corpus[0].lengths), corpus, wanted
             )
         return weights

@@ -44,7 +44,7 @@ def list_files(folder: Path) -> dict[str, Path]:
 
 
 @dataclass(frozen=True)
-class Stage:
+class BuiltStage:
     folder: Path
     files: dict[str, FileRecord]
     seconds: float
@@ -79,7 +79,7 @@ class Model:
     engine: str
     pair: Pair
     settings: dict[str, Any]
-    stages: dict[str, Stage]
+    stages: dict[str, BuiltStage]
 
     def save(self) -> None:
         manifest = {
@@ -127,7 +127,7 @@ class Model:
                     f"to {FORMAT}; upgrade Anubad"
                 )
             manifest = unseal(manifest)
-            stages = {n: Stage.from_json(folder, s) for n, s in manifest["stages"].items()}
+            stages = {n: BuiltStage.from_json(folder, s) for n, s in manifest["stages"].items()}
             pair = parse_pair(manifest["pair"])
             return cls(folder, manifest["engine"], pair, manifest["settings"], stages)
         except MALFORMED as error:

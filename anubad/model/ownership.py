@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from anubad.model.digests import digest_note, unseal
-from anubad.model.manifest import MALFORMED, MANIFEST, STAGE_RECORD, Stage, list_files
+from anubad.model.manifest import MALFORMED, MANIFEST, STAGE_RECORD, BuiltStage, list_files
 from anubad_corpora.core.errors import AnubadError
 
 _STAGE_FOLDER = re.compile(r"[a-z0-9-]+\.[0-9a-f]{16}")
@@ -24,11 +24,11 @@ def stage_folders(model: Path) -> Iterator[Path]:
     return (path for path in sorted(model.iterdir()) if _STAGE_FOLDER.fullmatch(path.name))
 
 
-def read_stage(folder: Path, sealed: bool = True) -> Stage | None:
+def read_stage(folder: Path, sealed: bool = True) -> BuiltStage | None:
     """The stage that a folder's record describes. An altered record still shows what is ours."""
     with suppress(OSError, *MALFORMED):
         saved = json.loads((folder / STAGE_RECORD).read_bytes())
-        stage = Stage.from_json(folder.parent, unseal(saved) if sealed else saved)
+        stage = BuiltStage.from_json(folder.parent, unseal(saved) if sealed else saved)
         if stage.folder == folder:  # not a copy that someone keeps under another name
             return stage
     return None
@@ -38,7 +38,7 @@ def unfinished_mark(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.unfinished")
 
 
-def remove_stage(folder: Path, stage: Stage | None = None) -> None:
+def remove_stage(folder: Path, stage: BuiltStage | None = None) -> None:
     """Delete our files in a stage's folder, and the folder too if that empties it.
 
     The proof that they are ours goes last: Windows refuses while a reader has a file mapped, and

@@ -23,10 +23,10 @@ from filelock import FileLock, Timeout
 from anubad.model.digests import digest_file, seal
 from anubad.model.manifest import (
     STAGE_RECORD,
+    BuiltStage,
     FileRecord,
     Model,
     NewerFormatError,
-    Stage,
     list_files,
 )
 from anubad.model.ownership import (
@@ -50,7 +50,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class Pipeline:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.stages: dict[str, Stage] = {}
+        self.stages: dict[str, BuiltStage] = {}
         self.reused: set[str] = set()
         self.earlier = _earlier_model(folder)
         stages = self.earlier.stages.values() if self.earlier else ()
@@ -61,10 +61,10 @@ class Pipeline:
         name: str,
         build: Callable[[Path], dict[str, Any]],
         settings: Mapping[str, Any] | None = None,
-        needs: Sequence[Stage] = (),
+        needs: Sequence[BuiltStage] = (),
         files: Sequence[Path] = (),
         code: Sequence[object] = (),
-    ) -> Stage:
+    ) -> BuiltStage:
         """Have `build` fill the stage's folder and return a summary, unless that is done.
 
         `needs` are the earlier stages and `files` the user's files that it reads. The code that
@@ -107,7 +107,7 @@ class Pipeline:
             if _HALF_WRITTEN.fullmatch(path.name):
                 path.unlink()
 
-    def _finished(self, folder: Path) -> Stage | None:
+    def _finished(self, folder: Path) -> BuiltStage | None:
         stage = self._committed.get(folder)
         if stage and not stage.damage():
             return stage
@@ -160,7 +160,7 @@ def _earlier_model(folder: Path) -> Model | None:
         return None
 
 
-def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> Stage:
+def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> BuiltStage:
     unfinished_mark(folder).touch()
     folder.mkdir(exist_ok=True)
     start = time.perf_counter()
@@ -171,7 +171,7 @@ def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> Stage:
             _discard(folder)
         raise
     files = {name: FileRecord.of(path) for name, path in list_files(folder).items()}
-    stage = Stage(folder, files, round(time.perf_counter() - start, 2), summary)
+    stage = BuiltStage(folder, files, round(time.perf_counter() - start, 2), summary)
     write_lines(folder / STAGE_RECORD, [json.dumps(seal(stage.to_json()))])
     unfinished_mark(folder).unlink()
     return stage
@@ -186,7 +186,7 @@ def _discard(folder: Path) -> None:
         remove_stage(folder)
 
 
-def _flush(stage: Stage) -> None:
+def _flush(stage: BuiltStage) -> None:
     for name in stage.files:
         with (stage.folder / name).open("r+b") as file:  # Windows syncs only a writable file
             os.fsync(file.fileno())

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from anubad.model.manifest import MALFORMED, MANIFEST, Stage
+from anubad.model.manifest import MALFORMED, MANIFEST, BuiltStage
 from anubad.model.ownership import read_stage, stage_folders
 from anubad.model.pipeline import Pipeline
 from anubad_corpora.core.errors import AnubadError
@@ -89,7 +89,7 @@ def _read_note(folder: Path) -> dict[str, Any]:
     return {}
 
 
-def _noted_places(folder: Path, prepared: Stage) -> list[Path]:
+def _noted_places(folder: Path, prepared: BuiltStage) -> list[Path]:
     note = _read_note(folder)
     if note.get("stage") != prepared.folder.name:
         return []
@@ -97,7 +97,7 @@ def _noted_places(folder: Path, prepared: Stage) -> list[Path]:
     return [(folder / place).resolve() for place in places] if places else [STARTER]
 
 
-def _earlier_corpus(pipeline: Pipeline) -> Stage | None:
+def _earlier_corpus(pipeline: Pipeline) -> BuiltStage | None:
     """The `prepare` stage of the model or, with no sound manifest, of the last run."""
     if pipeline.earlier:
         return pipeline.earlier.stages.get("prepare")
@@ -127,7 +127,7 @@ def _engine_of_stages(folder: Path) -> str | None:
     return engines.get(("phrases" in names, "subwords" in names))
 
 
-def _has_most(sets: Sets, prepared: Stage) -> bool:
+def _has_most(sets: Sets, prepared: BuiltStage) -> bool:
     """Whether the sets have half the stage's source lines, and half those of each file now gone."""
     corpus = Prepared(prepared.folder)
     parts = [part for found in sets.values() for part in found]
@@ -140,7 +140,7 @@ def _has_most(sets: Sets, prepared: Stage) -> bool:
     return bool(found) and all(2 * sum(lines) >= len(lines) for lines in found.values())
 
 
-def _is_exactly(sets: Sets, prepared: Stage) -> bool:
+def _is_exactly(sets: Sets, prepared: BuiltStage) -> bool:
     """Whether the stage read files of these names and lengths, and has no other pair."""
     files = {part.name: list(part.entries()) for part in sets["train"]}
     if {name: len(entries) for name, entries in files.items()} != prepared.summary["files"]:

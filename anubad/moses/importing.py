@@ -24,13 +24,13 @@ from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair, parse_pair
 from anubad_corpora.text.processor import TextProcessor
 from anubad_smt.decode.decoder import Decoder, SearchSettings
-from anubad_smt.decode.table_limit import shortlist
+from anubad_smt.decode.table_limit import apply_table_limit
 from anubad_smt.kernels.parallel import run_all
 from anubad_smt.kernels.storage import is_ours, load_arrays
 from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.lm.ensemble import add_model
-from anubad_smt.moses.ini import Config, read_config
+from anubad_smt.moses.ini import MosesConfig, read_config
 from anubad_smt.moses.read_tables import ReorderingFile, read_table
 from anubad_smt.phrases.table import KIND, PhraseTable, load_table, save_table
 
@@ -72,7 +72,9 @@ def _take_tokens(pair: Pair, folder: Path) -> dict[str, Any]:
     return {}
 
 
-def _convert(config: Config, search: SearchSettings, threads: int, folder: Path) -> dict[str, Any]:
+def _convert(
+    config: MosesConfig, search: SearchSettings, threads: int, folder: Path
+) -> dict[str, Any]:
     paths = [config.files[feature.name] for feature in config.group("language_model")]
     readers: list[Callable[[], Any]] = [partial(open_language_model, path) for path in paths]
     readers.append(partial(_table, config))
@@ -89,7 +91,7 @@ def _convert(config: Config, search: SearchSettings, threads: int, folder: Path)
     save_table(folder / TABLE, *table)
     if search.table_limit:
         decoder = Decoder(table, table.target_words, models, tuple(maps), weights, search)
-        save_table(folder / SHORTLIST, *shortlist(decoder))
+        save_table(folder / SHORTLIST, *apply_table_limit(decoder))
     return {
         "entries": len(table.entries),
         "shortlist": search.table_limit,
@@ -98,7 +100,7 @@ def _convert(config: Config, search: SearchSettings, threads: int, folder: Path)
     }
 
 
-def _table(config: Config) -> PhraseTable:
+def _table(config: MosesConfig) -> PhraseTable:
     path, scores = config.files[config.group("translation")[0].name], config.layout.table_scores
     reordering = None
     for name, _, first, size in config.group("reordering"):

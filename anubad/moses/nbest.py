@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.translation.lines import Batches, Leg
-from anubad.translation.source import Plan
+from anubad.translation.lines import Batches, LineTranslator
+from anubad.translation.source import SourceLine
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged, ranges
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.kernels.write_bytes import spellings
-from anubad_smt.kernels.write_lines import paste, spell
+from anubad_smt.kernels.write_bytes import utf8_rows
+from anubad_smt.kernels.write_lines import join_words, paste
 from anubad_smt.moses.escapes import hide_separator
-from anubad_smt.moses.feature_names import Feature, name_features, print_scores, print_words
+from anubad_smt.moses.feature_names import MosesFeature, name_features, print_scores, print_words
 
 _AT_ONCE = 256  # lines; a derivation is far larger than its text
 
@@ -53,7 +53,9 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
     """For each line, up to `size` of `line number ||| translation ||| features ||| score`."""
     leg, number = _phrase_based(translator), 0
     layout, stage = leg.engine.decoder.layout, leg.model.stages.get("import")
-    names = [Feature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
+    names = (
+        [MosesFeature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
+    )
 
     def read(decoded: Decoded) -> tuple[Array, Ragged]:
         features = _unless_empty(decoded, decoded.features())
@@ -61,9 +63,9 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
         rows = paste([print_words(decoded), print_scores(features, totals, names, layout)])
         return np.diff(decoded.derivations.first), rows
 
-    def finished(plans: list[Plan]) -> Iterator[tuple[Array, Ragged]]:
+    def finished(plans: list[SourceLine]) -> Iterator[tuple[Array, Ragged]]:
         for texts, features, scores in _line_listings(leg, plans, size):
-            words = spell(_one_to_a_row(np.arange(len(texts))), spellings(texts))
+            words = join_words(_one_to_a_row(np.arange(len(texts))), utf8_rows(texts))
             yield (
                 np.array([len(texts)]),
                 paste([words, print_scores(features, scores, names, layout)]),
@@ -73,19 +75,19 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
         sentences = _bare_sentences(leg, plans := leg.plan(text for text, _ in batch))
         runs = leg.engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
         for counts, rows in runs:
-            numbers = spellings([f"{number + line} ||| " for line in range(len(counts))])
+            numbers = utf8_rows([f"{number + line} ||| " for line in range(len(counts))])
             owners = _one_to_a_row(np.repeat(np.arange(len(counts)), counts))
             number += len(counts)
-            yield [str(paste([spell(owners, numbers), rows, b"\n"]).values[:-1].data, "utf-8")]
+            yield [str(paste([join_words(owners, numbers), rows, b"\n"]).values[:-1].data, "utf-8")]
 
 
-def _phrase_based(translator: Translator) -> Leg:
+def _phrase_based(translator: Translator) -> LineTranslator:
     if len(translator.legs) > 1 or not isinstance(translator.engine, PhraseEngine):
         raise AnubadError("--scores and --nbest need one phrase-based model, with no rescoring")
     return translator.legs[0]
 
 
-def _bare_sentences(leg: Leg, plans: list[Plan]) -> list[str]:
+def _bare_sentences(leg: LineTranslator, plans: list[SourceLine]) -> list[str]:
     """The lines' tokens, if the decoder's words need no further step and can be printed in bulk."""
     if leg.model.engine != "moses" or leg.planner.digits:
         return []
@@ -100,7 +102,7 @@ def _unless_empty(decoded: Decoded, values: Array) -> Array:
     return values
 
 
-def _line_listings(leg: Leg, plans: list[Plan], size: int) -> Iterator[_Listing]:
+def _line_listings(leg: LineTranslator, plans: list[SourceLine], size: int) -> Iterator[_Listing]:
     tasks = [task for plan in plans for task in plan.tasks if not task.correction]
     sentences, terms = [task.tokens for task in tasks], [task.terms for task in tasks]
     found = chain.from_iterable(

@@ -13,8 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import Job, count_threads, ctx_nmt
-from anubad.model.manifest import Stage
+from anubad.engines import TrainingJob, count_threads, ctx_nmt
+from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
@@ -83,7 +83,9 @@ def run_experiment(
             check_same_corpus(pipeline, path, sets, languages)
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
         experiment = _Experiment(
-            pipeline, Job(languages, prepared, threads, time.monotonic(), minutes=minutes), chosen
+            pipeline,
+            TrainingJob(languages, prepared, threads, time.monotonic(), minutes=minutes),
+            chosen,
         )
         runs = [run for n in range(seeds) for run in experiment.run(names, chosen.seed + n)]
         if not pipeline.earlier:  # whose note it is
@@ -92,7 +94,7 @@ def run_experiment(
 
 
 class _Experiment:
-    def __init__(self, pipeline: Pipeline, job: Job, settings: Settings) -> None:
+    def __init__(self, pipeline: Pipeline, job: TrainingJob, settings: Settings) -> None:
         from anubad.engines.nmt_stages import NeuralStages
 
         self._pipeline, self._job = pipeline, job
@@ -134,12 +136,12 @@ class _Experiment:
         return runs
 
     def _translate(
-        self, network: Stage, settings: Settings, given: str, folder: Path
+        self, network: BuiltStage, settings: Settings, given: str, folder: Path
     ) -> dict[str, Any]:
-        from anubad_nmt.engine import Engine
+        from anubad_nmt.engine import NeuralEngine
 
         shortlist = self._stages.shortlist.folder if self._stages.shortlist else None
-        engine = Engine.load(network.folder, self._stages.data.folder, settings, shortlist)
+        engine = NeuralEngine.load(network.folder, self._stages.data.folder, settings, shortlist)
         lines = [self._source.sentences(line) for line in self.test.source]
         documents: list[list[str]] = []
         ids = self._ids

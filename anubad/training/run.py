@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import Job, count_threads, ctx_nmt, recipe_to_train
+from anubad.engines import TrainingJob, count_threads, ctx_nmt, recipe_to_train
 from anubad.evaluation.metrics import score_quickly
-from anubad.model.manifest import Model, Stage
+from anubad.model.manifest import BuiltStage, Model
 from anubad.model.memory_limit import check_memory
 from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import check_same_corpus, check_same_kind, note_corpus
@@ -21,7 +21,7 @@ from anubad_corpora import formats
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
-from anubad_corpora.formats.entries import Reading
+from anubad_corpora.formats.entries import ReadOptions
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.prepare.stage import prepare
 from anubad_corpora.sets.corpus import Location, Sets, default_corpus, find_sets, list_paths
@@ -79,7 +79,7 @@ def train(
         if not (named or force):
             check_same_corpus(pipeline, paths[0], sets, languages)
         prepared = prepare_stage(pipeline, sets, languages, tokenized)
-        job = Job(
+        job = TrainingJob(
             languages,
             prepared,
             threads,
@@ -90,7 +90,7 @@ def train(
             word_list,
             lm_file,
             rescorer,
-            Reading(encoding, columns),
+            ReadOptions(encoding, columns),
         )
         recipe.train(pipeline, job, chosen)
         unscored = pipeline.model(engine, languages, asdict(chosen))
@@ -106,7 +106,7 @@ def train(
     return trained
 
 
-def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -> Stage:
+def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -> BuiltStage:
     parts = {name: [part.describe() for part in found] for name, found in sets.items()}
     settings = {"pair": pair, "tokenized": tokenized, "sets": parts}
     files = [path for found in sets.values() for part in found for path in part.files]

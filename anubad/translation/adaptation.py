@@ -16,16 +16,16 @@ from anubad.translation.placeholders import scan
 from anubad_corpora.text.accelerators import strip_translation
 from anubad_corpora.text.processor import TextProcessor
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.online.index import Lesson
+from anubad_smt.online.index import AlignedPair
 
 
-class Teacher:
+class Adapter:
     def __init__(
         self, model: Model, source: TextProcessor, target: TextProcessor, file: Corrections
     ) -> None:
         self._source, self._target, self._file = source, target, file
         self._stages = " ".join(stage.folder.name for stage in model.stages.values())
-        self._lessons: dict[str, Lesson] = {}  # by the digest of a correction
+        self._lessons: dict[str, AlignedPair] = {}  # by the digest of a correction
 
     def teach(self, engine: Any, corrections: Sequence[Correction]) -> Any:
         """The untaught `engine`, knowing these corrections and no others."""
@@ -36,7 +36,7 @@ class Teacher:
         digests = list(map(digest_of, corrections))
         cached, held = self._file.cache.read(self._stages), self._lessons
         self._lessons = {
-            d: held.get(d) or Lesson(*cached[d]) for d in digests if d in held or d in cached
+            d: held.get(d) or AlignedPair(*cached[d]) for d in digests if d in held or d in cached
         }
         new = {
             d: own for d, own in zip(digests, corrections, strict=True) if d not in self._lessons

@@ -19,7 +19,7 @@ from itertools import pairwise
 from anubad.translation.digits import NUMBER, to_ascii
 from anubad.translation.drafts import Draft, Drafter, Part, Word
 from anubad.translation.masking import find_strays
-from anubad.translation.source import Planner, Task
+from anubad.translation.source import Preprocessor, SourceSentence
 from anubad_corpora.core.engine import Term
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
@@ -33,10 +33,10 @@ _SUSPECT = re.compile("[%${<&@_~/]")
 
 @dataclass(frozen=True)
 class Checker:
-    planner: Planner
+    planner: Preprocessor
     drafter: Drafter
 
-    def passes(self, task: Task, output: str) -> bool:
+    def passes(self, task: SourceSentence, output: str) -> bool:
         if task.correction or self.planner.source.tokenized:
             return True
         if not output or (task.owed and not _pays(task, output)):
@@ -44,7 +44,7 @@ class Checker:
         return not (_SUSPECT.search(output) and find_strays(self._text(task, output)))
 
     def settle(
-        self, tasks: Sequence[Task], drafts: list[list[Draft]], alternatives: int | None
+        self, tasks: Sequence[SourceSentence], drafts: list[list[Draft]], alternatives: int | None
     ) -> list[list[Draft]]:
         """Each sentence's acceptable drafts, of which there is at least one."""
         failed = [at for at, task in enumerate(tasks) if not self.passes(task, drafts[at][0].text)]
@@ -65,14 +65,14 @@ class Checker:
         return drafts
 
     def _force(
-        self, tasks: Sequence[Task], chosen: list[int], alternatives: int | None
+        self, tasks: Sequence[SourceSentence], chosen: list[int], alternatives: int | None
     ) -> dict[int, list[Draft]]:
         sentences = [[tasks[at].tokens] for at in chosen]
         terms = [tasks[at].all_terms() for at in chosen]
         again = self.drafter.draft(sentences, None, terms, alternatives) if chosen else []
         return dict(zip(chosen, again, strict=True))
 
-    def _mend(self, task: Task, draft: Draft, alternatives: int | None) -> Draft:
+    def _mend(self, task: SourceSentence, draft: Draft, alternatives: int | None) -> Draft:
         if _in_order(task, draft.text):
             draft = _edit(task, draft)
         else:
@@ -84,7 +84,7 @@ class Checker:
         tokens = enumerate(task.tokens.split(" "))
         return draft.with_words([_added(token, at) for at, token in tokens])
 
-    def _in_stretches(self, task: Task, draft: Draft, alternatives: int | None) -> Draft:
+    def _in_stretches(self, task: SourceSentence, draft: Draft, alternatives: int | None) -> Draft:
         tokens, ordered = task.tokens.split(" "), set(task.ordered)
         places = [term.start for term in task.owed if term.target in ordered]
         # A placeholder stays with its preposition, or with its postposition.
@@ -107,7 +107,7 @@ class Checker:
                 words.append(_added(tokens[place], place))
         return Draft("", context=draft.context).with_words(words)
 
-    def _text(self, task: Task, output: str) -> str:
+    def _text(self, task: SourceSentence, output: str) -> str:
         return self.planner.target.decode([self.planner.seal(task, output)])
 
 
@@ -117,16 +117,16 @@ def _items(tokens: str) -> list[str]:
     return _ITEM.findall(tokens) + NUMBER.findall(to_ascii(rest))
 
 
-def _debts(task: Task) -> Counter[str]:
+def _debts(task: SourceSentence) -> Counter[str]:
     return Counter(item for term in task.owed for item in _items(term.target))
 
 
-def _pays(task: Task, output: str) -> bool:
+def _pays(task: SourceSentence, output: str) -> bool:
     found = Counter(_items(output))
     return all(found[item] == n for item, n in _debts(task).items()) and _in_order(task, output)
 
 
-def _in_order(task: Task, output: str) -> bool:
+def _in_order(task: SourceSentence, output: str) -> bool:
     if len(task.ordered) < 2:
         return True
     ordered = set(task.ordered)
@@ -135,7 +135,7 @@ def _in_order(task: Task, output: str) -> bool:
     ] == task.ordered
 
 
-def _edit(task: Task, draft: Draft) -> Draft:
+def _edit(task: SourceSentence, draft: Draft) -> Draft:
     debts, words = _debts(task), []
     for word in draft.spelled_out():
         own = Counter(item for item in _items(word.text) if item in debts)

@@ -33,7 +33,7 @@ def to_ascii(text: str) -> str:
     return _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
 
 
-def spell_digits(text: str, digits: str) -> str:
+def convert_digits(text: str, digits: str) -> str:
     """Write every number in the given ten digits. Each character keeps its position."""
     text = to_ascii(text)
     if digits == ASCII:

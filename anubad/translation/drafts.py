@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from anubad.engines import phrase_engine
-from anubad.translation.source import Task
+from anubad.translation.source import SourceSentence
 from anubad_corpora.core.engine import Term
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Drafter:
     def is_phrase_based(self) -> bool:
         return phrase_engine(self.engine) is not None
 
-    def first_terms(self, task: Task) -> list[Term]:
+    def first_terms(self, task: SourceSentence) -> list[Term]:
         """A forced token breaks up the phrases around it, so a phrase table tries without."""
         return task.terms if self.is_phrase_based or not task.owed else task.all_terms()
 

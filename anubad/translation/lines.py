@@ -17,18 +17,18 @@ from anubad.translation.constraints import Checker
 from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.drafts import Draft, Drafter, Previous
 from anubad.translation.glossary import Glossary
-from anubad.translation.source import Plan, Planner
+from anubad.translation.source import Preprocessor, SourceLine
 from anubad.translation.traces import trace_line
 from anubad_corpora.prepare.prepared import Prepared
 
 if TYPE_CHECKING:
-    from anubad.translation.adaptation import Teacher
+    from anubad.translation.adaptation import Adapter
 
 Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
 
 
-class Leg:
+class LineTranslator:
     def __init__(
         self,
         model: Model,
@@ -44,7 +44,7 @@ class Leg:
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
-        self.planner = Planner(self.source, self.target, terms, numerals)
+        self.planner = Preprocessor(self.source, self.target, terms, numerals)
         self._corrections = corrections
         self._taught: tuple[Mapping[str, Correction], Any] = {}, self._untaught
         self._lock = threading.Lock()
@@ -54,7 +54,7 @@ class Leg:
         """The engine, with the phrases of the corrections that are now on file."""
         return self._refresh()[1]
 
-    def plan(self, lines: Iterable[str]) -> list[Plan]:
+    def plan(self, lines: Iterable[str]) -> list[SourceLine]:
         known = self._refresh()[0]
         corrected = self._corrections.finder(known) if self._corrections and known else None
         return [self.planner.plan(line, corrected) for line in lines]
@@ -72,12 +72,12 @@ class Leg:
         for lines in self._draft(batches, alternatives):
             yield [trace_line(self.planner, *line) for line in lines]
 
-    def _text(self, plan: Plan, drafts: list[list[Draft]]) -> str:
+    def _text(self, plan: SourceLine, drafts: list[list[Draft]]) -> str:
         return self.planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
 
     def _draft(
         self, batches: Batches, alternatives: int | None
-    ) -> Iterator[list[tuple[Plan, list[list[Draft]]]]]:
+    ) -> Iterator[list[tuple[SourceLine, list[list[Draft]]]]]:
         """Translate batch after batch, carrying a document's context across them."""
         previous: Previous = None
         open_document: Hashable = None
@@ -109,20 +109,20 @@ class Leg:
             return self._taught
 
     @cached_property
-    def _teacher(self) -> "Teacher":
-        from anubad.translation.adaptation import Teacher  # a neural model has no use for numba
+    def _teacher(self) -> "Adapter":
+        from anubad.translation.adaptation import Adapter  # a neural model has no use for numba
 
         assert self._corrections is not None
-        return Teacher(self.model, self.source, self.target, self._corrections)
+        return Adapter(self.model, self.source, self.target, self._corrections)
 
 
-def _total_score(plan: Plan, drafts: list[list[Draft]]) -> float:
+def _total_score(plan: SourceLine, drafts: list[list[Draft]]) -> float:
     best = (own[0] for task, own in zip(plan.tasks, drafts, strict=True) if not task.correction)
     return sum(draft.derivation.score for draft in best if draft.derivation)
 
 
 def _gather_documents(
-    plans: Sequence[Plan], ids: Sequence[Hashable]
+    plans: Sequence[SourceLine], ids: Sequence[Hashable]
 ) -> tuple[list[Hashable], list[list[str]]]:
     """Join the sentences of neighbouring lines that share a document id."""
     kept, documents = [], []

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from anubad.offsets import Edit, Rewrite, Span
-from anubad.translation.digits import spell_digits
-from anubad.translation.placeholders import RESERVED, scan, stand_ins
+from anubad.translation.digits import convert_digits
+from anubad.translation.placeholders import RESERVED, mask_tokens, scan
 from anubad_corpora.text.accelerators import BRACKETED, find_accelerator, mark_accelerator
 from anubad_corpora.text.processor import TextProcessor
 
@@ -36,7 +36,7 @@ def mask(line: str, processor: TextProcessor) -> Masked:
         return Masked(Rewrite(line), {}, "")
     edits, held, key = [], {}, ""
     if found := scan(line):
-        for (start, stop, kind), stand_in in zip(found, stand_ins(line, found), strict=True):
+        for (start, stop, kind), stand_in in zip(found, mask_tokens(line, found), strict=True):
             # After these, a stand-in would be read as part of something longer.
             space = " " * (start > 0 and line[start - 1] in "$%")
             edits.append(Edit(start, stop, space + stand_in))
@@ -90,12 +90,12 @@ def unmask(
         if strays := find_strays(text):
             steps.append(Rewrite(text, strays))
             text = steps[-1].text
-        text = spell_digits(text, digits)  # this moves nothing, so it needs no step
+        text = convert_digits(text, digits)  # this moves nothing, so it needs no step
     edits, protected = [], []
     for match in _SENTINEL.finditer(text) if verbatim else ():
         own, kind = verbatim[int(match[1].translate(_SHOW))]
         if kind == "number" and digits:
-            own = spell_digits(own, digits)
+            own = convert_digits(own, digits)
         edits.append(Edit(*match.span(), own))
         protected += [match.span()] * (kind != TYPED)
     if accelerator and text:

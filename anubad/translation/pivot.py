@@ -13,7 +13,7 @@ from anubad.model.manifest import Model
 from anubad.offsets import Edit, Rewrite
 from anubad.tracing import Trace, compose, rewrite_target
 from anubad.translation.corrections import Corrections
-from anubad.translation.lines import Batches, Leg, Line
+from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.traces import trace_correction
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text import languages
@@ -44,7 +44,10 @@ def mark_terms(
 
 class Pivot:
     def __init__(
-        self, legs: Sequence[Leg], terms: Mapping[str, str], corrections: Corrections | None
+        self,
+        legs: Sequence[LineTranslator],
+        terms: Mapping[str, str],
+        corrections: Corrections | None,
     ) -> None:
         self._legs, self._terms, self._corrections = legs, terms, corrections
 

@@ -59,7 +59,7 @@ def scan(text: str) -> list[Protected]:
     return [Protected(*match.span(), str(match.lastgroup)) for match in _pattern().finditer(text)]
 
 
-def stand_ins(text: str, found: list[Protected]) -> Iterator[str]:
+def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
     """A different token for each protected span."""
     unused, numbers = {"%s", "%d"}, count()
     for start, stop, kind in found:

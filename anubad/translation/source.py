@@ -25,7 +25,7 @@ _SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")  # may become a wor
 
 
 @dataclass(slots=True)
-class Task:
+class SourceSentence:
     """One sentence."""
 
     tokens: str
@@ -46,12 +46,12 @@ class Task:
 
 
 @dataclass(slots=True)
-class Plan:
+class SourceLine:
     """One line."""
 
     line: str
     masked: Masked
-    tasks: list[Task]
+    tasks: list[SourceSentence]
     verbatim: list[Held] = field(default_factory=list)  # by the number of its sentinel
 
     def hold(self, held: Held) -> str:
@@ -60,15 +60,17 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Planner:
+class Preprocessor:
     source: TextProcessor
     target: TextProcessor
     glossary: Glossary
     digits: str | None  # None leaves the output alone
 
-    def plan(self, line: str, corrected: Corrected | None) -> Plan:
+    def plan(self, line: str, corrected: Corrected | None) -> SourceLine:
         masked = mask(line, self.source)
-        plan = Plan(line, masked, list(map(Task, self.source.sentences(masked.rewrite.text))))
+        plan = SourceLine(
+            line, masked, list(map(SourceSentence, self.source.sentences(masked.rewrite.text)))
+        )
         if corrected and plan.tasks:
             self._correct(plan, corrected)
         for task in plan.tasks:
@@ -82,7 +84,7 @@ class Planner:
                 self._find_debts(plan, task)
         return plan
 
-    def token_spans(self, plan: Plan) -> list[list[Span]]:
+    def token_spans(self, plan: SourceLine) -> list[list[Span]]:
         """For each sentence, where its tokens stand in the raw line."""
         tokens, rewrite = [task.tokens.split(" ") for task in plan.tasks], plan.masked.rewrite
         language = None if self.source.tokenized else self.source.language
@@ -90,28 +92,28 @@ class Planner:
         raw = map(rewrite.backward, spans) if rewrite.has_edits else iter(spans)
         return [list(islice(raw, len(own))) for own in tokens]
 
-    def seal(self, task: Task, output: str) -> str:
+    def seal(self, task: SourceSentence, output: str) -> str:
         if task.correction or not task.sentinels:
             return task.correction or output
         return " ".join(map(task.seal, output.split(" ")))
 
-    def finish(self, plan: Plan, outputs: Iterable[str]) -> tuple[str, list[Rewrite]]:
+    def finish(self, plan: SourceLine, outputs: Iterable[str]) -> tuple[str, list[Rewrite]]:
         """The sentences' outputs detokenised, and the steps from there to the translation."""
         sealed = filter(None, map(self.seal, plan.tasks, outputs))
         text = self.target.decode(sealed, plan.masked.rewrite.text)
         return text, unmask(text, plan.verbatim, plan.masked.accelerator, self.digits)
 
-    def spell(self, plan: Plan, task: Task, tokens: str) -> str:
+    def spell(self, plan: SourceLine, task: SourceSentence, tokens: str) -> str:
         """Part of a sentence's output, for display."""
         sealed = self.seal(task, tokens)
         if RESERVED in sealed:
             return _spell(sealed, self.target, self.digits, plan.verbatim)
         return _spell_remembered(sealed, self.target, self.digits)
 
-    def _correct(self, plan: Plan, corrected: Corrected) -> None:
+    def _correct(self, plan: SourceLine, corrected: Corrected) -> None:
         found = [corrected(plan.line)]
         if found[0]:
-            plan.tasks = [Task(" ".join(task.tokens for task in plan.tasks))]
+            plan.tasks = [SourceSentence(" ".join(task.tokens for task in plan.tasks))]
             plan.masked = plan.masked._replace(accelerator="")
         elif len(plan.tasks) > 1:
             found = [corrected(plan.line[s[0][0] : s[-1][1]]) for s in self.token_spans(plan)]
@@ -120,7 +122,7 @@ class Planner:
                 task.correction = plan.hold(Held(text, TYPED))
                 task.given = self.target.encode(text)
 
-    def _find_debts(self, plan: Plan, task: Task) -> None:
+    def _find_debts(self, plan: SourceLine, task: SourceSentence) -> None:
         tokens, covered = task.tokens.split(" "), set[int]()
         for term in self.glossary.find(tokens) if self.glossary else ():
             if plan.masked.held.keys().isdisjoint(tokens[term.start : term.stop]):
@@ -139,7 +141,7 @@ class Planner:
                 owed = token if is_code else " ".join(numbers)
                 task.owed.append(Term(at, at + 1, to_ascii(owed)))
 
-    def _term_tokens(self, plan: Plan, term: str) -> str:
+    def _term_tokens(self, plan: SourceLine, term: str) -> str:
         """Plain words, which the language model can place, unless a later step could alter them."""
         tokens = self.target.encode(term)
         is_plain = tokens == term and not NUMBER.search(term) and not find_strays(term)

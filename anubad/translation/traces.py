@@ -8,13 +8,13 @@ import regex
 from anubad.offsets import Span, locate
 from anubad.tracing import Link, Piece, Sentence, Trace, merge, rewrite_target
 from anubad.translation.drafts import Draft, Part, Word
-from anubad.translation.source import Plan, Planner, Task
+from anubad.translation.source import Preprocessor, SourceLine, SourceSentence
 
 CORRECTION = "correction"
 _WORD = regex.compile(r"\w+")
 
 
-def trace_line(planner: Planner, plan: Plan, drafts: Sequence[Sequence[Draft]]) -> Trace:
+def trace_line(planner: Preprocessor, plan: SourceLine, drafts: Sequence[Sequence[Draft]]) -> Trace:
     """`drafts` holds each sentence's translations, best first."""
     text, steps = planner.finish(plan, [own[0].text for own in drafts])
     words = [_words(task, own[0]) for task, own in zip(plan.tasks, drafts, strict=True)]
@@ -40,7 +40,7 @@ def trace_line(planner: Planner, plan: Plan, drafts: Sequence[Sequence[Draft]]) 
                 (sources[at], span) for at in word.links if sources[at][0] < sources[at][1]
             )
         derivations = [d.derivation for d in own if d.derivation and not task.correction]
-        context = planner.spell(plan, Task(""), own[0].context)
+        context = planner.spell(plan, SourceSentence(""), own[0].context)
         trace.sentences.append(
             Sentence(_extent(sources), _extent(spans), task.tokens, context, derivations)
         )
@@ -69,7 +69,7 @@ def _link_alike(trace: Trace, piece: Piece) -> list[Link]:
     return [(own.pop(), word.span()) for word in words if (own := waiting.get(word[0].casefold()))]
 
 
-def _words(task: Task, draft: Draft) -> Sequence[Word]:
+def _words(task: SourceSentence, draft: Draft) -> Sequence[Word]:
     if task.correction:
         return [Word(task.correction, (), Part(range(task.tokens.count(" ") + 1), CORRECTION))]
     return draft.words
@@ -86,7 +86,9 @@ def _extent(spans: Sequence[Span]) -> Span:
     return (spans[0][0], spans[-1][1]) if spans else (0, 0)
 
 
-def _alternatives(planner: Planner, plan: Plan, drafts: Sequence[Sequence[Draft]]) -> list[str]:
+def _alternatives(
+    planner: Preprocessor, plan: SourceLine, drafts: Sequence[Sequence[Draft]]
+) -> list[str]:
     """The first has each sentence's second best translation, and so on."""
     counts = [len(own) for task, own in zip(plan.tasks, drafts, strict=True) if not task.correction]
     choices = (

@@ -48,7 +48,7 @@ class _Piece(NamedTuple):
     cut: bool
 
 
-class Engine:
+class NeuralEngine:
     def __init__(
         self,
         model: Transformer,
@@ -73,7 +73,7 @@ class Engine:
     @classmethod
     def load(
         cls, network: Path, subwords: Path, settings: Settings, shortlist: Path | None = None
-    ) -> "Engine":
+    ) -> "NeuralEngine":
         model, vocabulary = load_network(network), Subwords.load(subwords)
         if len(vocabulary) != model.config.vocabulary:
             raise AnubadError(f"{subwords} is not the vocabulary of {network}; train again.")

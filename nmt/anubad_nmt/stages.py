@@ -24,7 +24,7 @@ from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import Search
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.training.schedule import Span
+from anubad_nmt.training.schedule import Phase
 from anubad_nmt.training.step import Learner
 from anubad_nmt.training.trainer import Trainer
 
@@ -76,7 +76,7 @@ def shortlist(data: Path, align: Aligner, earlier: Path | None, folder: Path) ->
 def learn(
     data: Path,
     settings: Settings,
-    span: Span,
+    span: Phase,
     start: Path | None,
     earlier_epochs: int,
     folder: Path,

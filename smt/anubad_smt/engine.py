@@ -13,9 +13,9 @@ from anubad_smt.decode.decoder import Decoded, Decoder, plan_runs
 from anubad_smt.decode.derivation import Derivation, describe
 from anubad_smt.decode.options import Source
 from anubad_smt.kernels.parallel import Shard, in_order
-from anubad_smt.online.phrase_table import Memory
+from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import unpad
-from anubad_smt.unknown.source import Analysed, Analyser
+from anubad_smt.unknown.source import Preprocessed, SourcePreprocessor
 
 Documents = Sequence[Sequence[str]]
 Previous = tuple[str, str] | None  # the sentence before, and its translation
@@ -35,8 +35,8 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class PhraseEngine:
     decoder: Decoder
-    analyser: Analyser
-    memory: Memory
+    analyser: SourcePreprocessor
+    memory: DynamicTable
     threads: int
 
     def translate(
@@ -81,22 +81,22 @@ class PhraseEngine:
         sources = [" ".join(a.source.words) for a in self.analyse([pair[0] for pair in pairs])]
         return replace(self, memory=self.memory.adding(sources, [pair[1] for pair in pairs]))
 
-    def analyse(self, sentences: Sequence[str], terms: Terms = None) -> list[Analysed]:
+    def analyse(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
         analysed = self.analyser.analyse(sentences, terms)
         return list(map(self._remind, analysed)) if self.memory.phrases else analysed
 
-    def _remind(self, sentence: Analysed) -> Analysed:
+    def _remind(self, sentence: Preprocessed) -> Preprocessed:
         """Add the learned phrases. A word that was learned is no longer guessed at."""
         words, given = sentence.source
         learned = self.memory.suggest(words, self.decoder.table.score_count)
         spans = {(own.start, own.stop) for own in learned}
         kept = [own for own in given if own.is_forced or (own.start, own.stop) not in spans]
-        return Analysed(Source(words, kept + learned), sentence.tokens)
+        return Preprocessed(Source(words, kept + learned), sentence.tokens)
 
     def runs(
         self,
         sentences: Sequence[str],
-        read: Callable[[Decoded, list[Analysed]], Result],
+        read: Callable[[Decoded, list[Preprocessed]], Result],
         terms: Terms,
         nbest: int,
         distinct: bool,

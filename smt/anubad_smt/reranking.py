@@ -19,13 +19,13 @@ from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.decode.derivation import Derivation, describe
 from anubad_smt.engine import Documents, PhraseEngine, Previous, Terms
-from anubad_smt.tune.metrics import match_statistics, reference_totals, spellings
-from anubad_smt.tune.minimum_risk import Pool, improve_weights
-from anubad_smt.tune.tuner import CAUTION, Score, score_of
-from anubad_smt.unknown.source import Analysed
+from anubad_smt.tune.metrics import code_points, match_statistics, reference_totals
+from anubad_smt.tune.minimum_risk import NBestPool, improve_weights
+from anubad_smt.tune.tuner import L2_PENALTY, Score, score_of
+from anubad_smt.unknown.source import Preprocessed
 
 # For each tokenised (source, context, translation), log p of each of the judge's own tokens.
-Judge = Callable[[Sequence[str], Sequence[Previous], Sequence[str]], Sequence[Array]]
+Reranker = Callable[[Sequence[str], Sequence[Previous], Sequence[str]], Sequence[Array]]
 
 CANDIDATES = 100
 _FLOOR = -8.0  # stored weights were tuned for this
@@ -37,15 +37,15 @@ class _Judged(NamedTuple):
     """A run of sentences with their lists."""
 
     decoded: Decoded
-    analysed: list[Analysed]
+    analysed: list[Preprocessed]
     texts: list[str]
     features: Array  # float64 [derivation, 6]: the model score, and then what `weights` weigh
 
 
 @dataclass(frozen=True)
-class RescoringEngine:
+class RerankingEngine:
     phrase_engine: PhraseEngine
-    judge: Judge
+    judge: Reranker
     weights: Sequence[float] = ()  # a feature past its end counts for nothing
 
     def translate(
@@ -72,18 +72,18 @@ class RescoringEngine:
 
     def tuned(
         self, documents: Documents, references: Sequence[str]
-    ) -> tuple["RescoringEngine", list[Score]]:
+    ) -> tuple["RerankingEngine", list[Score]]:
         """The engine with the best weights found, and the scores without and with the judge."""
-        spelled, pools, done = spellings(references), [], 0
+        spelled, pools, done = code_points(references), [], 0
         for run in self._judge(documents, None, None):
             first, texts = run.decoded.derivations.first, run.decoded.derivations.texts
             own = spelled.between(done, done + len(run.analysed))
-            statistics = match_statistics(spellings(run.texts), first, own)
-            pools.append(Pool(first, run.features.astype(np.float32), statistics, texts))
+            statistics = match_statistics(code_points(run.texts), first, own)
+            pools.append(NBestPool(first, run.features.astype(np.float32), statistics, texts))
             done += len(run.analysed)
         totals, tried = reference_totals(spelled), [np.eye(len(_LOWEST))[0]]
         for _ in range(_TUNING_STEPS):
-            weights = improve_weights(pools, totals, tried[-1], _LOWEST, CAUTION / done, 1)
+            weights = improve_weights(pools, totals, tried[-1], _LOWEST, L2_PENALTY / done, 1)
             tried.append(weights / weights[0])
         scores = [
             score_of(np.sum([_best(pool, own) for pool in pools], 0), totals) for own in tried
@@ -123,7 +123,7 @@ def _features(texts: Sequence[str], judged: Sequence[Array]) -> list[Array]:
     return [whole, words, letters, floored, np.diff(first)]
 
 
-def _best(pool: Pool, weights: Array) -> Array:
+def _best(pool: NBestPool, weights: Array) -> Array:
     scores = pool.features @ weights
     best = [start + scores[start:stop].argmax() for start, stop in pairwise(pool.first.tolist())]
     totals: Array = pool.statistics[best].sum(axis=0, dtype=np.float64)

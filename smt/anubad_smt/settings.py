@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from anubad_corpora.core.errors import AnubadError
 from anubad_smt.align.aligner import AlignerSettings
 from anubad_smt.decode.decoder import SearchSettings
-from anubad_smt.features.standard import Layout, Weights
+from anubad_smt.features.standard import FeatureIndex, Weights
 from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.phrases.scoring import PhraseSettings
 
@@ -91,7 +91,7 @@ class Settings:
         limit = chosen_limit if self.distortion_limit == CHOSEN_ON_DEV else self.distortion_limit
         return SearchSettings(self.beam, limit, self.table_limit)
 
-    def initial_weights(self, layout: Layout) -> Weights:
+    def initial_weights(self, layout: FeatureIndex) -> Weights:
         sizes = {name: at.stop - at.start for name, at in layout.columns.items()}
         given = _WEIGHTS[self.weights]
         return {name: (given.get(name, []) + [0.0] * size)[:size] for name, size in sizes.items()}

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 import polib
 
 from anubad_corpora.core.files import read_lines
-from anubad_corpora.formats.readers import Reading, read_pairs
+from anubad_corpora.formats.readers import ReadOptions, read_pairs
 from anubad_corpora.sets.corpus import STARTER, find_sets, numbered_entries
 from anubad_corpora.text.languages import Pair
 
@@ -34,7 +34,7 @@ def write(path, content):
 
 
 def read(paths, pair=EN_AS, **reading):
-    return [entry[:2] for entry in read_pairs(paths, pair, Reading(**reading))]
+    return [entry[:2] for entry in read_pairs(paths, pair, ReadOptions(**reading))]
 
 
 def delimited(rows, delimiter=","):

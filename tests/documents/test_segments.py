@@ -6,7 +6,7 @@ import pytest
 
 from anubad.documents.markup.segments import translate_segments
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import cut, spell
+from anubad.documents.markup.template import cut, serialise
 from tests.documents.fakes import Reverser, Saying
 
 ROLES = {"(": Role.OPEN, ")": Role.CLOSE, "@": Role.WORD, "^": Role.POINT, "/": Role.BREAK}
@@ -17,7 +17,7 @@ def segment(text):
 
 
 def translated(text, translator=None):
-    return spell(translate_segments(translator or Reverser(), [segment(text)])[0])
+    return serialise(translate_segments(translator or Reverser(), [segment(text)])[0])
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_lost_stand_in_leaves_the_tags_where_they_were():
 
 def test_ordered_tags_do_not_pass_each_other():
     first, second = (Tag(Role.WORD, name, ordered=True) for name in "12")
-    assert spell(translate_segments(Reverser(), [[first, " a b ", second]])[0]) == "1 B A 2"
+    assert serialise(translate_segments(Reverser(), [[first, " a b ", second]])[0]) == "1 B A 2"
 
 
 class Shuffler(Reverser):

@@ -15,7 +15,7 @@ from anubad.inspection.blocks import Curves, Grid, Table
 from anubad.inspection.explanation import _movement, explain
 from anubad.inspection.info import describe
 from anubad.inspection.page import as_page
-from anubad.model.manifest import Model, Stage
+from anubad.model.manifest import BuiltStage, Model
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_smt.engine import PhraseEngine
@@ -134,7 +134,7 @@ def test_info_shows_the_scores_and_stages_that_it_has_never_heard_of(trained_sta
         {"step": 0, "train_loss": None, "dev_loss": 5.0},
         {"step": 9, "train_loss": math.nan, "dev_loss": 3.0},
     ]
-    novel = Stage(trained_starter, {}, 1.0, {"<b>": {"kept": 1234}, "curve": curve})
+    novel = BuiltStage(trained_starter, {}, 1.0, {"<b>": {"kept": 1234}, "curve": curve})
     blocks = describe(replace(model, stages={"novel": novel}))
     assert blocks[-1] == Curves("novel", "step", {"dev loss": [(0, 5.0), (9, 3.0)]})
     assert "<b>, kept: 1,234" in lxml.html.fromstring(as_page("", blocks)).text_content()

@@ -11,7 +11,7 @@ from anubad_nmt.data.context import after_break, compose, reference_rate
 from anubad_nmt.data.corpus import Corpus, epoch_batches
 from anubad_nmt.data.subwords import BREAK, END, Subwords
 from anubad_nmt.settings import PRESETS, Settings
-from anubad_nmt.training.schedule import Span, learning_rate
+from anubad_nmt.training.schedule import Phase, learning_rate
 
 CONFIG = Config(9000, 8, 2, 8, 1, 1, side="target")
 
@@ -76,7 +76,7 @@ def test_contexts_are_drawn_again_each_epoch_at_the_schedules_rate():
 
 def test_the_context_model_takes_up_the_schedule_where_the_sentence_model_left_it():
     def rate(start, end, progress):
-        return learning_rate(Settings(), Span(start, end, epochs=1), progress, 999, [1.0])
+        return learning_rate(Settings(), Phase(start, end, epochs=1), progress, 999, [1.0])
 
     assert rate(0, 0.7, 1) == pytest.approx(rate(0.7, 1, 0))
     assert rate(0.7, 1, 0.5) == pytest.approx(rate(0, 1, 0.85))
@@ -85,7 +85,9 @@ def test_the_context_model_takes_up_the_schedule_where_the_sentence_model_left_i
 
 def test_the_papers_rate_falls_after_each_eight_checkpoints_without_gain():
     rates = [
-        learning_rate(PRESETS["paper"], Span(0, 1, epochs=1), 0.5, 999, [2.0, 1.0] + [1.5] * stalls)
+        learning_rate(
+            PRESETS["paper"], Phase(0, 1, epochs=1), 0.5, 999, [2.0, 1.0] + [1.5] * stalls
+        )
         for stalls in (7, 8, 16)
     ]
     assert rates == pytest.approx([0.0002, 0.0002 * 0.7, 0.0002 * 0.49])

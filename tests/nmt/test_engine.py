@@ -11,7 +11,7 @@ from anubad.cli import main
 from anubad.evaluation.contrastive import read_items
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.subwords import Subwords
-from anubad_nmt.engine import Engine
+from anubad_nmt.engine import NeuralEngine
 from anubad_nmt.network.hardware import use_threads
 from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import read_words
@@ -51,7 +51,7 @@ def test_documents_do_not_share_context(translator):
 def test_neither_the_batch_nor_the_threads_change_the_text():
     """A random network is all near-ties, so any change in rounding would show."""
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = Engine(toy.random_network(len(subwords)), subwords, Settings(device="cpu"))
+    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(device="cpu"))
     documents = [[" ".join(SOURCE[line : line + 1 + line % 5])] for line in range(50)]
     together = engine.translate(documents)
     assert [engine.translate([document])[0] for document in documents[:10]] == together[:10]
@@ -90,14 +90,16 @@ def test_long_sentences_split_at_punctuation_and_keep_every_character():
 
 def test_reaching_the_length_limit_is_reported(capsys):
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = Engine(toy.random_network(len(subwords)), subwords, Settings(beam=1))
+    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(beam=1))
     engine.translate([["cat"]])
     assert "1 translation(s) reached the length limit" in capsys.readouterr().err
 
 
 def test_2to2_without_a_break_translates_the_sentence_alone():
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = Engine(toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, Settings(beam=1))
+    engine = NeuralEngine(
+        toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, Settings(beam=1)
+    )
     ((_, second),) = engine.translate_with_details([["cat", "dog"]])
     assert ([[second.text]], second.context) == (engine.translate([["dog"]]), "")
 

@@ -1,14 +1,14 @@
 import random
 from itertools import combinations
 
-from anubad_smt.online.index import Concordance, Lesson, extract
+from anubad_smt.online.index import AlignedPair, PhraseIndex, extract
 
 
 def test_extraction_equals_its_definition():
     draw = random.Random(0)
     for _ in range(200):
         links = {(draw.randrange(5), draw.randrange(6)) for _ in range(draw.randrange(7))}
-        lesson = Lesson("a b c d e", "0 1 2 3 4 5", "".join(chr(s) + chr(t) for s, t in links))
+        lesson = AlignedPair("a b c d e", "0 1 2 3 4 5", "".join(chr(s) + chr(t) for s, t in links))
         for start, stop in set(combinations(range(6), 2)) - {(0, 5)}:
             consistent = [
                 tuple(map(str, range(first, last)))
@@ -21,10 +21,10 @@ def test_extraction_equals_its_definition():
 
 
 def test_a_whole_source_needs_no_links():
-    assert extract(Lesson("a b", "x y z", ""), 0, 2).target == ("x", "y", "z")
+    assert extract(AlignedPair("a b", "x y z", ""), 0, 2).target == ("x", "y", "z")
 
 
 def test_occurrences_are_whole_words_newest_first():
-    lessons = [Lesson(source, "", "") for source in ["a b", "b a", "aa b", "c c a b"]]
-    found = Concordance(lessons).occurrences(("a", "b"))
+    lessons = [AlignedPair(source, "", "") for source in ["a b", "b a", "aa b", "c c a b"]]
+    found = PhraseIndex(lessons).occurrences(("a", "b"))
     assert list(found) == [(lessons[3], 2), (lessons[0], 0)]

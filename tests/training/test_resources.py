@@ -9,7 +9,7 @@ import anubad
 from anubad import AnubadError, Translator
 from anubad.language_model import train_language_model
 from anubad_corpora.core.files import read_lines, write_lines
-from anubad_smt.reranking import RescoringEngine
+from anubad_smt.reranking import RerankingEngine
 
 THINGS = ["rice", "fish", "tea", "salt", "milk", "bread"]
 
@@ -81,7 +81,7 @@ def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(cor
         calls.extend(zip(sources, contexts, strict=True))
         return [[-5.0 * ("ufer" in text)] for text in texts]
 
-    engine = RescoringEngine(trained().engine, judge)
+    engine = RerankingEngine(trained().engine, judge)
     documents = [[f"{thing} bank"] for thing in THINGS] * 30
     helped, scores = engine.tuned(documents, [f"{t.upper()} kasse" for t in THINGS] * 30)
     assert helped.weights[0] > 0 and scores[1].chrf > scores[0].chrf + 20
@@ -100,7 +100,7 @@ def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(cor
 def test_each_feature_of_a_judged_translation(corpus, feature, value):
     plain = trained().engine
     weights = [0.001 * (place == feature) for place in range(5)]
-    judged = RescoringEngine(plain, lambda _, __, texts: [[-30, -1, 0]] * len(texts), weights)
+    judged = RerankingEngine(plain, lambda _, __, texts: [[-30, -1, 0]] * len(texts), weights)
     (before,), (after,) = (engine.derive([["tea rice"]])[0] for engine in (plain, judged))
     assert after.text == "TEA RICE"
     assert after.score - before.score == pytest.approx(0.001 * value, abs=1e-5)

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from anubad import AnubadError, Translator
-from anubad.translation.digits import native_digits, spell_digits
+from anubad.translation.digits import convert_digits, native_digits
 from anubad.translation.placeholders import find_protected
 from anubad_corpora.text.accelerators import find_accelerator, mark_accelerator, strip_accelerators
 
@@ -90,7 +90,7 @@ def test_native_digits_spare_protected_text(either_model):
 
 def test_names_keep_their_digits():
     text = "MP3 10.0.0.1 5G 3.5 12টা"
-    assert spell_digits(text, native_digits("as")) == "MP3 10.0.0.1 5G ৩.৫ ১২টা"
+    assert convert_digits(text, native_digits("as")) == "MP3 10.0.0.1 5G ৩.৫ ১২টা"
     assert native_digits("hi") == "०१२३४५६७८९"
     with pytest.raises(AnubadError, match="'de'"):
         native_digits("de")

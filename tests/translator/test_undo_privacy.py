@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from anubad import Translator
 from anubad.cli import main
-from anubad.translation.adaptation import Teacher
+from anubad.translation.adaptation import Adapter
 from anubad.translation.corrections import Corrections
 
 SECRET, KEPT = ("zorblax", "জৰব্লেক্স"), ("gate", "গেট")
@@ -73,8 +73,8 @@ def test_a_correction_undone_while_it_is_aligned_is_not_cached(starter_model, mo
         Corrections(starter_model / "corrections.tsv", "en").undo()
         study(*arguments)
 
-    study = Teacher._study
-    monkeypatch.setattr(Teacher, "_study", undo_first)
+    study = Adapter._study
+    monkeypatch.setattr(Adapter, "_study", undo_first)
     Translator(starter_model, 1).learn([SECRET])
     assert holders(starter_model) == []
 

@@ -9,7 +9,7 @@ from collections import Counter
 from functools import partial
 
 from anubad.documents.markup.tags import Role, Segment, Tag, has_words
-from anubad.documents.markup.template import Slot, Template, cut, spell
+from anubad.documents.markup.template import Slot, Template, cut, serialise
 from anubad_corpora.text.languages import Pair, names_language
 
 # What site generators fill in: {{ value }} and {% statement %}.
@@ -80,7 +80,7 @@ def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
         character = _character(entity)
         if len(character) == 1 and not character.isascii() and entity[0].endswith(";"):
             escapes[ord(character)] = entity[0]
-    return Slot(segment, partial(spell, escape=lambda text: text.translate(escapes)))
+    return Slot(segment, partial(serialise, escape=lambda text: text.translate(escapes)))
 
 
 def _is_lone(match: re.Match[str], name: str) -> bool:

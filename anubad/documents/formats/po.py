@@ -9,7 +9,7 @@ from anubad.documents.formats.po_entries import Entry, header_fields, read_entri
 from anubad.documents.formats.po_merging import merge
 from anubad.documents.job import Job
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import Slot, Template, spell
+from anubad.documents.markup.template import Slot, Template, serialise
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.catalogs import declared_charset
 from anubad_corpora.text.languages import base, names_language
@@ -70,7 +70,7 @@ def _gaps(entry: Entry, count: int, singular: int | None, job: Job) -> Iterator[
             slot = read_format_string(text, entry.flags)
             # With its markup taken out, a message would not match its correction.
             known = None if slot.segment == [text] else job.correction(text)
-            yield keyword, Slot([Tag(Role.BREAK, known)], spell) if known else slot
+            yield keyword, Slot([Tag(Role.BREAK, known)], serialise) if known else slot
 
 
 def _header(entries: list[Entry], line_end: str) -> Entry:

@@ -7,7 +7,7 @@ from functools import partial
 from anubad.documents.job import Job, encode_like
 from anubad.documents.markup.messages import TAG
 from anubad.documents.markup.tags import Role, Segment, Tag
-from anubad.documents.markup.template import Slot, Template, cut, joined, spell
+from anubad.documents.markup.template import Slot, Template, cut, joined, serialise
 from anubad_corpora.core.errors import AnubadError
 
 _TIMING = re.compile(r"\s*+-?\d++[:.,][\d:.,]++ *+-[ -]?> *+-?\d++[:.,]")
@@ -78,4 +78,4 @@ def _write(line_ends: list[str], segment: Segment) -> str:
         safe = _OBEYED.sub(lambda match: _LOOK_ALIKES[match[0]], text)
         return re.sub(r"(?<!\s)(\s*+)(\S++)", wrap, safe)
 
-    return spell(pieces, escape)
+    return serialise(pieces, escape)

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import Slot, cut, spell
+from anubad.documents.markup.template import Slot, cut, serialise
 
 # Stricter than HTML, since here `a <b` is more often a comparison than a broken tag.
 TAG = r"<(?P<end>/?)(?P<name>\w[\w:-]*+)(?:\s[^<>]*+)?/?>"
@@ -26,7 +26,7 @@ def read_message(text: str) -> Slot:
     segment = cut(text, pattern, partial(_tag, closed))
     # Where the source has markup and escapes it properly, so must the translation.
     is_markup = closed and not any(isinstance(p, str) and _BARE.search(p) for p in segment)
-    return Slot(segment, partial(spell, escape=_escape) if is_markup else spell)
+    return Slot(segment, partial(serialise, escape=_escape) if is_markup else serialise)
 
 
 def _tag(closed: set[str], match: re.Match[str]) -> Tag:

@@ -44,7 +44,7 @@ class Template:
                         yield from piece.markup.slots()
 
 
-def spell(segment: Segment, escape: Callable[[str], str] = str) -> str:
+def serialise(segment: Segment, escape: Callable[[str], str] = str) -> str:
     """Write tags as they were read, and text so that it stays text."""
     return "".join(escape(p) if isinstance(p, str) else str(p) for p in joined(segment))
 

@@ -12,7 +12,7 @@ from anubad_corpora.core.files import UnequalFilesError, read_lines
 from anubad_corpora.core.ragged import Array, Ragged, concatenate
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_corpora.prepare.batches import MEASURES, Batch, read_batches
-from anubad_corpora.sets.source_files import Part
+from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.processor import TextProcessor
 from anubad_corpora.text.scripts import is_wrong_script
@@ -34,7 +34,7 @@ class Survey(NamedTuple):
         return self.facts["all"]
 
 
-def survey(parts: Sequence[Part], pair: Pair, processors: Sequence[TextProcessor]) -> Survey:
+def survey(parts: Sequence[SourceFiles], pair: Pair, processors: Sequence[TextProcessor]) -> Survey:
     places: dict[str, int] = {}
     words, problems = (Vocabulary(), Vocabulary()), []
     facts, texts = [np.zeros(0, _FACTS)], list[list[Ragged]]()
@@ -70,7 +70,7 @@ def _facts(batch: Batch, pair: Pair, places: dict[str, int]) -> Array:
     return facts
 
 
-def _slips_in_unequal_files(part: Part, processors: Sequence[TextProcessor]) -> list[str]:
+def _slips_in_unequal_files(part: SourceFiles, processors: Sequence[TextProcessor]) -> list[str]:
     source, target = (read_lines(path, part.reading.encoding) for path in part.sides)
     bitext = encode_bitext(*map(_encoded, processors, (source, target)))
     slips = find_slips(shapes_of(source), shapes_of(target), bitext)
@@ -81,7 +81,7 @@ def _encoded(processor: TextProcessor, lines: list[str]) -> list[str]:
     return list(map(processor.encode, lines))
 
 
-def _describe(part: Part, slips: list[Slip], lines: Array) -> list[str]:
+def _describe(part: SourceFiles, slips: list[Slip], lines: Array) -> list[str]:
     sides = " and ".join(map(str, part.sides))
     subject = sides if len(part.sides) == 2 else f"The two sides of {sides}"
     messages = []

@@ -10,7 +10,7 @@ import polib
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import check_expansion, decode, read_bytes
-from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
+from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions, orient_by_script
 from anubad_corpora.text.languages import Pair, side_named
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=(?!(?i:utf|charset|ascii))([\w.-]+)")
@@ -26,11 +26,11 @@ class _Text(str):
         return re.split(r"\r\n?|\n", self)
 
 
-def read_po(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_po(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     return _entries(parse_po(read_bytes(path), str(path), reading.encoding), str(path), pair)
 
 
-def read_mo(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_mo(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     return _entries(_parse_mo(read_bytes(path), str(path), reading.encoding), str(path), pair)
 
 

@@ -11,7 +11,7 @@ from anubad_corpora.text.scripts import side_of_most
 SAMPLE = 200  # the rows that decide how the rest of a file is read
 
 
-class Reading(NamedTuple):
+class ReadOptions(NamedTuple):
     """What the user says about files that do not speak for themselves."""
 
     encoding: str | None = None

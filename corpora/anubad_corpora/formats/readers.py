@@ -7,12 +7,12 @@ from pathlib import Path
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import aligned_rows, plain_name
-from anubad_corpora.formats.entries import Entry, Reading, orient_by_script
+from anubad_corpora.formats.entries import Entry, ReadOptions, orient_by_script
 from anubad_corpora.text.languages import Pair
 
-__all__ = ["Entry", "Reading", "format_of", "line_entries", "read_pairs", "stream_pairs"]
+__all__ = ["Entry", "ReadOptions", "format_of", "line_entries", "read_pairs", "stream_pairs"]
 
-Reader = Callable[[Path, Pair, Reading], Iterator[Entry]]
+Reader = Callable[[Path, Pair, ReadOptions], Iterator[Entry]]
 
 # A module of `formats` and its function. Each is imported on first use, with its library.
 _DELIMITED = ("tables", "read_delimited")
@@ -26,18 +26,18 @@ _READERS = {
     ".tmx": ("tmx", "read_tmx"),
 }
 _UNREAD = {".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".json", ".xml", ".parquet", ".tar"}
-_AS_IT_SAYS = Reading()
+_AS_IT_SAYS = ReadOptions()
 
 
 def read_pairs(
-    paths: Path | Sequence[Path], pair: Pair, reading: Reading = _AS_IT_SAYS
+    paths: Path | Sequence[Path], pair: Pair, reading: ReadOptions = _AS_IT_SAYS
 ) -> list[Entry]:
     """The pairs with text on both sides, in one file or in a source and a target file."""
     entries = stream_pairs([paths] if isinstance(paths, Path) else paths, pair, reading)
     return [entry for entry in entries if entry.source.strip() and entry.target.strip()]
 
 
-def stream_pairs(paths: Sequence[Path], pair: Pair, reading: Reading) -> Iterator[Entry]:
+def stream_pairs(paths: Sequence[Path], pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     """`read_pairs` an entry at a time, and with the rows that have an empty side."""
     if len(paths) == 2 and not any(map(format_of, paths)):
         return orient_by_script(line_entries(paths[0], paths[1], reading.encoding), pair)

@@ -10,7 +10,7 @@ from anubad_corpora.core.progress import say
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
 from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_layout, missing_column
 from anubad_corpora.formats.delimited import Row
-from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, Reading
+from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, ReadOptions
 from anubad_corpora.formats.header_row import TITLE_ROWS
 from anubad_corpora.formats.headings import (
     Content,
@@ -26,7 +26,9 @@ from anubad_corpora.text.scripts import scripts_differ, side_of_most
 _DOCUMENT = re.compile(r"(?i)(doc|document|dialogue|conversation)s?[ _-]?(id)?")
 
 
-def table_entries(rows: Iterable[Row], name: str, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def table_entries(
+    rows: Iterable[Row], name: str, pair: Pair, reading: ReadOptions
+) -> Iterator[Entry]:
     """The pairs in a table. Raises `UnclearColumnsError` before it yields any, or not at all."""
     filled = (Row(line, cells) for line, raw in rows if any(cells := list(map(str.strip, raw))))
     sample = list(islice(filled, SAMPLE))

@@ -11,19 +11,19 @@ from anubad_corpora.core.files import decode, line_batches, plain_name, read_byt
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.delimited import Row, find_dialect, split_rows
-from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, Reading
+from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, ReadOptions
 from anubad_corpora.formats.table_pairs import table_entries
 from anubad_corpora.formats.workbooks import cell_text, read_sheets
 from anubad_corpora.text.languages import Pair
 
 
-def read_delimited(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_delimited(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     text = decode(read_bytes(path), str(path), reading.encoding)
     rows = split_rows(text, str(path), find_dialect(text, Path(plain_name(path)).suffix))
     return table_entries(rows, str(path), pair, reading)
 
 
-def read_workbook(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_workbook(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     """Read every sheet that holds pairs. A sheet of notes beside them is no error."""
     unread: list[AnubadError] = []
     found = False
@@ -40,7 +40,7 @@ def read_workbook(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
         say(f"Skipped {problem}")
 
 
-def read_json_lines(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_json_lines(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     """Each line is an array, or an object whose keys are the headings, perhaps one level down."""
     records = _records(path, reading.encoding)
     sample = list(islice(records, SAMPLE))

@@ -5,12 +5,12 @@ from functools import cache, partial
 from pathlib import Path
 
 from anubad_corpora.core.files import read_bytes
-from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading
+from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions
 from anubad_corpora.formats.xml import XML_LANG, segment_text, stream_elements
 from anubad_corpora.text.languages import Pair, closeness, side_named
 
 
-def read_tmx(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_tmx(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     """A pair for each unit with both languages. Of several regions, the closest is taken."""
     labels: set[str] = set()
     rank, found = cache(partial(_rank, pair)), False

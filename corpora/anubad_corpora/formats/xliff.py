@@ -9,7 +9,7 @@ from pathlib import Path
 from lxml import etree
 
 from anubad_corpora.core.files import read_bytes
-from anubad_corpora.formats.entries import Entry, OtherLanguagesError, Reading, orient_by_script
+from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions, orient_by_script
 from anubad_corpora.formats.xml import (
     XML_LANG,
     child,
@@ -24,7 +24,7 @@ _FINISHED = {"translated", "signed-off", "final"}
 _SUGGESTED = {"mt-suggestion", "leveraged-mt", "fuzzy-match", "tm-suggestion"}
 
 
-def read_xliff(path: Path, pair: Pair, reading: Reading) -> Iterator[Entry]:
+def read_xliff(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
     """Each <file> is a document."""
     return orient_by_script(_entries(path, pair, reading.encoding), pair)
 

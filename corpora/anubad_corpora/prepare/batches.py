@@ -10,7 +10,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.sets.corpus import numbered_entries
-from anubad_corpora.sets.source_files import Part
+from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.accelerators import strip_accelerators
 from anubad_corpora.text.normalise import GLUE
 from anubad_corpora.text.processor import TextProcessor
@@ -42,7 +42,9 @@ class Batch(NamedTuple):
         return measures
 
 
-def read_batches(parts: Sequence[Part], processors: Sequence[TextProcessor]) -> Iterator[Batch]:
+def read_batches(
+    parts: Sequence[SourceFiles], processors: Sequence[TextProcessor]
+) -> Iterator[Batch]:
     for (part, sheet), rows in groupby(numbered_entries(parts), lambda row: (row[0], row[1].sheet)):
         while batch := list(islice(rows, _PAIRS)):
             source, target, lines, _, origins, _ = zip(*map(itemgetter(1), batch), strict=True)

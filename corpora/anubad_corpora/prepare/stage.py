@@ -22,7 +22,7 @@ from anubad_corpora.prepare.batches import SENTENCE_BREAK, Batch, Spool, measure
 from anubad_corpora.prepare.held_out import is_common, split_off
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import Sets, one_line
-from anubad_corpora.sets.source_files import Part
+from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.processor import TextProcessor
 
@@ -73,7 +73,7 @@ def _has_text(batches: list[Batch]) -> bool:
 
 
 def _first_pass(
-    parts: Sequence[Part],
+    parts: Sequence[SourceFiles],
     processors: Sequence[TextProcessor],
     spool: Spool,
     sizes: Counter[str],

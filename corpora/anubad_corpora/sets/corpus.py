@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
-from anubad_corpora.formats.readers import Entry, Reading
+from anubad_corpora.formats.readers import Entry, ReadOptions
 from anubad_corpora.sets.discovery import find_parts
-from anubad_corpora.sets.source_files import Part
+from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair
 
 STARTER = Path(__file__).parents[1] / "starter"
 
 Location = str | os.PathLike[str]
-Sets = dict[str, list[Part]]
+Sets = dict[str, list[SourceFiles]]
 
 
 class Parallel(NamedTuple):
@@ -48,7 +48,7 @@ def find_sets(
     """The sets in a folder, in some files, or else in the default corpus."""
     paths = list_paths(corpus) or [default_corpus(pair)]
     # A whole model trained backwards is too costly a guess, so columns are never taken in order.
-    return find_parts(paths, pair, Reading(encoding, columns, in_order=False))
+    return find_parts(paths, pair, ReadOptions(encoding, columns, in_order=False))
 
 
 def list_paths(given: Location | Sequence[Location] | None) -> list[Path]:
@@ -84,7 +84,7 @@ def default_corpus(pair: Pair) -> Path:
     )
 
 
-def numbered_entries(parts: Sequence[Part]) -> Iterator[tuple[Part, Entry, int]]:
+def numbered_entries(parts: Sequence[SourceFiles]) -> Iterator[tuple[SourceFiles, Entry, int]]:
     """Each entry with the number of its document. One that names none is a document by itself."""
     document = -1
     for part in parts:

@@ -8,8 +8,8 @@ from pathlib import Path
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches, plain_name
 from anubad_corpora.core.progress import say
-from anubad_corpora.formats.readers import Reading, format_of
-from anubad_corpora.sets.source_files import Part
+from anubad_corpora.formats.readers import ReadOptions, format_of
+from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair, side_named
 
 _BESIDE = ("docs", "origin")
@@ -26,7 +26,9 @@ _SET = re.compile(
 )
 
 
-def find_parts(corpus: Sequence[Path], pair: Pair, reading: Reading) -> dict[str, list[Part]]:
+def find_parts(
+    corpus: Sequence[Path], pair: Pair, reading: ReadOptions
+) -> dict[str, list[SourceFiles]]:
     """Map "train", and any "dev" and "test*", to the files of that set."""
     paths = list(dict.fromkeys(corpus))
     for path in paths:
@@ -35,7 +37,7 @@ def find_parts(corpus: Sequence[Path], pair: Pair, reading: Reading) -> dict[str
     finder = _Finder(pair, reading)
     parts = [part for path in paths if path.is_dir() for part in finder.in_folder(path)]
     parts += finder.among([path for path in paths if not path.is_dir()], None)
-    sets: dict[str, list[Part]] = {}
+    sets: dict[str, list[SourceFiles]] = {}
     for part in {part.sides: part for part in parts}.values():
         sets.setdefault(_set_of(part, pair), []).append(part)
     if "train" not in sets:  # whatever they are called, they are all that there is to learn from
@@ -46,10 +48,10 @@ def find_parts(corpus: Sequence[Path], pair: Pair, reading: Reading) -> dict[str
 
 
 class _Finder:
-    def __init__(self, pair: Pair, reading: Reading) -> None:
+    def __init__(self, pair: Pair, reading: ReadOptions) -> None:
         self.pair, self.reading = pair, reading
 
-    def in_folder(self, folder: Path) -> list[Part]:
+    def in_folder(self, folder: Path) -> list[SourceFiles]:
         """A folder's own files or, if it has none of use, those of the folders below it."""
         for pattern in ("*", "**/*"):
             paths = sorted(path for path in folder.glob(pattern) if _is_visible(path, folder))
@@ -60,7 +62,7 @@ class _Finder:
             f"{folder} has no train.{source} and train.{target}, and no other file of pairs"
         )
 
-    def among(self, paths: list[Path], folder: Path | None) -> list[Part]:
+    def among(self, paths: list[Path], folder: Path | None) -> list[SourceFiles]:
         """Sort files into parts. Those found in a `folder` may be there for other purposes."""
         stems: dict[Path, dict[int, Path]] = {}
         whole, unlabelled = list[Path](), list[Path]()
@@ -87,7 +89,9 @@ class _Finder:
             parts.append(self._part(tuple(unlabelled), None))
         return parts
 
-    def _paired(self, stems: dict[Path, dict[int, Path]], folder: Path | None) -> Iterator[Part]:
+    def _paired(
+        self, stems: dict[Path, dict[int, Path]], folder: Path | None
+    ) -> Iterator[SourceFiles]:
         for stem, sides in stems.items():
             if len(sides) == 2:
                 beside = [_file_beside(stem, kind) for kind in _BESIDE]
@@ -101,9 +105,9 @@ class _Finder:
             else:
                 raise AnubadError(f"{path} needs its other side, and there is no {missing} with it")
 
-    def _part(self, sides: tuple[Path, ...], folder: Path | None) -> Part:
+    def _part(self, sides: tuple[Path, ...], folder: Path | None) -> SourceFiles:
         name = sides[0].relative_to(folder).as_posix() if folder else sides[0].name
-        return Part(name, sides, self.pair, self.reading, in_folder=folder is not None)
+        return SourceFiles(name, sides, self.pair, self.reading, in_folder=folder is not None)
 
     def _label(self, path: Path) -> tuple[str, int] | None:
         """The file's name without its language, and which side that language is."""
@@ -125,7 +129,7 @@ class _Finder:
         return 2 * sum(marked) > len(marked)
 
 
-def _set_of(part: Part, pair: Pair) -> str:
+def _set_of(part: SourceFiles, pair: Pair) -> str:
     name = _without_pair(_text_name(part.sides[0]).lower(), pair, "(?![a-z])")
     if format_of(part.sides[0]):
         name = name.rpartition(".")[0]

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.entries import OtherLanguagesError, orient_by_script
-from anubad_corpora.formats.readers import Entry, Reading, line_entries, stream_pairs
+from anubad_corpora.formats.readers import Entry, ReadOptions, line_entries, stream_pairs
 from anubad_corpora.text.languages import Pair
 
 
-class Part(NamedTuple):
+class SourceFiles(NamedTuple):
     name: str  # its first file, without the folders above the corpus: this goes into the model
     sides: tuple[Path, ...]  # one file, or the source's and the target's
     pair: Pair
-    reading: Reading
+    reading: ReadOptions
     documents: Path | None = None
     origins: Path | None = None
     in_folder: bool = False  # found by us, and not named by the user

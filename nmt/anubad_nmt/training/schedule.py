@@ -17,7 +17,7 @@ _PLATEAU_CHECKPOINTS = 8
 
 
 @dataclass(frozen=True)
-class Span:
+class Phase:
     """One network's part of the schedule. It is over when the epochs or the seconds are."""
 
     start: float
@@ -29,7 +29,7 @@ class Span:
 
 
 def learning_rate(
-    settings: Settings, span: Span, progress: float, step: int, dev_losses: Sequence[float]
+    settings: Settings, span: Phase, progress: float, step: int, dev_losses: Sequence[float]
 ) -> float:
     """The rate for a step, counted from 0, that comes `progress` of the way through the span."""
     warmup = max((step + 1) / max(1, settings.warmup_steps), progress / _LONGEST_WARMUP)

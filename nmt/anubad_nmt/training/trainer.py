@@ -16,7 +16,7 @@ from anubad_nmt.data.corpus import Corpus
 from anubad_nmt.network.files import Bundle, save_network
 from anubad_nmt.training import distributed as team
 from anubad_nmt.training.checkpoints import Checkpoint, Checkpoints
-from anubad_nmt.training.schedule import Span, checkpoints_since_best, learning_rate
+from anubad_nmt.training.schedule import Phase, checkpoints_since_best, learning_rate
 from anubad_nmt.training.step import Learner
 
 _STATE = "state.safetensors"
@@ -41,7 +41,7 @@ class _Record:
 class Trainer:
     """Trains a learner's network and leaves it in `folder`."""
 
-    def __init__(self, learner: Learner, dev: Corpus, span: Span, folder: Path) -> None:
+    def __init__(self, learner: Learner, dev: Corpus, span: Phase, folder: Path) -> None:
         self._learner, self._settings = learner, learner.settings
         self._span, self._folder = span, folder
         self._checkpoints = Checkpoints(learner.model, dev, learner.settings, folder)

@@ -18,14 +18,14 @@ from anubad_smt.decode.nbest import (
     make_derivations,
     read_derivations,
 )
-from anubad_smt.decode.option_scores import Scored, prepare_options, scored
-from anubad_smt.decode.options import Candidates, Source, collect_candidates
+from anubad_smt.decode.option_scores import OptionFeatures, option_features, score_options
+from anubad_smt.decode.options import Source, TranslationOptions, collect_options
 from anubad_smt.decode.search import Search, search_sentence
 from anubad_smt.decode.stacks import make_stacks
 from anubad_smt.decode.word_choice import choice_features, put_in_context
 from anubad_smt.decode.word_order import NO_PRECEDENCE, precedence_table, step_costs
-from anubad_smt.features.standard import CHOICE_SCORES, MAX_LANGUAGE_MODELS, Layout
-from anubad_smt.features.word_choice.model import ChoiceModel, Reading
+from anubad_smt.features.standard import CHOICE_SCORES, MAX_LANGUAGE_MODELS, FeatureIndex
+from anubad_smt.features.word_choice.model import ChoiceModel, WordContexts
 from anubad_smt.features.word_order.model import OrderModel
 from anubad_smt.kernels.jit import kernel
 from anubad_smt.kernels.parallel import Shard, shards
@@ -61,12 +61,12 @@ class Decoded(NamedTuple):
     """The result for a run of sentences. Each has at least one derivation."""
 
     derivations: Derivations
-    candidates: Candidates
+    candidates: TranslationOptions
     search: Search
     vocabulary: Vocabulary
-    layout: Layout
+    layout: FeatureIndex
     offsets: Array  # int64 [sentence + 1]: positions in the run
-    reading: Reading | None
+    reading: WordContexts | None
 
     def words(self) -> Ragged:
         """Each derivation's target words. Ids past the vocabulary index `candidates.new_words`."""
@@ -88,7 +88,9 @@ class Decoded(NamedTuple):
         """float64 [derivation or step, feature]."""
         rows = len(self.derivations.steps if by_step else self.derivations.scores)
         features = np.zeros((rows, self.layout.size))
-        add_features(self.search, scored(self.candidates), self.derivations, by_step, features)
+        add_features(
+            self.search, option_features(self.candidates), self.derivations, by_step, features
+        )
         first, first_step, steps = self.derivations[:3]
         owners = np.arange(rows) if by_step else Ragged(steps, first_step).row_of_items()
         columns = []
@@ -123,18 +125,18 @@ class Decoder:
             )
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> FeatureIndex:
         optional = len(CHOICE_SCORES) * bool(self.choice), bool(self.order)
-        layout = Layout(len(self.models), self.table.score_count, 0, *optional)
+        layout = FeatureIndex(len(self.models), self.table.score_count, 0, *optional)
         return layout._replace(guess_scores=len(self.weights) - layout.size)
 
     def decode(self, sentences: Sentences, nbest: int = 1, distinct: bool = False) -> Decoded:
         """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
         ids = self.table.source_words.encode([sentence.words for sentence in sentences])
-        candidates = collect_candidates(sentences, ids, self.table, self.target_words, self.layout)
+        candidates = collect_options(sentences, ids, self.table, self.target_words, self.layout)
         longest, settings = int(ids.lengths.max(initial=0)), self.settings
         models = (self.models * MAX_LANGUAGE_MODELS)[:MAX_LANGUAGE_MODELS]
-        lattice = prepare_options(
+        lattice = score_options(
             candidates,
             len(ids.values),
             models,
@@ -153,7 +155,9 @@ class Decoder:
         search = Search(lattice, models, self.weights, costs, stacks, limit, precedence)
         agenda = make_agenda(nbest * (_PATHS_PER_DISTINCT_TEXT if distinct else 1), longest)
         out = make_derivations(ids.rows, len(ids.values), nbest)
-        _decode_run(search, scored(candidates), ids.offsets, nbest, bool(distinct), agenda, out)
+        _decode_run(
+            search, option_features(candidates), ids.offsets, nbest, bool(distinct), agenda, out
+        )
         if not np.diff(out.first).all():
             raise AnubadError(
                 "a sentence has no translation: forced phrases overlap, or a score is not finite"
@@ -182,7 +186,7 @@ def plan_runs(lengths: Sequence[int], threads: int, nbest: int) -> list[Shard]:
 @kernel
 def _decode_run(
     search: Search,
-    candidates: Scored,
+    candidates: OptionFeatures,
     offsets: Array,
     nbest: int,
     distinct: bool,

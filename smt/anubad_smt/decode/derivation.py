@@ -10,7 +10,7 @@ from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.features.standard import jump
 from anubad_smt.phrases.phrase_alignment import list_links
-from anubad_smt.unknown.source import Analysed
+from anubad_smt.unknown.source import Preprocessed
 
 _ALTERNATIVES = 8
 
@@ -34,7 +34,7 @@ class Derivation(NamedTuple):
     phrases: list[Phrase]
 
 
-def describe(decoded: Decoded, sentences: Sequence[Analysed]) -> list[list[Derivation]]:
+def describe(decoded: Decoded, sentences: Sequence[Preprocessed]) -> list[list[Derivation]]:
     """Each sentence's derivations, best first."""
     found, texts = decoded.derivations, decoded.texts()
     phrases, bounds = _phrases(decoded, sentences), found.first_step.tolist()
@@ -53,7 +53,7 @@ def describe(decoded: Decoded, sentences: Sequence[Analysed]) -> list[list[Deriv
     ]
 
 
-def _phrases(decoded: Decoded, sentences: Sequence[Analysed]) -> list[Phrase]:
+def _phrases(decoded: Decoded, sentences: Sequence[Preprocessed]) -> list[Phrase]:
     """One for each step. Arrays are read for the whole run, as numpy is slow on small ones."""
     found, candidates, columns = decoded.derivations, decoded.candidates, decoded.layout.columns
     steps, features = found.steps, decoded.features(by_step=True)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
-from anubad_smt.decode.option_scores import Lattice
+from anubad_smt.decode.option_scores import ScoredOptions
 from anubad_smt.features.standard import jump_in_kernel
 from anubad_smt.kernels.jit import inline, trailing_zeros
 
@@ -33,7 +33,9 @@ def future_cost_table(longest_sentence: int, distortion_limit: int) -> FutureCos
 
 
 @inline
-def estimate_future_costs(lattice: Lattice, offset: int, words: int, costs: FutureCosts) -> None:
+def estimate_future_costs(
+    lattice: ScoredOptions, offset: int, words: int, costs: FutureCosts
+) -> None:
     """Fill `costs` for the sentence of `words` words at position `offset` of the batch."""
     costs.tail[words] = costs.hole[words, 0] = costs.entering[words] = 0
     for start in range(words - 1, -1, -1):

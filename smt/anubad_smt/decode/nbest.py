@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
-from anubad_smt.decode.option_scores import Scored
+from anubad_smt.decode.option_scores import OptionFeatures
 from anubad_smt.decode.search import Search, score_phrase
 from anubad_smt.decode.stacks import NONE
 from anubad_smt.features.standard import (
@@ -80,7 +80,7 @@ def make_agenda(paths: int, longest_sentence: int) -> Agenda:
 @inline
 def read_derivations(
     search: Search,
-    candidates: Scored,
+    candidates: OptionFeatures,
     words: int,
     wanted: int,
     is_distinct: bool,
@@ -179,7 +179,12 @@ def _trace(hypotheses: Array, agenda: Agenda, path: int) -> int:
 
 @inline
 def _write(
-    search: Search, candidates: Scored, chain: Array, length: int, index: int, out: Derivations
+    search: Search,
+    candidates: OptionFeatures,
+    chain: Array,
+    length: int,
+    index: int,
+    out: Derivations,
 ) -> None:
     text = 0
     for position in range(length):
@@ -194,7 +199,7 @@ def _write(
 
 @kernel
 def add_features(
-    search: Search, candidates: Scored, derivations: Derivations, by_step: bool, out: Array
+    search: Search, candidates: OptionFeatures, derivations: Derivations, by_step: bool, out: Array
 ) -> None:
     """Add each step's features to its derivation's row of `out`, or to a row of its own."""
     models, table = search.models, LANGUAGE_MODEL + len(search.lattice.lm_words)

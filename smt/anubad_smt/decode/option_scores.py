@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
-from anubad_smt.decode.options import Candidates
+from anubad_smt.decode.options import TranslationOptions
 from anubad_smt.features.standard import (
     BACKWARD,
     FORWARD,
@@ -58,7 +58,7 @@ SPAN = np.dtype(
 )
 
 
-class Lattice(NamedTuple):
+class ScoredOptions(NamedTuple):
     """A batch's options. Positions count through the batch."""
 
     spans: Array  # SPAN [span], by length and then by start
@@ -69,7 +69,7 @@ class Lattice(NamedTuple):
     lm_words: Array  # int32 [language model, item]: the candidates' words, as each model sees them
 
 
-class Scored(NamedTuple):
+class OptionFeatures(NamedTuple):
     """The part of `Candidates` that kernels read."""
 
     target: Ragged
@@ -84,22 +84,22 @@ class _Scorer(NamedTuple):
     optimism: float
 
 
-def prepare_options(
-    candidates: Candidates,
+def score_options(
+    candidates: TranslationOptions,
     positions: int,
     models: tuple[LanguageModel, ...],
     lm_words: Array,
     weights: Array,
     limit: int,
     optimism: float,
-) -> Lattice:
+) -> ScoredOptions:
     """Keep each group's `limit` best options.
 
     `optimism` places a language model's bound between a phrase's score without context (0) and
     the most that any context could give it (1, which is safe).
     """
     count = len(candidates.scores)
-    by_group = Lattice(
+    by_group = ScoredOptions(
         np.zeros(len(candidates.groups) - 1, SPAN),
         np.empty((0, 0), np.int32),
         np.empty(count + 1, OPTION),
@@ -108,7 +108,7 @@ def prepare_options(
         lm_words,
     )
     scorer = _Scorer(models, weights, float(optimism))
-    _rank_groups(scored(candidates), candidates.groups, limit or count, scorer, by_group)
+    _rank_groups(option_features(candidates), candidates.groups, limit or count, scorer, by_group)
     starts, lengths, groups = candidates.spans.T
     spans = by_group.spans.take(groups)
     spans["start"], spans["length"] = starts, lengths
@@ -125,15 +125,15 @@ def index_spans(spans: Array, positions: int) -> tuple[Array, Array]:
     return in_order, first_span.astype(np.int32).reshape(longest, -1)
 
 
-def scored(candidates: Candidates) -> Scored:
-    return Scored(
+def option_features(candidates: TranslationOptions) -> OptionFeatures:
+    return OptionFeatures(
         candidates.target, candidates.scores, candidates.reordering, candidates.is_unknown
     )
 
 
 @kernel
 def _rank_groups(
-    candidates: Scored, groups: Array, limit: int, scorer: _Scorer, lattice: Lattice
+    candidates: OptionFeatures, groups: Array, limit: int, scorer: _Scorer, lattice: ScoredOptions
 ) -> None:
     """Choose each group's options by estimate."""
     options: Record = lattice.options
@@ -175,7 +175,9 @@ def _sort(options: Array, keys: Array, first: int, last: int, limit: int) -> Non
 
 
 @inline
-def _score_option(candidates: Scored, candidate: int, scorer: _Scorer, lattice: Lattice) -> None:
+def _score_option(
+    candidates: OptionFeatures, candidate: int, scorer: _Scorer, lattice: ScoredOptions
+) -> None:
     (models, weights, optimism), option = scorer, lattice.options[candidate]
     start, stop = lattice.word_offsets[candidate], lattice.word_offsets[candidate + 1]
     score = weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * (stop - start)

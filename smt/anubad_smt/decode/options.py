@@ -12,14 +12,14 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
 from anubad_corpora.core.vocabulary import Vocabulary
-from anubad_smt.features.standard import Layout
+from anubad_smt.features.standard import FeatureIndex
 from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
 
 TABLE, COPIED = "table", "copied"
 _Place = tuple[int, int, bool]  # start in the batch, length, and whether it is forced
 
 
-class Suggestion(NamedTuple):
+class ExtraOption(NamedTuple):
     """A translation from outside the phrase table."""
 
     start: int
@@ -35,10 +35,10 @@ class Source(NamedTuple):
     """A sentence to decode."""
 
     words: Sequence[str]
-    suggestions: Sequence[Suggestion] = ()
+    suggestions: Sequence[ExtraOption] = ()
 
 
-class Candidates(NamedTuple):
+class TranslationOptions(NamedTuple):
     spans: Array  # int64 [span, 3]: start (counted through the batch), length, group
     groups: Array  # int64 [group + 1]: offsets of each group's candidates
     target: Ragged  # row = candidate; ids past the vocabulary index `new_words`
@@ -46,7 +46,7 @@ class Candidates(NamedTuple):
     reordering: Array  # float32 [candidate, 6]
     is_unknown: Array  # bool [candidate]
     links: Array  # uint64 [candidate]
-    suggestions: list[Suggestion]  # the last candidates, in order
+    suggestions: list[ExtraOption]  # the last candidates, in order
     new_words: list[str]
     is_forced: Array  # bool [position]
 
@@ -61,13 +61,13 @@ class Candidates(NamedTuple):
         return np.repeat(lengths, np.diff(self.groups))
 
 
-def collect_candidates(
+def collect_options(
     sentences: Sequence[Source],
     ids: Ragged,
     table: PhraseTable,
     target_words: Vocabulary,
-    layout: Layout,
-) -> Candidates:
+    layout: FeatureIndex,
+) -> TranslationOptions:
     """The table's translations and the suggested ones. A word with none of its own is copied."""
     found = [np.zeros((0, 3), np.int64)]
     for length, (starts, nodes) in enumerate(table.matches(ids), 1):
@@ -91,7 +91,7 @@ def collect_candidates(
         shape = (len(suggestions), *own.shape[1:])
         return np.concatenate([own, np.array(suggested, own.dtype).reshape(shape)])
 
-    return Candidates(
+    return TranslationOptions(
         spans,
         offsets_of(np.concatenate([sizes, extra_sizes])),
         concatenate([unpad(entries["target"]), targets]),
@@ -107,7 +107,7 @@ def collect_candidates(
 
 def _place_suggestions(
     sentences: Sequence[Source], ids: Ragged, spans: Array
-) -> list[tuple[_Place, Suggestion]]:
+) -> list[tuple[_Place, ExtraOption]]:
     """The sentences' suggestions and the copies, sorted by their place in the batch."""
     offsets = ids.offsets.tolist()
     placed = [
@@ -121,7 +121,7 @@ def _place_suggestions(
     bare = np.flatnonzero(is_bare)
     for position, index in zip(bare.tolist(), ids.row_of_items()[bare].tolist(), strict=True):
         at = position - offsets[index]
-        copy = Suggestion(at, at + 1, [sentences[index].words[at]], (), COPIED, True)
+        copy = ExtraOption(at, at + 1, [sentences[index].words[at]], (), COPIED, True)
         placed.append(((position, 1, False), copy))
     return sorted(placed, key=itemgetter(0))
 
@@ -141,7 +141,7 @@ def _add_spans(
     return spans[is_forced | is_clear], sizes, is_taken
 
 
-def _encode_targets(suggestions: list[Suggestion], words: Vocabulary) -> tuple[Ragged, list[str]]:
+def _encode_targets(suggestions: list[ExtraOption], words: Vocabulary) -> tuple[Ragged, list[str]]:
     new: dict[str, int] = {}
     rows = [
         [words.get(word) or new.setdefault(word, words.size + len(new)) for word in s.target]

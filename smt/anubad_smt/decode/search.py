@@ -13,7 +13,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
-from anubad_smt.decode.option_scores import Lattice
+from anubad_smt.decode.option_scores import ScoredOptions
 from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
 from anubad_smt.decode.word_order import precedence_cost
 from anubad_smt.features.standard import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
@@ -32,7 +32,7 @@ _MIXER = 0x2545F4914F6CDD1D
 
 
 class Search(NamedTuple):
-    lattice: Lattice
+    lattice: ScoredOptions
     models: tuple[LanguageModel, ...]  # padded, so that one compilation serves any number
     weights: Array
     costs: FutureCosts

@@ -14,7 +14,7 @@ from anubad_smt.lm.automaton import EMPTY_CONTEXT, LanguageModel, advance_over
 from anubad_smt.phrases.table import PhraseTable, unpad
 
 
-def shortlist(decoder: Decoder) -> PhraseTable:
+def apply_table_limit(decoder: Decoder) -> PhraseTable:
     """The table without the entries that `decoder` would never try."""
     table, limit = decoder.table, decoder.settings.table_limit
     sizes = np.diff(table.offsets)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged
-from anubad_smt.decode.option_scores import OPTION, Lattice, index_spans, rank_span
-from anubad_smt.decode.options import Candidates
-from anubad_smt.features.word_choice.model import NOTHING, Reading
+from anubad_smt.decode.option_scores import OPTION, ScoredOptions, index_spans, rank_span
+from anubad_smt.decode.options import TranslationOptions
+from anubad_smt.features.word_choice.model import NOTHING, WordContexts
 from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.kernels.vectors import dot
 
@@ -27,8 +27,12 @@ class _Linked(NamedTuple):
 
 
 def put_in_context(
-    lattice: Lattice, candidates: Candidates, reading: Reading, offsets: Array, weights: Array
-) -> Lattice:
+    lattice: ScoredOptions,
+    candidates: TranslationOptions,
+    reading: WordContexts,
+    offsets: Array,
+    weights: Array,
+) -> ScoredOptions:
     """`offsets` are the sentences', and `weights` those of the three features."""
     spans = lattice.spans.copy()
     options = np.empty((spans["last_option"] - spans["first_option"]).sum() + 1, OPTION)
@@ -53,7 +57,11 @@ def put_in_context(
 
 
 def choice_features(
-    candidates: Candidates, reading: Reading, chosen: Array, starts: Array, stops: Array
+    candidates: TranslationOptions,
+    reading: WordContexts,
+    chosen: Array,
+    starts: Array,
+    stops: Array,
 ) -> Array:
     """float64 [step, feature], for steps that use the `chosen` candidates at these positions."""
     inner = stops - candidates.source_lengths()[chosen]
@@ -63,7 +71,7 @@ def choice_features(
     return features
 
 
-def _dropping(reading: Reading) -> Array:
+def _dropping(reading: WordContexts) -> Array:
     """[position, feature]: the features of swallowing each word."""
     fits = np.einsum("ph,h->p", reading.states, reading.vectors[NOTHING])
     return np.column_stack([fits, reading.silence, np.ones(len(fits))])
@@ -71,7 +79,7 @@ def _dropping(reading: Reading) -> Array:
 
 @kernel
 def _rescore(
-    reading: Reading, linked: _Linked, weights: Array, shared: Array, spans: Array, own: Array
+    reading: WordContexts, linked: _Linked, weights: Array, shared: Array, spans: Array, own: Array
 ) -> None:
     """Copy each span's `shared` options to its `own`, with the features added."""
     last = 0
@@ -90,7 +98,7 @@ def _rescore(
 
 @kernel
 def _add_own(
-    reading: Reading, linked: _Linked, chosen: Array, starts: Array, stops: Array, out: Array
+    reading: WordContexts, linked: _Linked, chosen: Array, starts: Array, stops: Array, out: Array
 ) -> None:
     for step in range(len(chosen)):
         start = starts[step]
@@ -101,7 +109,7 @@ def _add_own(
 
 @inline
 def _score(
-    reading: Reading, linked: _Linked, candidate: int, start: int, length: int
+    reading: WordContexts, linked: _Linked, candidate: int, start: int, length: int
 ) -> tuple[float, float]:
     """The summed fit of each word's translation, and the silence of the words with none."""
     links, target = np.int64(linked.links[candidate]), row(linked.target, candidate)

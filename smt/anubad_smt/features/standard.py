@@ -30,7 +30,7 @@ CHOICE_SCORES = ("fit", "silence", "swallowed")
 Weights = Mapping[str, Sequence[float]]
 
 
-class Layout(NamedTuple):
+class FeatureIndex(NamedTuple):
     language_models: int
     table_scores: int
     guess_scores: int = 0

@@ -14,7 +14,7 @@ _PLACES = 7
 _UNIT = 10**_PLACES
 
 
-def spellings(words: Sequence[str]) -> Ragged:
+def utf8_rows(words: Sequence[str]) -> Ragged:
     """A row of bytes for each word, with a line feed that `put_word` leaves out."""
     text = np.frombuffer(encode_lines(words), np.uint8)
     return Ragged(text, np.append(0, np.flatnonzero(text == ord("\n")) + 1))

@@ -16,7 +16,7 @@ _LARGEST_EXPONENT = 290
 _POWERS = 10.0 ** np.arange(-300, 301)
 
 
-def spell(rows: Ragged, spellings: Ragged) -> Ragged:
+def join_words(rows: Ragged, spellings: Ragged) -> Ragged:
     """Each row's words, joined by spaces. `spellings` is as `spelling.spellings` gives it."""
     ids = rows.values
     size = int((spellings.offsets[ids + 1] - spellings.offsets[ids]).sum())

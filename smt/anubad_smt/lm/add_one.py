@@ -9,10 +9,10 @@ V counts every word that can be predicted, the unknown word and the sentence end
 import numpy as np
 
 from anubad_corpora.core.ragged import Ragged
-from anubad_smt.lm.ngrams import Order, count_ngrams
+from anubad_smt.lm.ngrams import NGrams, count_ngrams
 
 
-def estimate_add_one(text: Ragged, vocabulary_size: int) -> list[Order]:
+def estimate_add_one(text: Ragged, vocabulary_size: int) -> list[NGrams]:
     (unigrams, bigrams), (_, counts) = count_ngrams(text, 2, vocabulary_size)
     types = vocabulary_size - 1  # all but the start marker
     denominators = np.bincount(bigrams.context, counts, vocabulary_size) + types

@@ -23,7 +23,7 @@ from anubad_smt.kernels.write_bytes import (
     put_byte,
     put_decimal,
     put_word,
-    spellings,
+    utf8_rows,
 )
 from anubad_smt.lm.arpa_reader import IMPOSSIBLE, LOG_10, read_arpa
 from anubad_smt.lm.automaton import (
@@ -33,7 +33,7 @@ from anubad_smt.lm.automaton import (
     load_language_model,
 )
 from anubad_smt.lm.kenlm_binary import is_kenlm_binary
-from anubad_smt.lm.ngrams import Order
+from anubad_smt.lm.ngrams import NGrams
 
 _LIKE_A_MARKER = re.compile(r"\\*<(s|/s|unk|UNK)>")
 _LINES_AT_ONCE = 1 << 15
@@ -52,14 +52,14 @@ def open_language_model(path: Path, threads: int = 1) -> tuple[LanguageModel, Vo
 
 
 def write_arpa(
-    path: Path, model: LanguageModel | list[Order], words: Sequence[str], threads: int = 1
+    path: Path, model: LanguageModel | list[NGrams], words: Sequence[str], threads: int = 1
 ) -> None:
     """`words` spells each word id, as `Vocabulary.words` does."""
     orders = list_ngrams(model) if isinstance(model, LanguageModel) else model
     if len(orders) == 1:  # KenLM insists on a section of bigrams
-        orders = [*orders, Order(*(column[:0] for column in orders[0]))]
+        orders = [*orders, NGrams(*(column[:0] for column in orders[0]))]
     escaped = ["\\" + w if _LIKE_A_MARKER.fullmatch(w) else w for w in words[len(MARKERS) :]]
-    spelled = spellings([*MARKERS, *escaped])
+    spelled = utf8_rows([*MARKERS, *escaped])
     counts = "".join(f"ngram {n}={len(order.word)}\n" for n, order in enumerate(orders, 1))
     with replacing(path) as file:
         file.write(f"\\data\\\n{counts}".encode())
@@ -72,7 +72,7 @@ def write_arpa(
 
 
 def _lines(
-    orders: list[Order], backs_off: bool, spelled: Ragged, lengths: Array, start: int
+    orders: list[NGrams], backs_off: bool, spelled: Ragged, lengths: Array, start: int
 ) -> Array:
     """The next lines of the last of `orders`."""
     part = slice(start, start + _LINES_AT_ONCE)

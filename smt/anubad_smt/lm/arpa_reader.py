@@ -24,8 +24,8 @@ from anubad_smt.kernels.read_bytes import (
     with_room,
     word_table,
 )
-from anubad_smt.lm.ngrams import Order
-from anubad_smt.lm.pruned import Listing
+from anubad_smt.lm.ngrams import NGrams
+from anubad_smt.lm.pruned import NGramList
 
 IMPOSSIBLE = -99.0  # ARPA's stand-in for the log of 0
 HIGHEST_ORDER = 32
@@ -38,7 +38,7 @@ _COUNT = re.compile(r"ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,18})")
 _FIRST_WORDS = ("<UNK>", *MARKERS)
 
 
-def read_arpa(path: Path) -> tuple[list[Order], list[str]]:
+def read_arpa(path: Path) -> tuple[list[NGrams], list[str]]:
     """The model, and the words that follow the markers in its vocabulary."""
     reader = _Reader(path)
     for block in text_blocks(path):
@@ -57,7 +57,7 @@ class _Reader:
         self.declared: list[int] = []
         self.order = self.listed = 0  # of the section being read
         self.table = word_table(_FIRST_WORDS)
-        self.listing = Listing([])
+        self.listing = NGramList([])
 
     def read(self, block: bytes) -> None:
         at = 0
@@ -70,7 +70,7 @@ class _Reader:
                 self._read_structure(block[at:stop].strip().decode())
                 at = stop
 
-    def finish(self) -> tuple[list[Order], list[str]]:
+    def finish(self) -> tuple[list[NGrams], list[str]]:
         words = self.table.words()[1:]
         orders = self.listing.orders(len(words))
         unigrams = orders[0].probability
@@ -113,7 +113,7 @@ class _Reader:
 
     def _next_section(self, heading: str) -> None:
         if not self.order:
-            self.listing = Listing(self.declared)
+            self.listing = NGramList(self.declared)
             unknown = np.array([[_MISSING_UNKNOWN * LOG_10, 0]], np.float32)
             self.listing.add(np.array([[UNKNOWN]], np.int32), unknown)
         elif self.listed != self.declared[self.order - 1]:

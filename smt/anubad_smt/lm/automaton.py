@@ -16,7 +16,7 @@ from anubad_corpora.core.vocabulary import END, START, Vocabulary
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.parallel import run_all
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
-from anubad_smt.lm.ngrams import INDEX_LIMIT, Order
+from anubad_smt.lm.ngrams import INDEX_LIMIT, NGrams
 
 KIND = "language model"
 EMPTY_CONTEXT = 0
@@ -40,7 +40,7 @@ class LanguageModel(NamedTuple):
     pairs: Array  # uint8 [slot, to the last bigram's]: a Bloom filter of the words at home there
 
 
-def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
+def compile_automaton(orders: list[NGrams], threads: int = 1) -> LanguageModel:
     sizes = [1, *(len(order.word) for order in orders)]
     if sum(sizes) > (most := INDEX_LIMIT * 3 // 4):  # a quarter of the slots may stay free
         raise AnubadError(f"a language model holds at most {most:,} n-grams; lower its order")
@@ -74,9 +74,9 @@ def compile_automaton(orders: list[Order], threads: int = 1) -> LanguageModel:
     return LanguageModel(states, slots, best.max(axis=0), pairs)
 
 
-def list_ngrams(model: LanguageModel) -> list[Order]:
+def list_ngrams(model: LanguageModel) -> list[NGrams]:
     """The inverse of `compile_automaton`."""
-    orders: list[Order] = []
+    orders: list[NGrams] = []
     start, stop = 0, 1  # the states that are this order's contexts
     while start < stop:
         bounds = model.states["first_arc"][start : stop + 1]
@@ -89,7 +89,7 @@ def list_ngrams(model: LanguageModel) -> list[Order]:
         suffix = (own["suffix"] if len(own) else arcs["state"][slots]) - start
         backoff = own["backoff"] if len(own) else np.zeros(len(slots), np.float32)
         word, probability = arcs["word"][slots], arcs["probability"][slots]
-        orders.append(Order(contexts[slots], word, suffix, probability, backoff.copy()))
+        orders.append(NGrams(contexts[slots], word, suffix, probability, backoff.copy()))
         start, stop = stop, stop + len(own)
     return orders
 
@@ -190,7 +190,7 @@ def _home_slot(word: int, size: int) -> int:
 
 @kernel
 def _place_arcs(
-    order: Order, onward: Array, contexts: Array, model: LanguageModel, length: int
+    order: NGrams, onward: Array, contexts: Array, model: LanguageModel, length: int
 ) -> None:
     for ngram in range(len(order.word)):
         word, context = order.word[ngram], contexts[order.context[ngram]]

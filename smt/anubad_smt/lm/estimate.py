@@ -6,7 +6,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Ragged
 from anubad_smt.lm.add_one import estimate_add_one
 from anubad_smt.lm.kneser_ney import estimate_kneser_ney
-from anubad_smt.lm.ngrams import INDEX_LIMIT, MAX_ORDER, Order
+from anubad_smt.lm.ngrams import INDEX_LIMIT, MAX_ORDER, NGrams
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class LanguageModelSettings:
 
 def estimate(
     text: Ragged, vocabulary_size: int, settings: LanguageModelSettings, threads: int = 1
-) -> list[Order]:
+) -> list[NGrams]:
     if not len(text.values):
         raise AnubadError("there is no text to train a language model on")
     if len(text.values) + 2 * text.rows >= INDEX_LIMIT:

@@ -14,7 +14,7 @@ from anubad_corpora.core.ragged import Array, Ragged
 from anubad_smt.kernels.grouping import add_at, gather
 from anubad_smt.kernels.jit import kernel
 from anubad_smt.kernels.parallel import run_all
-from anubad_smt.lm.ngrams import Order, count_ngrams
+from anubad_smt.lm.ngrams import NGrams, count_ngrams
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 _NGRAMS_AT_ONCE = 1 << 18
@@ -22,7 +22,7 @@ _NGRAMS_AT_ONCE = 1 << 18
 
 def estimate_kneser_ney(
     text: Ragged, order: int, vocabulary_size: int, threads: int
-) -> list[Order]:
+) -> list[NGrams]:
     orders, counts = count_ngrams(text, order, vocabulary_size, threads)
     run_all(lambda n: _adjust_counts(counts[n - 1], orders[n]), range(order - 1, 0, -1), threads)
     lower = np.array([1 / (vocabulary_size - 1)], np.float32)
@@ -47,7 +47,7 @@ def discounts(counts: Array) -> Array:
     return np.array(FALLBACK_DISCOUNTS)
 
 
-def _adjust_counts(counts: Array, longer: Order) -> None:
+def _adjust_counts(counts: Array, longer: NGrams) -> None:
     """Count the different words seen before each n-gram. One that opens a sentence has none,
     and keeps its plain count."""
     predecessors = np.zeros_like(counts)
@@ -56,18 +56,18 @@ def _adjust_counts(counts: Array, longer: Order) -> None:
 
 
 def _fill(
-    ngrams: Order, counts: Array, discount: Array, lower: Array, backoff: Array, at: int
+    ngrams: NGrams, counts: Array, discount: Array, lower: Array, backoff: Array, at: int
 ) -> None:
     """Score the n-grams from `at` on. Both ends of the run move back to where a context starts."""
     edges = ngrams.context[at : at + _NGRAMS_AT_ONCE + 1 : _NGRAMS_AT_ONCE]
     part = slice(*[*np.searchsorted(ngrams.context, edges), len(counts)][:2])
-    own = Order(*(column[part] for column in ngrams))
+    own = NGrams(*(column[part] for column in ngrams))
     _interpolate(own, counts[part], discount, gather(lower, own.suffix), backoff)
 
 
 @kernel
 def _interpolate(
-    ngrams: Order, counts: Array, discount: Array, lower: Array, context_backoff: Array
+    ngrams: NGrams, counts: Array, discount: Array, lower: Array, context_backoff: Array
 ) -> None:
     """Fill in plain probabilities for `ngrams`, and log back-offs for their contexts.
 

@@ -16,7 +16,7 @@ MAX_ORDER = 6
 INDEX_LIMIT = 2**31 - 2  # positions and n-grams are numbered in int32
 
 
-class Order(NamedTuple):
+class NGrams(NamedTuple):
     """The n-grams of one length. Unigram w is word w, for every word."""
 
     context: Array  # int32 [n-gram]: all but the last word, as an index into the order below
@@ -28,7 +28,7 @@ class Order(NamedTuple):
 
 def count_ngrams(
     text: Ragged, order: int, vocabulary_size: int, threads: int = 1
-) -> tuple[list[Order], list[Array]]:
+) -> tuple[list[NGrams], list[Array]]:
     """List the n-grams of `text` between sentence markers, still unscored, and their counts.
 
     Each order is sorted by context.
@@ -40,7 +40,7 @@ def count_ngrams(
             level.prefix if shorter_at is None else gather(shorter_at[1:], level.example, threads)
         )
         scores = [np.zeros(len(level.word), np.float32) for _ in range(2)]
-        orders.append(Order(level.prefix, level.word, suffix, *scores))
+        orders.append(NGrams(level.prefix, level.word, suffix, *scores))
         counts.append(level.counts)
         shorter_at = level.at
     counts[0][START] = 0  # it is given, never predicted

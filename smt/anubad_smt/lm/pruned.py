@@ -9,12 +9,12 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.lm.ngrams import Order
+from anubad_smt.lm.ngrams import NGrams
 
 _FREE = -1
 
 
-class Listing:
+class NGramList:
     """Collects n-grams. Every word needs a unigram; of two equal n-grams, the later counts."""
 
     def __init__(self, expected: list[int]) -> None:
@@ -29,10 +29,10 @@ class Listing:
             ids = self.numberings[place].number(ids, words[:, place])
         self.scored[words.shape[1] - 1].append((ids, scores))
 
-    def orders(self, vocabulary_size: int) -> list[Order]:
+    def orders(self, vocabulary_size: int) -> list[NGrams]:
         words = np.arange(vocabulary_size, dtype=np.int32)
         self.numberings[0].number(np.zeros_like(words), words)
-        orders: list[Order] = []
+        orders: list[NGrams] = []
         for suffix in self._suffixes():
             context, word = self.numberings.pop(0).pairs(0)
             probability = np.full(len(word), np.nan, np.float32)
@@ -44,7 +44,7 @@ class Listing:
                 probability[blanks] = (
                     below.backoff[context[blanks]] + below.probability[suffix[blanks]]
                 )
-            orders.append(Order(context, word, suffix, probability, backoff))
+            orders.append(NGrams(context, word, suffix, probability, backoff))
         return orders
 
     def _suffixes(self) -> list[Array]:

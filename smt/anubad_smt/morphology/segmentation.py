@@ -29,7 +29,7 @@ _SHARE_OF_WORDS = 0.001
 _SHARE_OF_ENDINGS = 0.12  # below this, the stems are words by chance
 
 
-class WordForms:
+class Segmenter:
     def __init__(self, words: Vocabulary, counts: Array, suffixes: Mapping[str, int]) -> None:
         """`counts` belongs to `words`, and `suffixes` has the number of stems that take each."""
         self.words, self.counts, self.suffixes = words, counts, suffixes
@@ -77,20 +77,20 @@ class WordForms:
         return best
 
 
-def learn_forms(text: Ragged, tokens: Vocabulary, with_suffixes: bool = True) -> WordForms:
+def train_segmenter(text: Ragged, tokens: Vocabulary, with_suffixes: bool = True) -> Segmenter:
     counts: Counter[str] = Counter()
     seen = np.bincount(text.values, minlength=tokens.size).tolist()
     for token, count in zip(tokens.words[len(MARKERS) :], seen[len(MARKERS) :], strict=True):
         counts[_fold(token)] += count
     numbers = np.array([0] * len(MARKERS) + list(counts.values()), np.int64)
-    return WordForms(Vocabulary(list(counts)), numbers, _suffixes(counts) if with_suffixes else {})
+    return Segmenter(Vocabulary(list(counts)), numbers, _suffixes(counts) if with_suffixes else {})
 
 
-def load_forms(path: Path) -> WordForms:
+def load_segmenter(path: Path) -> Segmenter:
     arrays = load_arrays(path, KIND)
     endings = unpack_words(arrays["suffixes"]).words[len(MARKERS) :]
     suffixes = dict(zip(endings, arrays["stems"].tolist(), strict=True))
-    return WordForms(unpack_words(arrays["words"]), arrays["counts"], suffixes)
+    return Segmenter(unpack_words(arrays["words"]), arrays["counts"], suffixes)
 
 
 def _fold(token: str) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_smt.decode.decoder import Decoded
-from anubad_smt.features.standard import Layout
-from anubad_smt.kernels.write_bytes import spellings
-from anubad_smt.kernels.write_lines import numerals, paste, spell
+from anubad_smt.features.standard import FeatureIndex
+from anubad_smt.kernels.write_bytes import utf8_rows
+from anubad_smt.kernels.write_lines import join_words, numerals, paste
 from anubad_smt.moses.escapes import hide_separator
 
 # Each kind of Moses feature that we have, and its group in `Layout.columns`.
@@ -26,7 +26,7 @@ GROUPS = {
 _CUSTOMARY = {"reordering": "LexicalReordering", "translation": "TranslationModel"}
 
 
-class Feature(NamedTuple):
+class MosesFeature(NamedTuple):
     """One of Moses's feature functions: a run of columns within one of our groups."""
 
     name: str
@@ -34,22 +34,22 @@ class Feature(NamedTuple):
     first: int
     size: int
 
-    def columns(self, layout: Layout) -> slice:
+    def columns(self, layout: FeatureIndex) -> slice:
         start = layout.columns[self.group].start + self.first
         return slice(start, start + self.size)
 
 
-def name_features(layout: Layout) -> list[Feature]:
+def name_features(layout: FeatureIndex) -> list[MosesFeature]:
     """All of a layout's features, named as Moses's training script would name them."""
     kinds = {group: kind for kind, group in GROUPS.items()} | _CUSTOMARY
     features = []
     for group, columns in layout.columns.items():
         size = columns.stop - columns.start
         if group == "language_model":
-            features += [Feature(f"LM{index}", group, index, 1) for index in range(size)]
+            features += [MosesFeature(f"LM{index}", group, index, 1) for index in range(size)]
         elif size:
             kind = kinds.get(group) or group.title().replace("_", "")
-            features.append(Feature(f"{kind}0", group, 0, size))
+            features.append(MosesFeature(f"{kind}0", group, 0, size))
     return features
 
 
@@ -61,11 +61,11 @@ def print_words(decoded: Decoded) -> Ragged:
     used = np.flatnonzero(is_used).tolist()
     spelled = [hide_separator(known[w] if w < len(known) else new[w - len(known)]) for w in used]
     places = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
-    return spell(Ragged(places[words.values], words.offsets), spellings(spelled))
+    return join_words(Ragged(places[words.values], words.offsets), utf8_rows(spelled))
 
 
 def print_scores(
-    values: Array, totals: Array, features: Sequence[Feature], layout: Layout
+    values: Array, totals: Array, features: Sequence[MosesFeature], layout: FeatureIndex
 ) -> Ragged:
     """For each row of feature values, the end of an n-best line: ` ||| Name0= v v ||| total`."""
     parts: list[Ragged | bytes] = [b" |||"]

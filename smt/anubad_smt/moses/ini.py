@@ -12,8 +12,8 @@ from typing import NamedTuple
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches
 from anubad_smt.decode.future_cost import MAX_DISTORTION
-from anubad_smt.features.standard import MAX_LANGUAGE_MODELS, Layout
-from anubad_smt.moses.feature_names import GROUPS, Feature
+from anubad_smt.features.standard import MAX_LANGUAGE_MODELS, FeatureIndex
+from anubad_smt.moses.feature_names import GROUPS, MosesFeature
 
 MAX_SCORES = 100
 
@@ -44,22 +44,22 @@ _READ = {"feature", "weight", "distortion-limit"}
 _DIRECTIONS = {"bidirectional": (0, 6), "forward": (3, 3), "backward": (0, 3)}
 
 
-class Config(NamedTuple):
-    features: list[Feature]
+class MosesConfig(NamedTuple):
+    features: list[MosesFeature]
     files: dict[str, Path]  # by the name of the feature
     weights: dict[str, list[float]]  # likewise
     distortion_limit: int
     table_limit: int
 
-    def group(self, name: str) -> list[Feature]:
+    def group(self, name: str) -> list[MosesFeature]:
         return [feature for feature in self.features if feature.group == name]
 
     @property
-    def layout(self) -> Layout:
-        return Layout(len(self.group("language_model")), self.group("translation")[0].size)
+    def layout(self) -> FeatureIndex:
+        return FeatureIndex(len(self.group("language_model")), self.group("translation")[0].size)
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path) -> MosesConfig:
     lines = (line for batch in line_batches(path) for line in batch)
     meaningful = [words for line in lines if (words := " ".join(line.partition("#")[0].split()))]
     try:
@@ -83,8 +83,8 @@ def _sections(lines: list[str]) -> dict[str, list[str]]:
     return sections
 
 
-def _interpret(sections: dict[str, list[str]], folder: Path) -> Config:
-    features: list[Feature] = []
+def _interpret(sections: dict[str, list[str]], folder: Path) -> MosesConfig:
+    features: list[MosesFeature] = []
     files, table_limit = {}, 0
     unnamed: Counter[str] = Counter()
     for line in sections.get("feature", []):
@@ -103,7 +103,7 @@ def _interpret(sections: dict[str, list[str]], folder: Path) -> Config:
     limit = " ".join(sections.get("distortion-limit", ["none"]))
     distortion_limit = _whole("[distortion-limit]", limit, 0, MAX_DISTORTION)
     weights = _weights(sections.get("weight", []), features)
-    return Config(features, files, weights, distortion_limit, table_limit)
+    return MosesConfig(features, files, weights, distortion_limit, table_limit)
 
 
 def _check_sections(sections: dict[str, list[str]]) -> None:
@@ -133,7 +133,9 @@ def _parse_feature(line: str) -> tuple[str, dict[str, str]]:
     return kind, given
 
 
-def _place(name: str, group: str, given: dict[str, str], before: list[Feature]) -> Feature:
+def _place(
+    name: str, group: str, given: dict[str, str], before: list[MosesFeature]
+) -> MosesFeature:
     """Give the feature its columns among ours."""
     first, size = sum(feature.group == group for feature in before), 1
     if first >= (most := MAX_LANGUAGE_MODELS if group == "language_model" else 1):
@@ -146,7 +148,7 @@ def _place(name: str, group: str, given: dict[str, str], before: list[Feature]) 
         first, size = _reordering_columns(given.get("type", ""))
     if given.get("num-features", str(size)) != str(size):
         raise AnubadError(f"{name} has {size} scores, not num-features={given['num-features']}")
-    return Feature(name, group, first, size)
+    return MosesFeature(name, group, first, size)
 
 
 def _reordering_columns(kind: str) -> tuple[int, int]:
@@ -167,7 +169,7 @@ def _find(name: str, text: str, folder: Path) -> Path:
     raise AnubadError(f"cannot find path={path} of {name}{hint}")
 
 
-def _weights(lines: list[str], features: list[Feature]) -> dict[str, list[float]]:
+def _weights(lines: list[str], features: list[MosesFeature]) -> dict[str, list[float]]:
     weights = {f.name: [1.0] for f in features if f.group == "unknown_word"}  # Moses's default
     for line in lines:
         name, _, numbers = (part.strip() for part in line.partition("="))

@@ -14,7 +14,7 @@ from anubad_corpora.core.vocabulary import MARKERS
 from anubad_smt.decode.decoder import Decoder
 from anubad_smt.kernels.storage import starts_with
 from anubad_smt.lm.arpa import write_arpa
-from anubad_smt.moses.feature_names import GROUPS, Feature, name_features
+from anubad_smt.moses.feature_names import GROUPS, MosesFeature, name_features
 from anubad_smt.moses.write_tables import write_tables
 
 INI, TABLE, REORDERING = "moses.ini", "phrase-table.gz", "reordering-table.gz"
@@ -24,7 +24,7 @@ _FACTORS = "input-factor=0 output-factor=0"
 
 def write_moses_model(
     decoder: Decoder, folder: Path, hide: Callable[[str], str], threads: int = 1
-) -> list[Feature]:
+) -> list[MosesFeature]:
     """Write the model with its words escaped by `hide`. Return the features that Moses lacks."""
     features = name_features(decoder.layout)
     lacking = [feature for feature in features if not _can_replay(decoder, feature)]
@@ -50,14 +50,14 @@ def write_moses_model(
     return lacking
 
 
-def _can_replay(decoder: Decoder, feature: Feature) -> bool:
+def _can_replay(decoder: Decoder, feature: MosesFeature) -> bool:
     """Moses looks a word up as it is spelled, so it cannot use a model of word classes."""
     if feature.group == "language_model" and (ids := decoder.word_maps[feature.first]) is not None:
         return bool(np.bincount(ids)[len(MARKERS) :].max(initial=0) <= 1)
     return feature.group in GROUPS.values()
 
 
-def _arpa(feature: Feature) -> str:
+def _arpa(feature: MosesFeature) -> str:
     return f"{feature.name.lower()}.arpa"
 
 
@@ -69,7 +69,7 @@ def _spell_ids(target: list[str], ids: Array | None, size: int) -> list[str]:
     return spelled
 
 
-def _ini(decoder: Decoder, features: list[Feature], folder: Path) -> list[str]:
+def _ini(decoder: Decoder, features: list[MosesFeature], folder: Path) -> list[str]:
     # Moses has no quoting. A model in such a folder is run from inside it.
     prefix = "" if re.search(r"[\s#=$]", str(folder)) else f"{folder.as_posix()}/"
     settings = decoder.settings

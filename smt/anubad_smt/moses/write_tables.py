@@ -10,13 +10,13 @@ import numpy as np
 from anubad_corpora.core.files import replacing
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.kernels.parallel import Shard, in_order, shards
-from anubad_smt.kernels.write_bytes import spellings
-from anubad_smt.kernels.write_lines import numerals, paste, spell
+from anubad_smt.kernels.write_bytes import utf8_rows
+from anubad_smt.kernels.write_lines import join_words, numerals, paste
 from anubad_smt.phrases.table import NO_WORD, PhraseTable, unpad
 
 _LINES_AT_ONCE = 1 << 14
 _BAR = b" ||| "
-_LINKS = spellings([f"{bit & 7}-{bit >> 3}" for bit in range(64)])
+_LINKS = utf8_rows([f"{bit & 7}-{bit >> 3}" for bit in range(64)])
 
 
 class _Side(NamedTuple):
@@ -45,8 +45,8 @@ def write_tables(
         owners = np.repeat(np.arange(*shard), sizes[run])
         entries = table.entries.take(ranges(starts[run], sizes[run]))
         entries = entries.take(_sort_rows(np.c_[owners, target.ranks[entries["target"]]]))
-        sources = spell(phrases.take(order[owners]), source.text)
-        pairs = paste([sources, _BAR, spell(unpad(entries["target"]), target.text), _BAR])
+        sources = join_words(phrases.take(order[owners]), source.text)
+        pairs = paste([sources, _BAR, join_words(unpad(entries["target"]), target.text), _BAR])
         lines = [paste([pairs, *_scores_links_counts(entries), b" ||| |||\n"])]
         if reordering:
             lines.append(paste([pairs, _probabilities(entries["reordering"]), b"\n"]))
@@ -62,7 +62,7 @@ def write_tables(
 def _side(words: Sequence[str]) -> _Side:
     spaced = [f"{word} " for word in [*words, "|||"]]  # UTF-8 sorts as code points do
     order = sorted(range(len(spaced)), key=spaced.__getitem__)
-    return _Side(spellings(words), np.argsort(order).astype(np.int32))
+    return _Side(utf8_rows(words), np.argsort(order).astype(np.int32))
 
 
 def _sort_rows(ranks: Array) -> Array:
@@ -77,7 +77,7 @@ def _scores_links_counts(entries: Array) -> list[Ragged | bytes]:
     links = Ragged(np.nonzero(bits)[1].astype(np.int32), offsets_of(bits.sum(axis=1)))
     return [
         *(_probabilities(entries["scores"]), _BAR),
-        *(spell(links.take(pattern_of), _LINKS), _BAR),
+        *(join_words(links.take(pattern_of), _LINKS), _BAR),
         numerals(entries["counts"]),
     ]
 

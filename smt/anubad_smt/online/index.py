@@ -14,7 +14,7 @@ Words = tuple[str, ...]
 LONGEST = 7  # words, on either side
 
 
-class Lesson(NamedTuple):
+class AlignedPair(NamedTuple):
     """An aligned pair. It is all strings, which are the quickest thing to save and load."""
 
     source: str  # tokens
@@ -22,14 +22,14 @@ class Lesson(NamedTuple):
     links: str  # two characters each, whose codes are a source and a target position
 
 
-class Rendering(NamedTuple):
+class ExtractedPhrase(NamedTuple):
     target: Words
     loose_source: int  # how many words have no link
     loose_target: int
 
 
-class Concordance:
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
+class PhraseIndex:
+    def __init__(self, lessons: Sequence[AlignedPair]) -> None:
         self._lessons = lessons
         self._padded = [f" {lesson.source} " for lesson in lessons]
         self._holding: dict[str, list[int]] = defaultdict(list)  # word -> lessons
@@ -37,7 +37,7 @@ class Concordance:
             for word in set(lesson.source.split(" ")):
                 self._holding[word].append(number)
 
-    def occurrences(self, phrase: Words) -> Iterator[tuple[Lesson, int]]:
+    def occurrences(self, phrase: Words) -> Iterator[tuple[AlignedPair, int]]:
         """Each lesson that has the phrase, newest first, with the position of its first word."""
         sought = f" {' '.join(phrase)} "
         for number in reversed(min((self._holding.get(word, []) for word in phrase), key=len)):
@@ -45,13 +45,13 @@ class Concordance:
                 yield self._lessons[number], self._padded[number].count(" ", 0, at)
 
 
-def extract(lesson: Lesson, start: int, stop: int) -> Rendering | None:
+def extract(lesson: AlignedPair, start: int, stop: int) -> ExtractedPhrase | None:
     """The tightest target that is consistent with a source span, if there is one.
 
     A whole source needs no links: the user has said what it means.
     """
     if stop - start > lesson.source.count(" "):
-        return Rendering(tuple(lesson.target.split(" ")), 0, 0)
+        return ExtractedPhrase(tuple(lesson.target.split(" ")), 0, 0)
     targets_of, sources_of, words = _unpack(lesson)
     targets = set().union(*targets_of[start:stop])
     if not targets:
@@ -62,11 +62,11 @@ def extract(lesson: Lesson, start: int, stop: int) -> Rendering | None:
     if not all(start <= at < stop for own in sources_of[first : last + 1] for at in own):
         return None
     loose_source = targets_of[start:stop].count([])
-    return Rendering(words[first : last + 1], loose_source, last + 1 - first - len(targets))
+    return ExtractedPhrase(words[first : last + 1], loose_source, last + 1 - first - len(targets))
 
 
 @lru_cache(1 << 14)
-def _unpack(lesson: Lesson) -> tuple[list[list[int]], list[list[int]], Words]:
+def _unpack(lesson: AlignedPair) -> tuple[list[list[int]], list[list[int]], Words]:
     """Each source word's links, each target word's links, and the target words."""
     words = tuple(lesson.target.split(" "))
     targets_of: list[list[int]] = [[] for _ in lesson.source.split(" ")]

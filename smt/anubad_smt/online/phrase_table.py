@@ -19,9 +19,16 @@ from pathlib import Path
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
-from anubad_smt.decode.options import Suggestion
-from anubad_smt.online.index import LONGEST, Concordance, Lesson, Rendering, Words, extract
-from anubad_smt.phrases.count_features import ENRICHED_SCORES, stand_in_scores
+from anubad_smt.decode.options import ExtraOption
+from anubad_smt.online.index import (
+    LONGEST,
+    AlignedPair,
+    ExtractedPhrase,
+    PhraseIndex,
+    Words,
+    extract,
+)
+from anubad_smt.phrases.count_features import ENRICHED_SCORES, default_scores
 from anubad_smt.phrases.table import NO_WORD, PhraseTable
 
 LEARNED = "learned"
@@ -42,12 +49,12 @@ _load_aligner = lru_cache(maxsize=4)(load_aligner)
 
 
 @dataclass(frozen=True)
-class Memory:
+class DynamicTable:
     aligner: Path | None = None  # without one, as in an imported model, nothing is learned
-    lessons: Sequence[Lesson] = ()  # oldest first
+    lessons: Sequence[AlignedPair] = ()  # oldest first
     table: PhraseTable | None = None
 
-    def adding(self, sources: Sequence[str], targets: Sequence[str]) -> "Memory":
+    def adding(self, sources: Sequence[str], targets: Sequence[str]) -> "DynamicTable":
         """A memory with one more lesson for each pair. This one stays as it is, for its readers."""
         if self.aligner is None:
             return self
@@ -59,14 +66,16 @@ class Memory:
             rows = align(_load_aligner(self.aligner), bitext, _LINKING).tolist()
             for pair, row in zip(usable, rows, strict=True):
                 links[pair] = "".join(chr(link >> 16) + chr(link & 0xFFFF) for link in row)
-        added = [Lesson(*p, links[p]) if p in links else Lesson("", "", "") for p in pairs]
+        added = [
+            AlignedPair(*p, links[p]) if p in links else AlignedPair("", "", "") for p in pairs
+        ]
         return replace(self, lessons=[*self.lessons, *added])
 
     @cached_property
     def phrases(self) -> "_Phrases | None":
-        return _Phrases(Concordance(self.lessons), self.table) if self.lessons else None
+        return _Phrases(PhraseIndex(self.lessons), self.table) if self.lessons else None
 
-    def suggest(self, words: Sequence[str], table_scores: int) -> list[Suggestion]:
+    def suggest(self, words: Sequence[str], table_scores: int) -> list[ExtraOption]:
         if self.phrases is None:
             return []
         suggestions = []
@@ -77,19 +86,19 @@ class Memory:
                     break
                 for target, scores in options:
                     own = scores[:table_scores]
-                    suggestions.append(Suggestion(start, stop, target, own, LEARNED))
+                    suggestions.append(ExtraOption(start, stop, target, own, LEARNED))
         return suggestions
 
 
 class _Phrases:
-    def __init__(self, concordance: Concordance, table: PhraseTable | None) -> None:
+    def __init__(self, concordance: PhraseIndex, table: PhraseTable | None) -> None:
         self._concordance, self._table = concordance, table
         self.options = lru_cache(1 << 17)(self._options)
 
     def _options(self, phrase: Words) -> list[Option] | None:
         """None if no correction has the phrase."""
-        seen: Counter[Rendering] = Counter()
-        heaviest: dict[Rendering, int] = {}
+        seen: Counter[ExtractedPhrase] = Counter()
+        heaviest: dict[ExtractedPhrase, int] = {}
         total = 0
         for lesson, start in islice(self._concordance.occurrences(phrase), _SAMPLE):
             weight = max(1, round((_SHORT / (lesson.source.count(" ") + 1)) ** 2))
@@ -123,14 +132,14 @@ class _Phrases:
         return float(entries["counts"][0, 1]), scores
 
 
-def _new_scores(length: int, rendering: Rendering, times: int) -> list[float]:
+def _new_scores(length: int, rendering: ExtractedPhrase, times: int) -> list[float]:
     """Every column that a table can have, with 0 for the two phrase probabilities."""
 
     def lexical(words: int, unlinked: int) -> float:
         return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
 
     target, loose_source, loose_target = rendering
-    scores = stand_in_scores(ENRICHED_SCORES, target, times, (loose_source, loose_target))
+    scores = default_scores(ENRICHED_SCORES, target, times, (loose_source, loose_target))
     scores[1], scores[3] = lexical(length, loose_source), lexical(len(target), loose_target)
     return scores
 

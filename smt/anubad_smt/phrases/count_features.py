@@ -21,7 +21,7 @@ _RELEVANCE_PRIOR, _ORIENTATION_PRIOR, _EDGE_PRIOR = 2.0, 4.0, 30.0  # in instanc
 _LETTERS_PER_WORD = 5
 
 
-class Enricher(NamedTuple):
+class CountFeatures(NamedTuple):
     bitext: Bitext
     relevance: Array  # float32 [source position]
     edges: list[list[Array]]  # [backward, forward][source, target] float32 [word, orientation]
@@ -69,7 +69,7 @@ class Enricher(NamedTuple):
         return np.asarray(np.log(np.hstack(smoothed)))
 
 
-def make_enricher(bitext: Bitext, instances: Array, relevance: Array) -> Enricher:
+def make_count_features(bitext: Bitext, instances: Array, relevance: Array) -> CountFeatures:
     edges: list[list[Array]] = [[], []]
     for is_forward, turns in enumerate([instances["backward"], instances["forward"]]):
         overall = (np.bincount(turns, minlength=3) + 1) / (len(turns) + 3)
@@ -82,10 +82,10 @@ def make_enricher(bitext: Bitext, instances: Array, relevance: Array) -> Enriche
             table = (counts.reshape(-1, 3) + _EDGE_PRIOR * overall) / np.sqrt(overall)
             edges[is_forward].append(table.astype(np.float32))
     letters = np.array([*map(len, bitext.target_words.words), 0], np.float32) / _LETTERS_PER_WORD
-    return Enricher(bitext, np.repeat(relevance, bitext.source.lengths), edges, letters)
+    return CountFeatures(bitext, np.repeat(relevance, bitext.source.lengths), edges, letters)
 
 
-def stand_in_scores(
+def default_scores(
     columns: int, target: Sequence[str], seen: float = math.inf, unlinked: Sequence[int] = (0, 0)
 ) -> list[float]:
     """Table scores for a translation from elsewhere: neutral, but for its shape."""

@@ -30,7 +30,7 @@ def find_parts(origins: Sequence[str], lengths: Array) -> Array:
     return parts
 
 
-def relevance(parts: Array, train: Sequence[Ragged], dev: Sequence[Ragged]) -> Array:
+def domain_weights(parts: Array, train: Sequence[Ragged], dev: Sequence[Ragged]) -> Array:
     """For each pair, a weight from 0 to 1. `train` and `dev` hold a text for each language."""
     size = int(parts.max()) + 1
     tables, occurrences = [], []

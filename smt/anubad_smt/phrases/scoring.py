@@ -22,8 +22,8 @@ from anubad_smt.kernels.storage import Streamed
 from anubad_smt.phrases.count_features import (
     ENRICHED_SCORES,
     TEXTBOOK_SCORES,
-    Enricher,
-    make_enricher,
+    CountFeatures,
+    make_count_features,
 )
 from anubad_smt.phrases.extract import Alignment, extract_instances, index_links
 from anubad_smt.phrases.lexical import cumulative_weights
@@ -67,7 +67,7 @@ class _Counted(NamedTuple):
     target: _Side
     target_text: Array
     discount: float
-    enricher: Enricher | None
+    enricher: CountFeatures | None
 
     def entry_type(self, settings: PhraseSettings) -> np.dtype[Any]:
         scores = ENRICHED_SCORES if self.enricher else TEXTBOOK_SCORES
@@ -113,7 +113,7 @@ def _count(
     ]
     lexical = run_all(lambda at: cumulative_weights(*linked[at], *linked[1 - at]), (0, 1), threads)
     instances = extract_instances(alignment, settings.longest, threads)
-    enricher = None if relevance is None else make_enricher(bitext, instances, relevance)
+    enricher = None if relevance is None else make_count_features(bitext, instances, relevance)
     trie: list[Array] = []
     texts = {"source": bitext.source, "target": bitext.target}
     words = {"source": bitext.source_words, "target": bitext.target_words}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from anubad_smt.decode.decoder import Decoder, SearchSettings
 from anubad_smt.decode.options import Source
-from anubad_smt.features.standard import Layout, Weights
+from anubad_smt.features.standard import FeatureIndex, Weights
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import LETTERS
 from anubad_smt.phrases.table import load_table
@@ -21,13 +21,13 @@ _SEARCH = SearchSettings(beam=6, distortion_limit=0, table_limit=6)
 _BOUNDARIES = "<>"
 
 
-class Speller:
+class Transliterator:
     def __init__(
         self, folder: Path, script: str | None, weights: Weights, names_only: bool = False
     ) -> None:
         self.script, self.names_only = script, names_only  # the script is the target's
         table, ensemble = load_table(folder / TABLE), load_ensemble(folder, [_LANGUAGE_MODEL])
-        vector = Layout(1, table.score_count).vector(weights)
+        vector = FeatureIndex(1, table.score_count).vector(weights)
         self.decoder = Decoder(table, *ensemble, vector, _SEARCH)
 
     def takes(self, token: str) -> bool:

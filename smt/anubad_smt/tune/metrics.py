@@ -28,7 +28,7 @@ class _Scratch(NamedTuple):
     table: Array  # _ENTRY [a power of two]: the reference's n-grams
 
 
-def spellings(texts: Sequence[str]) -> Ragged:
+def code_points(texts: Sequence[str]) -> Ragged:
     """Each text as code points, after a space that marks the start of a word."""
     plain = [" " + text.replace(GLUE, "") for text in texts]
     points = np.frombuffer("".join(plain).encode("utf-32-le"), np.int32).copy()

@@ -22,7 +22,7 @@ _SAMPLE = 11  # one hypothesis in so many is enough to judge the features' scale
 _NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
 
 
-class Pool(NamedTuple):
+class NBestPool(NamedTuple):
     """The hypotheses seen so far for a run of sentences."""
 
     first: Array  # int64 [sentence + 1]
@@ -32,7 +32,7 @@ class Pool(NamedTuple):
 
 
 def improve_weights(
-    pools: list[Pool],
+    pools: list[NBestPool],
     reference: Array,
     weights: Array,
     lowest: Array,
@@ -71,11 +71,11 @@ def improve_weights(
 
 
 def expected_objective(
-    pools: list[Pool], reference: Array, weights: Array, threads: int
+    pools: list[NBestPool], reference: Array, weights: Array, threads: int
 ) -> tuple[float, Array]:
     narrow = weights.astype(np.float32)
 
-    def expect(pool: Pool) -> tuple[Array, Array]:
+    def expect(pool: NBestPool) -> tuple[Array, Array]:
         probabilities, statistics = np.empty(len(pool.texts), np.float32), np.zeros(2 * ORDERS)
         _expect(pool, narrow, probabilities, statistics)
         return probabilities, statistics
@@ -94,7 +94,7 @@ def expected_objective(
     return float(objective(totals, reference)), gradient
 
 
-def _scatter(pool: Pool) -> Array:
+def _scatter(pool: NBestPool) -> Array:
     """The scatter matrix of the features about each sentence's mean."""
     sizes = np.diff(pool.first)
     means = np.add.reduceat(pool.features, pool.first[:-1], dtype=np.float64) / sizes[:, None]
@@ -127,7 +127,7 @@ def _climb(function: Callable[[Array], tuple[float, Array]], size: int) -> Array
 
 
 @kernel
-def _expect(pool: Pool, weights: Array, probabilities: Array, statistics: Array) -> None:
+def _expect(pool: NBestPool, weights: Array, probabilities: Array, statistics: Array) -> None:
     for sentence in range(len(pool.first) - 1):
         first, last = pool.first[sentence], pool.first[sentence + 1]
         best = np.float32(-np.inf)
@@ -150,7 +150,7 @@ def _expect(pool: Pool, weights: Array, probabilities: Array, statistics: Array)
 
 @kernel
 def _differentiate(
-    pool: Pool, probabilities: Array, slopes: Array, gains: Array, gradient: Array
+    pool: NBestPool, probabilities: Array, slopes: Array, gains: Array, gradient: Array
 ) -> None:
     """The gradient is the covariance of the features with each hypothesis's gain."""
     for sentence in range(len(pool.first) - 1):

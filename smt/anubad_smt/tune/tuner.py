@@ -11,21 +11,21 @@ import numpy as np
 from anubad_corpora.core.progress import bar
 from anubad_corpora.core.ragged import Array, Ragged, concatenate, offsets_of
 from anubad_smt.decode.decoder import Decoded, Decoder, Sentences
-from anubad_smt.features.standard import UNKNOWN_WORD, Layout
+from anubad_smt.features.standard import UNKNOWN_WORD, FeatureIndex
 from anubad_smt.kernels.parallel import run_all, shards
 from anubad_smt.tune.metrics import (
     ORDERS,
     bleu,
     chrf,
+    code_points,
     match_statistics,
     objective,
     reference_totals,
-    spellings,
 )
-from anubad_smt.tune.minimum_risk import Pool, improve_weights
+from anubad_smt.tune.minimum_risk import NBestPool, improve_weights
 
 NBEST = 100
-CAUTION = 100.0  # per dev sentence, so that a small dev set moves the weights less
+L2_PENALTY = 100.0  # per dev sentence, so that a small dev set moves the weights less
 MOMENTUM = 0.5
 _RUNS_PER_PART, _MOST_PARTS = 4, 4
 _WORDS_PER_RUN = 2000
@@ -49,12 +49,12 @@ class DevSet:
         runs = shards(offsets, max(-(-offsets[-1] // rounded), _WORDS_PER_RUN // 2))
         self.threads = threads
         self.sources = [sources[start:stop] for start, stop in runs]
-        self.references = [spellings(references[start:stop]) for start, stop in runs]
+        self.references = [code_points(references[start:stop]) for start, stop in runs]
         self.totals = np.array([reference_totals(run) for run in self.references])
-        self._vocabulary = spellings(decoder.target_words.words)
+        self._vocabulary = code_points(decoder.target_words.words)
         self._latest = np.zeros((len(runs), 2 * ORDERS))
 
-    def decode(self, decoder: Decoder, nbest: int, run: int) -> Pool:
+    def decode(self, decoder: Decoder, nbest: int, run: int) -> NBestPool:
         decoded = decoder.decode(self.sources[run], nbest, distinct=True)
         pool = _pool_of(decoded, self._vocabulary, self.references[run])
         self._latest[run] = pool.statistics[pool.first[:-1]].sum(axis=0, dtype=np.float64)
@@ -86,10 +86,10 @@ def tune(
     decoder, history = initial, [score]
     lowest = lowest_weights(decoder.layout)
     parts = min(_MOST_PARTS, -(-len(dev.sources) // _RUNS_PER_PART))
-    pools: dict[int, Pool] = {}
+    pools: dict[int, NBestPool] = {}
     visited = [decoder.weights]
 
-    def extend(run: int) -> Pool:
+    def extend(run: int) -> NBestPool:
         return _merge(dev.decode(decoder, NBEST, run), pools.get(run))
 
     with bar(rounds * parts, "Tuning", "step") as progress:
@@ -97,7 +97,7 @@ def tune(
             runs = range(step % parts, len(dev.sources), parts)
             pools.update(zip(runs, run_all(extend, runs, dev.threads), strict=True))
             seen, totals = list(pools.values()), dev.totals[list(pools)].sum(axis=0)
-            caution = CAUTION / sum(len(pool.first) - 1 for pool in seen)
+            caution = L2_PENALTY / sum(len(pool.first) - 1 for pool in seen)
             weights = improve_weights(seen, totals, decoder.weights, lowest, caution, dev.threads)
             # Lists hold only what earlier weights liked, so they pull back: decode further ahead.
             ahead = np.fmax(weights + MOMENTUM * (weights - visited[-1]), lowest)
@@ -113,7 +113,7 @@ def tune(
     return initial, [*history, history[0]]
 
 
-def lowest_weights(layout: Layout) -> Array:
+def lowest_weights(layout: FeatureIndex) -> Array:
     """A negative weight would reward improbable orders, which the lists are too narrow to show."""
     lowest = np.full(layout.size, -np.inf)
     for name, columns in layout.columns.items():
@@ -127,15 +127,19 @@ def _with_limit(decoder: Decoder, limit: int) -> Decoder:
     return replace(decoder, settings=replace(decoder.settings, distortion_limit=limit))
 
 
-def _pool_of(decoded: Decoded, vocabulary: Ragged, references: Ragged) -> Pool:
+def _pool_of(decoded: Decoded, vocabulary: Ragged, references: Ragged) -> NBestPool:
     words, first = decoded.words(), decoded.derivations.first
-    letters = concatenate([vocabulary, spellings(decoded.candidates.new_words)]).take(words.values)
+    letters = concatenate([vocabulary, code_points(decoded.candidates.new_words)]).take(
+        words.values
+    )
     hypotheses = Ragged(letters.values, letters.offsets[words.offsets])
     statistics = match_statistics(hypotheses, first, references)
-    return Pool(first, decoded.features().astype(np.float32), statistics, decoded.derivations.texts)
+    return NBestPool(
+        first, decoded.features().astype(np.float32), statistics, decoded.derivations.texts
+    )
 
 
-def _merge(new: Pool, old: Pool | None) -> Pool:
+def _merge(new: NBestPool, old: NBestPool | None) -> NBestPool:
     """A text that both have keeps its new features: its best derivation under today's weights."""
     if old is None:
         return new
@@ -146,4 +150,6 @@ def _merge(new: Pool, old: Pool | None) -> Pool:
     )
     _, kept = np.unique(keys, return_index=True)
     first = np.searchsorted(sentences[kept], np.arange(len(new.first)))
-    return Pool(first, *(np.concatenate(both)[kept] for both in zip(new[1:], old[1:], strict=True)))
+    return NBestPool(
+        first, *(np.concatenate(both)[kept] for both in zip(new[1:], old[1:], strict=True))
+    )

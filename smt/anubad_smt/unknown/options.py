@@ -13,30 +13,32 @@ from pathlib import Path
 import numpy as np
 
 from anubad_corpora.core.vocabulary import Vocabulary
-from anubad_smt.decode.options import COPIED, Suggestion
+from anubad_smt.decode.options import COPIED, ExtraOption
 from anubad_smt.features.standard import GUESS_SCORES
-from anubad_smt.morphology.segmentation import LETTERS, WordForms
+from anubad_smt.morphology.segmentation import LETTERS, Segmenter
 from anubad_smt.morphology.variants import Rule, variants
-from anubad_smt.phrases.count_features import stand_in_scores
+from anubad_smt.phrases.count_features import default_scores
 from anubad_smt.phrases.table import NO_WORD, PhraseTable
-from anubad_smt.transliteration.transliterator import Speller
+from anubad_smt.transliteration.transliterator import Transliterator
 
 TRANSLITERATED, VARIANT = "transliterated", "variant"
-Reading = tuple[tuple[str, ...], Sequence[Suggestion]]  # pieces, and guesses at the first of them
+Segmentation = tuple[
+    tuple[str, ...], Sequence[ExtraOption]
+]  # pieces, and guesses at the first of them
 
 GUESSES = "guesses.json"
 _BORROWED = 4  # translations of a variant
 
 
 @dataclass(frozen=True)
-class Guesser:
-    forms: WordForms
+class UnknownWordHandler:
+    forms: Segmenter
     table: PhraseTable
     target_words: Vocabulary
     rules: Sequence[Rule] = ()
-    speller: Speller | None = None
+    speller: Transliterator | None = None
 
-    def read(self, tokens: Sequence[str]) -> dict[str, Reading]:
+    def read(self, tokens: Sequence[str]) -> dict[str, Segmentation]:
         """How each of these distinct tokens goes to the decoder."""
         pieces = {token: self._pieces(token) for token in tokens}
         known = self.table.known([piece for own in pieces.values() for piece in own])
@@ -53,7 +55,7 @@ class Guesser:
             # A word in another script is not left as it is, though an acronym may be.
             if not spelled or token.isupper():
                 scores = self._scores([token], copied=1) if others else ()
-                others.append(Suggestion(0, 1, [token], scores, COPIED, is_unknown=not others))
+                others.append(ExtraOption(0, 1, [token], scores, COPIED, is_unknown=not others))
             guesses[token] = others
         return {token: (own, guesses.get(token, ())) for token, own in pieces.items()}
 
@@ -62,12 +64,12 @@ class Guesser:
         is_new_name = token[0].isupper() and not self.forms.count(word)
         return (word,) if is_new_name else self.forms.split(word)
 
-    def _transliterations(self, words: dict[str, str]) -> dict[str, list[Suggestion]]:
+    def _transliterations(self, words: dict[str, str]) -> dict[str, list[ExtraOption]]:
         if self.speller is None:
             return {}
         tokens = list(filter(self.speller.takes, words))
         spellings = self.speller.spell([words[token] for token in tokens])
-        guesses: dict[str, list[Suggestion]] = {}
+        guesses: dict[str, list[ExtraOption]] = {}
         for token, scored in zip(tokens, spellings, strict=True):
             for spelling, score in scored:
                 cases = dict.fromkeys([spelling.capitalize(), spelling, spelling.upper()])
@@ -80,11 +82,11 @@ class Guesser:
                     spelling=score - scored[0][1],
                     seen=seen is not None,
                 )
-                guess = Suggestion(0, 1, target, scores, TRANSLITERATED)
+                guess = ExtraOption(0, 1, target, scores, TRANSLITERATED)
                 guesses.setdefault(token, []).append(guess)
         return guesses
 
-    def _variants(self, token: str) -> list[Suggestion]:
+    def _variants(self, token: str) -> list[ExtraOption]:
         """The translations of the first known variant. A name is no variant of anything."""
         if token[0].isupper() or not LETTERS.fullmatch(token):
             return []
@@ -93,7 +95,7 @@ class Guesser:
         marks = np.equal(GUESS_SCORES, "variant").tolist()
         words = self.target_words.words
         return [
-            Suggestion(0, 1, [words[at] for at in ids if at != NO_WORD], scores + marks, VARIANT)
+            ExtraOption(0, 1, [words[at] for at in ids if at != NO_WORD], scores + marks, VARIANT)
             for ids, scores in zip(
                 entries["target"].tolist(), entries["scores"].tolist(), strict=True
             )
@@ -101,12 +103,12 @@ class Guesser:
 
     def _scores(self, target: Sequence[str], **marks: float) -> list[float]:
         own = [marks.get(name, 0.0) for name in GUESS_SCORES]
-        return [*stand_in_scores(self.table.score_count, target), *own]
+        return [*default_scores(self.table.score_count, target), *own]
 
 
-def load_guesser(
-    folder: Path, forms: WordForms, table: PhraseTable, target_words: Vocabulary
-) -> Guesser:
+def load_unknown_word_handler(
+    folder: Path, forms: Segmenter, table: PhraseTable, target_words: Vocabulary
+) -> UnknownWordHandler:
     saved = json.loads((folder / GUESSES).read_bytes())
-    speller = saved["speller"] and Speller(folder, **saved["speller"])
-    return Guesser(forms, table, target_words, list(map(tuple, saved["rules"])), speller)
+    speller = saved["speller"] and Transliterator(folder, **saved["speller"])
+    return UnknownWordHandler(forms, table, target_words, list(map(tuple, saved["rules"])), speller)

@@ -6,38 +6,42 @@ from typing import NamedTuple
 
 from anubad_corpora.core.engine import Term
 from anubad_corpora.core.vocabulary import split_tokens
-from anubad_smt.decode.options import Source, Suggestion
-from anubad_smt.unknown.options import Guesser, Reading
+from anubad_smt.decode.options import ExtraOption, Source
+from anubad_smt.unknown.options import Segmentation, UnknownWordHandler
 
 FORCED = "forced"
 _REMEMBERED_TOKENS = 1 << 16
 
 
-class Analysed(NamedTuple):
+class Preprocessed(NamedTuple):
     source: Source
     tokens: Sequence[int]  # for each of the source's words, the token that it came from
 
 
-class Analyser:
+class SourcePreprocessor:
     """Without a guesser, tokens go to the decoder as they are. Threads may share an analyser."""
 
-    def __init__(self, guesser: Guesser | None = None) -> None:
+    def __init__(self, guesser: UnknownWordHandler | None = None) -> None:
         self._guesser = guesser
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, Segmentation] = {}
 
     def analyse(
         self, sentences: Sequence[str], terms: Sequence[Sequence[Term]] | None = None
-    ) -> list[Analysed]:
+    ) -> list[Preprocessed]:
         split = list(map(split_tokens, sentences))
         readings = self._read(self._guesser, split) if self._guesser else None
         return [
             _assemble([readings[token] for token in tokens], own)
             if readings
-            else Analysed(Source(tokens, _force(own, range(len(tokens) + 1))), range(len(tokens)))
+            else Preprocessed(
+                Source(tokens, _force(own, range(len(tokens) + 1))), range(len(tokens))
+            )
             for tokens, own in zip(split, terms or [()] * len(split), strict=True)
         ]
 
-    def _read(self, guesser: Guesser, sentences: list[list[str]]) -> dict[str, Reading]:
+    def _read(
+        self, guesser: UnknownWordHandler, sentences: list[list[str]]
+    ) -> dict[str, Segmentation]:
         # A full memory is replaced, never emptied: another thread may be reading it.
         if len(self._readings) > _REMEMBERED_TOKENS:
             self._readings = {}
@@ -47,20 +51,20 @@ class Analyser:
         return readings
 
 
-def _assemble(readings: list[Reading], terms: Sequence[Term]) -> Analysed:
+def _assemble(readings: list[Segmentation], terms: Sequence[Term]) -> Preprocessed:
     words: list[str] = []
     tokens, starts, guesses = [], [0], []
     for token, (pieces, own) in enumerate(readings):
         for guess in own:
-            guesses.append(Suggestion(len(words), len(words) + 1, *guess[2:]))
+            guesses.append(ExtraOption(len(words), len(words) + 1, *guess[2:]))
         words += pieces
         tokens += [token] * len(pieces)
         starts.append(len(words))
-    return Analysed(Source(words, guesses + _force(terms, starts)), tokens)
+    return Preprocessed(Source(words, guesses + _force(terms, starts)), tokens)
 
 
-def _force(terms: Sequence[Term], starts: Sequence[int]) -> list[Suggestion]:
+def _force(terms: Sequence[Term], starts: Sequence[int]) -> list[ExtraOption]:
     return [
-        Suggestion(starts[start], starts[stop], target.split(" "), (), FORCED, is_forced=True)
+        ExtraOption(starts[start], starts[stop], target.split(" "), (), FORCED, is_forced=True)
         for start, stop, target in terms
     ]

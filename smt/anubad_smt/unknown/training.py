@@ -17,7 +17,7 @@ from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.morphology.variants import learn_rules
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.transliteration.mining import linked_words, mine
-from anubad_smt.transliteration.transliterator import TABLE, Speller, letters_of, script_of
+from anubad_smt.transliteration.transliterator import TABLE, Transliterator, letters_of, script_of
 from anubad_smt.tune.tuner import DevSet, tune
 from anubad_smt.unknown.options import GUESSES
 
@@ -33,7 +33,7 @@ _WEIGHTS = {
 }
 
 
-def learn_guesses(
+def train_unknown_word_handler(
     folder: Path, bitext: Bitext, links: Links, variants: bool, transliteration: bool, threads: int
 ) -> dict[str, Any]:
     """Fill the folder that `load_guesser` reads, and return a summary."""
@@ -42,12 +42,12 @@ def learn_guesses(
     pairs = [pair for pair, chance in zip(linked, mine(linked), strict=True) if chance > 0.5]
     speller = None
     if len(pairs) >= _FEWEST_PAIRS:
-        speller = train_speller(folder, pairs, bitext.target_words.words, threads)
+        speller = train_transliterator(folder, pairs, bitext.target_words.words, threads)
     write_lines(folder / GUESSES, [json.dumps({"rules": rules, "speller": speller})])
     return {"variant rules": len(rules), "transliterations": len(pairs)}
 
 
-def train_speller(
+def train_transliterator(
     folder: Path, pairs: Sequence[tuple[str, str]], words: Iterable[str], threads: int
 ) -> dict[str, Any]:
     """Learn from transliterated `pairs`, and from target `words` what a word looks like.
@@ -69,7 +69,7 @@ def train_speller(
     text = alphabet.add(sorted(examples - set(references)) + [t for _, t in spelled[held_out:]])
     train_ensemble(folder, [text], alphabet, LanguageModelSettings(), 0, threads)
 
-    decoder = Speller(folder, script, _WEIGHTS).decoder
+    decoder = Transliterator(folder, script, _WEIGHTS).decoder
     dev = DevSet(decoder, [Source(word.split(" ")) for word in sources], references, threads)
     decoder, _ = tune(decoder, dev, _TUNING_ROUNDS)
     weights = decoder.layout.named(decoder.weights)

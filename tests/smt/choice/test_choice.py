@@ -11,7 +11,7 @@ from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.ragged import from_rows
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.decode.derivation import describe
-from anubad_smt.decode.options import Source, Suggestion
+from anubad_smt.decode.options import ExtraOption, Source
 from anubad_smt.decode.word_choice import LIKELY_SILENT, MOST_SWALLOWED
 from anubad_smt.features.windows import Symbols
 from anubad_smt.features.word_choice import network
@@ -24,7 +24,7 @@ from anubad_smt.features.word_choice.model import (
     train_choice_model,
 )
 from anubad_smt.features.word_choice.network import HIDDEN, Examples, Network
-from anubad_smt.unknown.source import Analysed
+from anubad_smt.unknown.source import Preprocessed
 from tests.smt.decode import toy
 
 WEIGHTS = np.array([0.5, 0.3, 0.4])
@@ -120,7 +120,7 @@ def options_in_context(plain, choice, source):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_search_scores_each_option_in_its_own_context(seed):
     plain, decoder = toy_with_choices(seed, distortion_limit=seed + 1, **toy.UNPRUNED)
-    term = Suggestion(1, 2, ["term"], [0.0, 0.0], "forced", is_forced=True)
+    term = ExtraOption(1, 2, ["term"], [0.0, 0.0], "forced", is_forced=True)
     sentences = [*toy.random_sentences(seed, 10, 4), Source("aaab", [term])]
     decoded = decoder.decode(sentences, nbest=8)
     assert decoded.features() @ decoder.weights == approx(decoded.derivations.scores, abs=1e-3)
@@ -141,7 +141,7 @@ def test_a_swallowed_word_belongs_to_its_phrase_but_has_no_link():
     decoded = decoder.decode(sentences)
     assert toy.lists_of(decoded) == [toy.lists_of(decoder.decode([s]))[0] for s in sentences]
     swallowed = 0
-    for [found] in describe(decoded, [Analysed(s, range(len(s.words))) for s in sentences]):
+    for [found] in describe(decoded, [Preprocessed(s, range(len(s.words))) for s in sentences]):
         for phrase in found.phrases:
             swallowed += (count := int(phrase.features["word_choice"][2]))
             assert phrase.tokens == list(range(*phrase.span))

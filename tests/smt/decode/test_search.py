@@ -7,7 +7,7 @@ from pytest import approx
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_smt.decode.decoder import SearchSettings
-from anubad_smt.decode.options import Source, Suggestion
+from anubad_smt.decode.options import ExtraOption, Source
 from anubad_smt.features.standard import DISTORTION
 from tests.smt.decode.toy import (
     UNPRUNED,
@@ -41,10 +41,10 @@ def test_an_unbounded_beam_equals_exhaustive_search(seed):
 def test_suggestions_compete_unless_they_are_forced(seed):
     toy, rng = make_toy(seed, models=2, distortion_limit=3, **UNPRUNED), random.Random(seed)
     suggestions = [
-        Suggestion(0, 1, ["new", "S"], [-0.5, -0.25], "offered", is_unknown=seed == 0),
-        Suggestion(1, 3, ["forced"], [-50.0, -50.0], "forced", is_forced=True),
-        Suggestion(2, 4, ["overlapping"], [50.0, 50.0], "offered"),
-        Suggestion(3, 5, [], [-1.0, -1.0], "offered"),
+        ExtraOption(0, 1, ["new", "S"], [-0.5, -0.25], "offered", is_unknown=seed == 0),
+        ExtraOption(1, 3, ["forced"], [-50.0, -50.0], "forced", is_forced=True),
+        ExtraOption(2, 4, ["overlapping"], [50.0, 50.0], "offered"),
+        ExtraOption(3, 5, [], [-1.0, -1.0], "offered"),
     ]
     sentences = [Source(rng.choices("abcd?", k=5), suggestions) for _ in range(5)]
     assert_finds_the_best(toy, sentences)
@@ -54,7 +54,7 @@ def test_suggestions_compete_unless_they_are_forced(seed):
 
 def test_a_forced_span_may_be_longer_than_the_coverage_window():
     toy = make_toy(0, distortion_limit=2, **UNPRUNED)
-    long = Suggestion(2, 72, ["forced"], [0.0, 0.0], "forced", is_forced=True)
+    long = ExtraOption(2, 72, ["forced"], [0.0, 0.0], "forced", is_forced=True)
     assert_finds_the_best(toy, [Source(["a", "b"] * 37, [long])])
 
 
@@ -104,7 +104,7 @@ def test_the_table_limit_keeps_the_best_options_out_of_context():
 
 def test_a_sentence_that_cannot_be_finished_is_an_error_and_not_a_missing_line():
     decoder = make_toy(0).decoder
-    overlapping = [Suggestion(n, n + 2, ["S"], [0.0, 0.0], "", is_forced=True) for n in (0, 1)]
+    overlapping = [ExtraOption(n, n + 2, ["S"], [0.0, 0.0], "", is_forced=True) for n in (0, 1)]
     with pytest.raises(AnubadError, match="no translation"):
         decoder.decode([Source("abc", overlapping), Source("a")])
     with pytest.raises(AnubadError, match="no translation"):

@@ -12,9 +12,9 @@ from anubad_smt.decode.options import Source
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.lm.automaton import compile_automaton, score_sentences
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
-from anubad_smt.online.phrase_table import Memory
+from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import NO_WORD, PhraseTable, entry_type
-from anubad_smt.unknown.source import Analyser
+from anubad_smt.unknown.source import SourcePreprocessor
 
 SOURCE_WORDS, TARGET_WORDS = "abcd", "STUVWXYZ"
 TABLE_SCORES = 2
@@ -67,7 +67,7 @@ def make_toy(seed, models=1, translations=2, **settings):
 
 
 def engine_of(decoder, threads):
-    return PhraseEngine(decoder, Analyser(), Memory(), threads)
+    return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(), threads)
 
 
 def language_model(text, order):

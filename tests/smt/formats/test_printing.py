@@ -1,8 +1,8 @@
 import numpy as np
 
 from anubad_corpora.core.ragged import from_rows
-from anubad_smt.kernels.write_bytes import spellings
-from anubad_smt.kernels.write_lines import numerals, paste, spell
+from anubad_smt.kernels.write_bytes import utf8_rows
+from anubad_smt.kernels.write_lines import join_words, numerals, paste
 from anubad_smt.moses import escapes
 
 
@@ -19,7 +19,7 @@ def test_numerals_are_printf_g():
 
 
 def test_words_are_spelled_and_pasted():
-    words = spell(from_rows([[1, 0, 1], [], [2]]), spellings(["a", "ভাত", "é"]))
+    words = join_words(from_rows([[1, 0, 1], [], [2]]), utf8_rows(["a", "ভাত", "é"]))
     pasted = paste([b"<", words, b" | ", numerals(np.array([[1], [2], [3]]))])
     assert lines(pasted) == ["<ভাত a ভাত | 1", "< | 2", "<é | 3"]
 

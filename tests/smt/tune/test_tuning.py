@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from anubad_smt.features.standard import UNKNOWN_WORD
-from anubad_smt.tune.metrics import match_statistics, objective, reference_totals, spellings
-from anubad_smt.tune.minimum_risk import Pool, expected_objective
+from anubad_smt.tune.metrics import code_points, match_statistics, objective, reference_totals
+from anubad_smt.tune.minimum_risk import NBestPool, expected_objective
 from anubad_smt.tune.tuner import DevSet, lowest_weights, tune
 from tests.smt.decode import toy
 
@@ -33,7 +33,7 @@ def ngrams(text):
 def test_statistics_are_clipped_ngram_matches(seed):
     rng = random.Random(seed)
     hypotheses, references = random_texts(rng, 40), random_texts(rng, 10)
-    found = match_statistics(spellings(hypotheses), np.arange(0, 41, 4), spellings(references))
+    found = match_statistics(code_points(hypotheses), np.arange(0, 41, 4), code_points(references))
     for at, text in enumerate(hypotheses):
         pairs = list(zip(ngrams(text), ngrams(references[at // 4]), strict=True))
         matches, totals = [(a & b).total() for a, b in pairs], [a.total() for a, _ in pairs]
@@ -42,10 +42,13 @@ def test_statistics_are_clipped_ngram_matches(seed):
 
 def test_the_expected_objective_and_its_gradient():
     rng, first = random.Random(0), np.arange(0, 61, 6)
-    references = spellings(random_texts(rng, 10))
-    statistics = match_statistics(spellings(random_texts(rng, 60)), first, references)
+    references = code_points(random_texts(rng, 10))
+    statistics = match_statistics(code_points(random_texts(rng, 60)), first, references)
     features = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
-    pool, totals = Pool(first, features, statistics, np.arange(60)), reference_totals(references)
+    pool, totals = (
+        NBestPool(first, features, statistics, np.arange(60)),
+        reference_totals(references),
+    )
 
     def plain(weights):
         odds = np.exp(features @ weights).reshape(10, 6)

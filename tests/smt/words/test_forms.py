@@ -9,7 +9,7 @@ from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.ragged import from_rows
 from anubad_corpora.core.vocabulary import Vocabulary
-from anubad_smt.morphology.segmentation import COMMON, learn_forms, load_forms
+from anubad_smt.morphology.segmentation import COMMON, load_segmenter, train_segmenter
 from anubad_smt.morphology.variants import learn_rules, variants
 
 STEMS = [a + b + c for a in "bdf" for b in ("al", "or", "um") for c in "kpt"]
@@ -20,8 +20,10 @@ def forms(tmp_path_factory):
     lines = [f"{stem} {stem.title()} {stem}s {stem}ing" for stem in STEMS[1:]]
     lines += [STEMS[0], STEMS[0], "NATO us US", *["dalks dalk"] * COMMON]
     words = Vocabulary()
-    learn_forms(words.add(lines), words).save(path := tmp_path_factory.mktemp("forms") / "forms")
-    return load_forms(path)
+    train_segmenter(words.add(lines), words).save(
+        path := tmp_path_factory.mktemp("forms") / "forms"
+    )
+    return load_segmenter(path)
 
 
 @pytest.mark.parametrize(

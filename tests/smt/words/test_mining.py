@@ -10,8 +10,8 @@ from pytest import approx
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.ragged import from_rows
 from anubad_smt.transliteration.mining import NO_LETTER, expect_steps, linked_words, mine
-from anubad_smt.transliteration.transliterator import Speller, script_of
-from anubad_smt.unknown.training import train_speller
+from anubad_smt.transliteration.transliterator import Transliterator, script_of
+from anubad_smt.unknown.training import train_transliterator
 
 CIPHER = str.maketrans("abdegiklmnoprstu", "абдегиклмнопрсту")
 
@@ -75,7 +75,9 @@ def test_a_code_has_no_script(code):
 
 def test_the_speller_writes_new_words_and_declines_unknown_letters(tmp_path):
     pairs = [(word, word.translate(CIPHER)) for word in made_up_words(0, 300)]
-    speller = Speller(tmp_path, **train_speller(tmp_path, pairs, [t for _, t in pairs], 1))
+    speller = Transliterator(
+        tmp_path, **train_transliterator(tmp_path, pairs, [t for _, t in pairs], 1)
+    )
     words = made_up_words(9, 20)
     assert [own[0][0] for own in speller.spell(words)] == [w.translate(CIPHER) for w in words]
     assert speller.spell(["baçu"]) == [[]]

@@ -30,7 +30,7 @@ _STEM = 4  # letters
 _RATES = 20  # the learning rate falls in so many steps
 
 
-class Reading(NamedTuple):
+class WordContexts(NamedTuple):
     """What the model makes of some sentences."""
 
     states: Array  # float32 [position, HIDDEN]
@@ -46,11 +46,13 @@ class ChoiceModel(NamedTuple):
     is_common: Array  # bool [symbol]: whether it is a word and not an ending
     vectors: Array
 
-    def read(self, words: Sequence[str], offsets: Array) -> Reading:
+    def read(self, words: Sequence[str], offsets: Array) -> WordContexts:
         text = Ragged(self.symbols.encode(words), offsets)
         states = np.empty((len(words), HIDDEN), np.float32)
         find_states(self.embeddings, self.symbols.features(text, WINDOW), states)
-        return Reading(states, self.silence[text.values], self.is_common[text.values], self.vectors)
+        return WordContexts(
+            states, self.silence[text.values], self.is_common[text.values], self.vectors
+        )
 
 
 def train_choice_model(bitext: Bitext, links: Links, relevance: Array) -> tuple[ChoiceModel, float]:
