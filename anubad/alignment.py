@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.engines import count_threads
 from anubad.model.memory_limit import GB, check_memory, memory_limit
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
+from anubad_corpora.core.threads import count_threads
 from anubad_smt.align.aligner import (
     AlignerSettings,
     align,

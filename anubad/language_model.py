@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from anubad.engines import count_threads
 from anubad.model.memory_limit import check_memory
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import COMPRESSED, STANDARD_STREAM
 from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.core.vocabulary import UNKNOWN
 from anubad_smt.kernels.parallel import in_order
 from anubad_smt.kernels.read_bytes import encode_blocks, text_blocks

@@ -6,12 +6,10 @@ Spans count characters of the line as it was given and of the translation as it 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from anubad.offsets import Rewrite, Span
-
-if TYPE_CHECKING:
-    from anubad_smt.decode.derivation import Derivation
+from anubad_corpora.core.derivation import Derivation
 
 __all__ = ["Link", "Piece", "Sentence", "Span", "Trace", "compose", "merge", "rewrite_target"]
 
@@ -19,6 +17,8 @@ Link = tuple[Span, Span]  # a source word and a target word
 
 
 class Piece(NamedTuple):
+    """A part of a translation that was made in one step: a phrase, or a network's word."""
+
     source: list[Span]  # may be scattered, or empty
     target: Span
     origin: str  # table, copied, variant, transliterated, learned, forced, correction or network
@@ -26,21 +26,25 @@ class Piece(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    """One sentence of a line, and what the engine made of it."""
+
     source: Span
     target: Span
     tokens: str  # what the engine was given
     context: str  # what a neural model saw of the sentence before
-    derivations: list["Derivation"]  # a phrase-based model's scores, best first
+    derivations: list[Derivation]  # a phrase-based model's scores, best first
 
 
 class Trace(NamedTuple):
+    """A line, its translation, and the alignment between the two."""
+
     source: str
     text: str
     pieces: list[Piece]  # in the order of `text`
     links: list[Link]
     sentences: list[Sentence]
     alternatives: list[str]  # other translations of the whole line, best first
-    via: list["Trace"]  # when pivoting, each model's own trace
+    via: list["Trace"]  # when pivoting, each model's part trace
 
 
 def merge(spans: Iterable[Span], text: str) -> list[Span]:
@@ -64,7 +68,7 @@ def rewrite_target(trace: Trace, rewrite: Rewrite) -> Trace:
         text=rewrite.text,
         pieces=[piece for piece in pieces if piece.target[0] < piece.target[1]],
         links=[link for link in links if link[1][0] < link[1][1]],
-        sentences=[own._replace(target=rewrite.forward(own.target)) for own in trace.sentences],
+        sentences=[part._replace(target=rewrite.forward(part.target)) for part in trace.sentences],
     )
 
 
@@ -84,9 +88,9 @@ def compose(first: Trace, second: Trace) -> Trace:
 
     return second._replace(
         source=first.source,
-        pieces=[own._replace(source=piece_source(own.source)) for own in second.pieces],
+        pieces=[part._replace(source=piece_source(part.source)) for part in second.pieces],
         links=sorted({(s, t) for middle, t in second.links for s in _sources([middle], words)}),
-        sentences=[own._replace(source=sentence_source(own.source)) for own in second.sentences],
+        sentences=[part._replace(source=sentence_source(part.source)) for part in second.sentences],
         via=[*(first.via or [first]), second],
     )
 

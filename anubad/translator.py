@@ -1,11 +1,10 @@
-"""Raw text in, raw text out, over either engine or a chain of them."""
+"""Raw text in, raw text out, over any engine or a chain of them."""
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import Any, overload
 
-from anubad.engines import count_threads
 from anubad.engines.search_settings import with_search
 from anubad.model.manifest import Model
 from anubad.tracing import Trace
@@ -13,8 +12,10 @@ from anubad.translation.corrections import FILE_NAME, Correction, Corrections
 from anubad.translation.glossary import GlossarySource, read_glossary
 from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.pivot import Pivot, check_chain, mark_terms
+from anubad_corpora.core.engine import Engine
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import check_aligned
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.text.languages import Pair
 
 __all__ = ["Line", "Translator", "corrections_of", "open_models", "pair_of"]
@@ -46,29 +47,29 @@ class Translator:
         self.pair = pair_of(self.models)
         self._corrections = corrections_of(self.models)
         terms, count = read_glossary(glossary or {}, self.pair), len(self.models)
-        files = [corrections_of([own]) for own in self.models] if count > 1 else [self._corrections]
+        files = [corrections_of([one]) for one in self.models] if count > 1 else [self._corrections]
         glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
-        self.legs = [
+        self.steps = [
             LineTranslator(
-                own,
+                one,
                 count_threads(threads),
                 glossaries[at],
                 native_digits and at == count - 1,
                 files[at] if corrections else None,
             )
-            for at, own in enumerate(self.models)
+            for at, one in enumerate(self.models)
         ]
         self.model = self.models[0]
-        self.source, self.target = self.legs[0].source, self.legs[-1].target
-        self._route: LineTranslator | Pivot = self.legs[0]
+        self.source, self.target = self.steps[0].source, self.steps[-1].target
+        self._route: LineTranslator | Pivot = self.steps[0]
         self._uses_corrections = corrections
         if count > 1:
-            self._route = Pivot(self.legs, marked, self._corrections if corrections else None)
+            self._route = Pivot(self.steps, marked, self._corrections if corrections else None)
 
     @property
-    def engine(self) -> Any:
+    def engine(self) -> Engine:
         """The first model's engine, with what it has learned so far."""
-        return self.legs[0].engine
+        return self.steps[0].adapt()
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
@@ -111,7 +112,7 @@ class Translator:
     def learn(self, pairs: Iterable[tuple[str, str]]) -> int:
         """Save (source, translation) pairs as corrections, and return how many were new."""
         added = self._corrections.add(pairs)
-        _ = self.engine  # align them now, so that the next translation does not wait
+        self.steps[0].adapt()  # align them now, so that the next translation does not wait
         return added
 
     def corrections(self) -> list[Correction]:

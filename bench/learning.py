@@ -103,7 +103,11 @@ def _copy(bench: Bench) -> Path:
 
 def _bare(translator: "Translator", lines: list[str]) -> list[str]:
     """What the engine makes of the lines by itself."""
-    outputs = translator.engine.translate(list(map(translator.source.sentences, lines)))
+    from anubad_corpora.core.engine import Request, best_texts
+
+    documents = list(map(translator.source.sentences, lines))
+    texts = iter(best_texts(translator.engine, Request(documents)))
+    outputs = [[next(texts) for _ in document] for document in documents]
     return list(map(translator.target.decode, outputs, lines))
 
 

@@ -1,13 +1,13 @@
 """One module for each engine: the only statement of its stages and their order."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
 from anubad.model.manifest import BuiltStage, Model
+from anubad_corpora.core.engine import Engine
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.entries import ReadOptions
 from anubad_corpora.text.languages import Pair
@@ -46,15 +46,12 @@ class TrainingJob:
         return base
 
 
-class Engine(Protocol):
-    def translate(
-        self, documents: Sequence[Sequence[str]], previous: tuple[str, str] | None = None
-    ) -> list[list[str]]:
-        """Translate tokenised sentences, keeping no state between calls.
+@runtime_checkable
+class HasPhraseTable(Protocol):
+    """An engine that is phrase-based, or is built on one that is."""
 
-        `previous` is the source and translation just before the first document's first sentence.
-        """
-        ...
+    @property
+    def phrase_engine(self) -> "PhraseEngine": ...
 
 
 class Recipe(Protocol):
@@ -79,18 +76,6 @@ def recipe_to_train(engine: str) -> Recipe:
     return recipe_for(engine)
 
 
-def phrase_engine(engine: Any) -> "PhraseEngine | None":
-    """The engine itself, the one whose lists it rescores, or None for a neural one."""
-    inner = getattr(engine, "phrase_engine", engine)
-    # Not `isinstance`, which would load numba for a neural model.
-    return cast("PhraseEngine", inner) if hasattr(inner, "derive") else None
-
-
-def count_threads(requested: int | None) -> int:
-    """The requested number, or else one for each core that this process may use."""
-    if requested is None:
-        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        return len(usable) or os.cpu_count() or 1
-    if requested < 1:
-        raise AnubadError(f"threads must be 1 or more, not {requested}")
-    return requested
+def phrase_engine(engine: Engine) -> "PhraseEngine | None":
+    """The phrase-based engine within `engine`, if there is one."""
+    return engine.phrase_engine if isinstance(engine, HasPhraseTable) else None

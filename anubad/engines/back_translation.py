@@ -19,6 +19,7 @@ import xxhash
 from anubad.engines import TrainingJob, smt
 from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline
+from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
 from anubad_smt.settings import Settings
@@ -44,7 +45,9 @@ def back_translate(
         smt.train(
             pipeline, TrainingJob(job.pair.reversed(), prepared, job.threads, job.started), settings
         )
-        [sources] = smt.assemble(pipeline.stages, settings, job.threads).translate([targets])
+        sources = best_texts(
+            smt.assemble(pipeline.stages, settings, job.threads), Request([targets])
+        )
     write_lines(folder / "source", sources)
     write_lines(folder / "target", targets)
     return {"pairs": len(targets)}

@@ -79,7 +79,7 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
         run("rescore", stages.kenlm, asdict(settings), everything, [job.rescore])
 
 
-def load(model: Model, threads: int) -> "PhraseEngine | RescoringEngine":
+def load(model: Model, threads: int) -> "PhraseEngine | RerankingEngine":
     stages, settings = model.stages, Settings(**model.settings)
     if "rescore" in stages:
         return with_judge(stages, settings, threads, kenlm_judge(stages["rescore"].folder / KENLM))

@@ -17,10 +17,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from anubad.engines import count_threads, ctx_nmt
+from anubad.engines import recipe_for
 from anubad.model.manifest import Model
+from anubad_corpora.core.engine import Scorer
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_lines
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.prepare.prepared import Prepared
 
 _LONGEST = 5000  # bytes; scoring is quadratic in a sentence's length
@@ -49,7 +51,8 @@ class ContrastiveScore:
 def score_contrastive(file: Path, model: Path, threads: int | None = None) -> ContrastiveScore:
     """The share of items whose right candidate scores above every other."""
     items, opened = read_items(file), Model.open(model)
-    if opened.engine != "ctx-nmt":
+    engine = recipe_for(opened.engine).load(opened, count_threads(threads))
+    if not isinstance(engine, Scorer):
         raise AnubadError(f"{model} is {opened.engine}; a contrastive set needs a ctx-nmt model")
     source, target = Prepared(opened.stages["prepare"].folder).processors()
     encode_source, encode_target = cache(source.encode), cache(target.encode)
@@ -59,7 +62,7 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
             sources.append(encode_source(item.source))
             contexts.append((encode_source(item.previous_source), encode_target(previous)))
             targets.append(encode_target(candidate))
-    scores = iter(ctx_nmt.load(opened, count_threads(threads)).score(sources, contexts, targets))
+    scores = iter(engine.score(sources, contexts, targets))
 
     results = defaultdict(list)
     for item in items:

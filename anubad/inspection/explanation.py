@@ -27,7 +27,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import Pair
 
 if TYPE_CHECKING:
-    from anubad_smt.decode.derivation import Derivation, Phrase
+    from anubad_corpora.core.derivation import Derivation, Phrase
 
 _RUNNERS_UP = 4
 _TURNS = ("monotone", "swap", "discontinuous")

@@ -9,12 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anubad.documents.output_record import OutputRecord
-from anubad.engines import count_threads, phrase_engine, recipe_for
+from anubad.engines import phrase_engine, recipe_for
 from anubad.model.manifest import Model
 from anubad.model.outputs import check_outputs, check_outside_models
 from anubad.translator import Line
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.core.vocabulary import split_tokens
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_smt.moses import escapes

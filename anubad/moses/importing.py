@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from anubad.engines import count_threads
 from anubad.engines.moses import SHORTLIST, STAGE, TABLE
 from anubad.model.manifest import Model
 from anubad.model.memory_limit import check_memory
@@ -19,6 +18,7 @@ from anubad.model.settings import change
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.ragged import Array
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair, parse_pair

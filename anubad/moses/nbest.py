@@ -35,15 +35,15 @@ class _Listing(NamedTuple):
 def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str]]:
     """For each line, the model score of its translation, a tab and the translation."""
 
-    def read(decoded: Decoded) -> list[tuple[float, str]]:
+    def read(decoded: Decoded, _: object) -> list[tuple[float, str]]:
         scores = _unless_empty(decoded, decoded.derivations.scores)
         return list(zip(scores.tolist(), decoded.texts(), strict=True))
 
-    leg = _phrase_based(translator)
     for batch in batches:
-        plans = leg.plan(text for text, _ in batch) if leg.model.engine == "moses" else []
+        leg, engine = _phrase_based(translator)
+        plans = leg.read(text for text, _ in batch) if leg.model.engine == "moses" else []
         if sentences := _bare_sentences(leg, plans):
-            runs = leg.engine.decode(sentences, read)
+            runs = engine.decode(sentences, read)
         else:
             runs = leg.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
         yield [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(runs)]
@@ -51,20 +51,20 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:
     """For each line, up to `size` of `line number ||| translation ||| features ||| score`."""
-    leg, number = _phrase_based(translator), 0
-    layout, stage = leg.engine.decoder.layout, leg.model.stages.get("import")
+    (leg, engine), number = _phrase_based(translator), 0
+    layout, stage = engine.decoder.layout, leg.model.stages.get("import")
     names = (
         [MosesFeature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
     )
 
-    def read(decoded: Decoded) -> tuple[Array, Ragged]:
+    def read(decoded: Decoded, _: object) -> tuple[Array, Ragged]:
         features = _unless_empty(decoded, decoded.features())
         totals = _unless_empty(decoded, decoded.derivations.scores)
         rows = paste([print_words(decoded), print_scores(features, totals, names, layout)])
         return np.diff(decoded.derivations.first), rows
 
     def finished(plans: list[SourceLine]) -> Iterator[tuple[Array, Ragged]]:
-        for texts, features, scores in _line_listings(leg, plans, size):
+        for texts, features, scores in _line_listings(leg, engine, plans, size):
             words = join_words(_one_to_a_row(np.arange(len(texts))), utf8_rows(texts))
             yield (
                 np.array([len(texts)]),
@@ -72,8 +72,8 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
             )
 
     for batch in batches:
-        sentences = _bare_sentences(leg, plans := leg.plan(text for text, _ in batch))
-        runs = leg.engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
+        sentences = _bare_sentences(leg, plans := leg.read(text for text, _ in batch))
+        runs = engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
         for counts, rows in runs:
             numbers = utf8_rows([f"{number + line} ||| " for line in range(len(counts))])
             owners = _one_to_a_row(np.repeat(np.arange(len(counts)), counts))
@@ -81,19 +81,20 @@ def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterato
             yield [str(paste([join_words(owners, numbers), rows, b"\n"]).values[:-1].data, "utf-8")]
 
 
-def _phrase_based(translator: Translator) -> LineTranslator:
-    if len(translator.legs) > 1 or not isinstance(translator.engine, PhraseEngine):
+def _phrase_based(translator: Translator) -> tuple[LineTranslator, PhraseEngine]:
+    engine = translator.engine
+    if len(translator.steps) > 1 or not isinstance(engine, PhraseEngine):
         raise AnubadError("--scores and --nbest need one phrase-based model, with no rescoring")
-    return translator.legs[0]
+    return translator.steps[0], engine
 
 
 def _bare_sentences(leg: LineTranslator, plans: list[SourceLine]) -> list[str]:
     """The lines' tokens, if the decoder's words need no further step and can be printed in bulk."""
-    if leg.model.engine != "moses" or leg.planner.digits:
+    if leg.model.engine != "moses" or leg.preprocessor.digits:
         return []
-    if any(task.terms or task.correction for plan in plans for task in plan.tasks):
+    if any(task.terms or task.correction for plan in plans for task in plan.sentences):
         return []
-    return [plan.tasks[0].tokens if plan.tasks else "" for plan in plans]
+    return [plan.sentences[0].tokens if plan.sentences else "" for plan in plans]
 
 
 def _unless_empty(decoded: Decoded, values: Array) -> Array:
@@ -102,26 +103,24 @@ def _unless_empty(decoded: Decoded, values: Array) -> Array:
     return values
 
 
-def _line_listings(leg: LineTranslator, plans: list[SourceLine], size: int) -> Iterator[_Listing]:
-    tasks = [task for plan in plans for task in plan.tasks if not task.correction]
+def _line_listings(
+    leg: LineTranslator, engine: PhraseEngine, plans: list[SourceLine], size: int
+) -> Iterator[_Listing]:
+    tasks = [task for plan in plans for task in plan.sentences if not task.correction]
     sentences, terms = [task.tokens for task in tasks], [task.terms for task in tasks]
-    found = chain.from_iterable(
-        leg.engine.decode(sentences, _listings, terms, size) if tasks else ()
-    )
-    nothing = _Listing([""], np.zeros((1, leg.engine.decoder.layout.size)), np.zeros(1))
+    found = chain.from_iterable(engine.decode(sentences, _listings, terms, size) if tasks else ())
+    nothing = _Listing([""], np.zeros((1, engine.decoder.layout.size)), np.zeros(1))
     for plan in plans:
-        own = [nothing if task.correction else next(found) for task in plan.tasks] or [nothing]
+        own = [nothing if task.correction else next(found) for task in plan.sentences] or [nothing]
         choices, scores = best_sums([listing.scores for listing in own], size)
         outputs = [[s.texts[at] for at in picks] for s, picks in zip(own, choices, strict=True)]
         rows = list(zip(*outputs, strict=True))  # many derivations share their words
-        texts = {
-            row: hide_separator(leg.planner.finish(plan, row)[1][-1].text) for row in set(rows)
-        }
+        texts = {row: hide_separator(leg.preprocessor.translation(plan, row)) for row in set(rows)}
         features = np.sum([s.features[picks] for s, picks in zip(own, choices, strict=True)], 0)
         yield _Listing([texts[row] for row in rows], features, scores)
 
 
-def _listings(decoded: Decoded) -> list[_Listing]:
+def _listings(decoded: Decoded, _: object) -> list[_Listing]:
     texts, features, scores = decoded.texts(), decoded.features(), decoded.derivations.scores
     runs = pairwise(decoded.derivations.first.tolist())
     return [_Listing(texts[a:b], features[a:b], scores[a:b]) for a, b in runs]

@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anubad.engines import count_threads
 from anubad.model.memory_limit import check_memory
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM
+from anubad_corpora.core.threads import count_threads
 from anubad_smt.align.bitext_files import read_two_files
 from anubad_smt.align.link_files import read_links
 from anubad_smt.moses.escapes import escape_if_needed

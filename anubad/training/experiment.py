@@ -13,16 +13,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import TrainingJob, count_threads, ctx_nmt
+from anubad.engines import TrainingJob, ctx_nmt
 from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
 from anubad.training.experiment_report import Run, check_report_files, write_report
 from anubad.training.run import prepare_stage
+from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_corpora.core.progress import say
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import default_corpus, find_sets
 from anubad_corpora.text.languages import parse_pair
@@ -149,7 +151,7 @@ class _Experiment:
             if number == 0 or ids[number] != ids[number - 1]:
                 documents.append([])
             documents[-1] += sentences
-        outputs = list(chain.from_iterable(engine.translate(documents)))
+        outputs = best_texts(engine, Request(documents))
         if given != "own":
             follows = [place > 0 for document in documents for place in range(len(document))]
             before = self._references(lines, outputs) if given == "reference" else list(outputs)

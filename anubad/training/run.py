@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import TrainingJob, count_threads, ctx_nmt, recipe_to_train
+from anubad.engines import TrainingJob, ctx_nmt, recipe_to_train
 from anubad.evaluation.metrics import score_quickly
 from anubad.model.manifest import BuiltStage, Model
 from anubad.model.memory_limit import check_memory
@@ -21,6 +21,7 @@ from anubad_corpora import formats
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
+from anubad_corpora.core.threads import count_threads
 from anubad_corpora.formats.entries import ReadOptions
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.prepare.stage import prepare

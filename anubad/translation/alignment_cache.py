@@ -40,7 +40,7 @@ def stamp_of(path: Path) -> object:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-class LessonCache:
+class AlignmentCache:
     """A model folder's caches. Each is for one training, which `stages` identifies."""
 
     def __init__(self, folder: Path) -> None:
@@ -64,7 +64,7 @@ class LessonCache:
                 if path.stat().st_mode & 0o077:
                     path.chmod(_PRIVATE)
         contents = map(self._contents, files)
-        return all(own.is_whole and all(d in digests for d in own.entries) for own in contents)
+        return all(one.is_whole and all(d in digests for d in one.entries) for one in contents)
 
     def keep_only(self, digests: Collection[str]) -> None:
         self._known.clear()

@@ -1,11 +1,12 @@
-"""Making sure, after decoding, that numbers and stand-ins came out exactly once and in order.
+"""Enforcing a sentence's constraints after decoding: numbers and placeholders must come out
+exactly once and in order, whatever the engine did.
 
 A sentence that fails goes down this list until it passes, so only the few that need it pay:
 
 1. Decode it again with those tokens forced.
-2. Take the best of its other translations that passes. (A neural model, which has its tokens
-   forced from the start, skips these two.)
-3. Cut it into stretches with one order-bound placeholder each, and translate those.
+2. Take the best of its other translations that passes. (An engine that had the tokens forced from
+   the start skips these two.)
+3. Cut it into chunks with one order-bound placeholder each, and translate those.
 4. Delete what is there too often, and add what is missing.
 """
 
@@ -17,148 +18,161 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from anubad.translation.digits import NUMBER, to_ascii
-from anubad.translation.drafts import Draft, Drafter, Part, Word
-from anubad.translation.masking import find_strays
+from anubad.translation.masking import find_invented
 from anubad.translation.source import Preprocessor, SourceSentence
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import AlignedWord, Engine, Hypothesis, Request, Segment, Term
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
 
 _RUNNERS_UP = 20
 _LONGEST_RERANKED = 400  # characters; the runners-up of a longer sentence differ too little
 _GLUED = re.compile(f" ?{GLUE} ?")
-_ITEM = re.compile(rf"(?<![^ {GLUE}])(?:%[sd]|\{{\d+\}})(?![^ {GLUE}])")
-_SUSPECT = re.compile("[%${<&@_~/]")
+_MASK = re.compile(rf"(?<![^ {GLUE}])(?:%[sd]|\{{\d+\}})(?![^ {GLUE}])")
+_MAY_HOLD_PLACEHOLDER = re.compile("[%${<&@_~/]")
 
 
 @dataclass(frozen=True)
-class Checker:
-    planner: Preprocessor
-    drafter: Drafter
+class ConstrainedDecoder:
+    """An engine whose every translation satisfies its sentence's constraints."""
 
-    def passes(self, task: SourceSentence, output: str) -> bool:
-        if task.correction or self.planner.source.tokenized:
+    preprocessor: Preprocessor
+    engine: Engine
+
+    def terms(self, sentence: SourceSentence) -> list[Term]:
+        """What to force in the first attempt."""
+        is_forced = self.engine.forces_numbers and sentence.required
+        return sentence.all_terms() if is_forced else sentence.terms
+
+    def enforce(
+        self, sentences: Sequence[SourceSentence], lists: list[list[Hypothesis]], request: Request
+    ) -> list[list[Hypothesis]]:
+        """The engine's answer to `request`, with only sound hypotheses, and at least one."""
+        failed = [at for at, one in enumerate(sentences) if not self.passes(one, lists[at][0].text)]
+        if not self.engine.forces_numbers:
+            forcible = [at for at in failed if sentences[at].required]
+            lists = lists.copy()
+            for at, found in self._force(sentences, forcible, request.nbest, request.with_links):
+                lists[at] = found
+            failed = [at for at in failed if not self.passes(sentences[at], lists[at][0].text)]
+            short = [at for at in failed if len(sentences[at].tokens) <= _LONGEST_RERANKED]
+            for at, found in self._force(sentences, short, 1 + _RUNNERS_UP, with_links=True):
+                lists[at] = [h for h in found if self.passes(sentences[at], h.text)] or lists[at]
+        for at in range(len(sentences)) if request.nbest > 1 else failed:
+            sentence, (best, *others) = sentences[at], lists[at]
+            if not self.passes(sentence, best.text):
+                best = self._repair(sentence, best, request.with_links)
+            others = [h for h in others if h.text != best.text and self.passes(sentence, h.text)]
+            lists[at] = [best, *others][: request.nbest]
+        return lists
+
+    def passes(self, sentence: SourceSentence, output: str) -> bool:
+        """Whether the output has all that is required of it, and no placeholder of its own."""
+        if sentence.correction or self.preprocessor.source.tokenized:
             return True
-        if not output or (task.owed and not _pays(task, output)):
+        if not output or (sentence.required and not _satisfies(sentence, output)):
             return False
-        return not (_SUSPECT.search(output) and find_strays(self._text(task, output)))
-
-    def settle(
-        self, tasks: Sequence[SourceSentence], drafts: list[list[Draft]], alternatives: int | None
-    ) -> list[list[Draft]]:
-        """Each sentence's acceptable drafts, of which there is at least one."""
-        failed = [at for at, task in enumerate(tasks) if not self.passes(task, drafts[at][0].text)]
-        if self.drafter.is_phrase_based:
-            owing = [at for at in failed if tasks[at].owed]
-            for at, found in self._force(tasks, owing, alternatives).items():
-                drafts[at] = found
-            failed = [at for at in failed if not self.passes(tasks[at], drafts[at][0].text)]
-            short = [at for at in failed if len(tasks[at].tokens) <= _LONGEST_RERANKED]
-            for at, found in self._force(tasks, short, _RUNNERS_UP).items():
-                drafts[at] = [d for d in found if self.passes(tasks[at], d.text)] or drafts[at]
-        for at in range(len(tasks)) if alternatives else failed:
-            task, (best, *others) = tasks[at], drafts[at]
-            if not self.passes(task, best.text):
-                best = self._mend(task, best, alternatives)
-            others = [d for d in others if d.text != best.text and self.passes(task, d.text)]
-            drafts[at] = [best, *others[: alternatives or 0]]
-        return drafts
+        if not _MAY_HOLD_PLACEHOLDER.search(output):
+            return True
+        return not find_invented(self._detokenise(sentence, output))
 
     def _force(
-        self, tasks: Sequence[SourceSentence], chosen: list[int], alternatives: int | None
-    ) -> dict[int, list[Draft]]:
-        sentences = [[tasks[at].tokens] for at in chosen]
-        terms = [tasks[at].all_terms() for at in chosen]
-        again = self.drafter.draft(sentences, None, terms, alternatives) if chosen else []
-        return dict(zip(chosen, again, strict=True))
+        self, sentences: Sequence[SourceSentence], chosen: list[int], nbest: int, with_links: bool
+    ) -> list[tuple[int, list[Hypothesis]]]:
+        documents = [[sentences[at].tokens] for at in chosen]
+        terms = [sentences[at].all_terms() for at in chosen]
+        request = Request(documents, terms=terms, nbest=nbest, with_links=with_links)
+        return list(zip(chosen, self.engine.translate(request), strict=True)) if chosen else []
 
-    def _mend(self, task: SourceSentence, draft: Draft, alternatives: int | None) -> Draft:
-        if _in_order(task, draft.text):
-            draft = _edit(task, draft)
-        else:
-            draft = _edit(task, self._in_stretches(task, draft, alternatives))
-        text = self._text(task, draft.text)
-        if len(text) > sum(stop - start for start, stop, _ in find_strays(text)):
-            return draft
+    def _repair(self, sentence: SourceSentence, best: Hypothesis, with_links: bool) -> Hypothesis:
+        if not _in_order(sentence, best.text):
+            words = self._translate_in_chunks(sentence, with_links)
+            best = Hypothesis("", context=best.context).with_words(words)
+        best = _edit(sentence, best)
+        text = self._detokenise(sentence, best.text)
+        if len(text) > sum(stop - start for start, stop, _ in find_invented(text)):
+            return best
         # Nothing would be left, and an untranslated sentence is better than a lost one.
-        tokens = enumerate(task.tokens.split(" "))
-        return draft.with_words([_added(token, at) for at, token in tokens])
+        tokens = enumerate(sentence.tokens.split(" "))
+        return best.with_words([_copied(token, at) for at, token in tokens])
 
-    def _in_stretches(self, task: SourceSentence, draft: Draft, alternatives: int | None) -> Draft:
-        tokens, ordered = task.tokens.split(" "), set(task.ordered)
-        places = [term.start for term in task.owed if term.target in ordered]
+    def _translate_in_chunks(self, sentence: SourceSentence, with_links: bool) -> list[AlignedWord]:
+        """Chunks are translated apart and joined in source order, so their placeholders keep it."""
+        tokens, ordered = sentence.tokens.split(" "), set(sentence.ordered)
+        places = [term.start for term in sentence.required if term.target in ordered]
         # A placeholder stays with its preposition, or with its postposition.
-        head_final = languages.base(self.planner.source.language) in {*languages.DANDA, "ja"}
+        head_final = languages.base(self.preprocessor.source.language) in {*languages.DANDA, "ja"}
         cuts = places[1:] if head_final else [at + 1 for at in places[:-1]]
-        stretches, terms = list(pairwise([0, *cuts, len(tokens)])), task.all_terms()
-        found = self.drafter.draft(
-            [[" ".join(tokens[start:stop])] for start, stop in stretches],
-            None,
-            [_terms_within(terms, *stretch) for stretch in stretches],
-            alternatives and 0,
+        chunks, terms = list(pairwise([0, *cuts, len(tokens)])), sentence.all_terms()
+        request = Request(
+            [[" ".join(tokens[start:stop])] for start, stop in chunks],
+            terms=[_terms_within(terms, *chunk) for chunk in chunks],
+            with_links=with_links,
         )
         words = []
-        for (start, _), place, (own, *_) in zip(stretches, places, found, strict=True):
+        for (start, _), place, (best,) in zip(
+            chunks, places, self.engine.translate(request), strict=True
+        ):
             kept = [
-                w for w in own.spelled_out() if w.text == tokens[place] or w.text not in ordered
+                w for w in best.aligned_words() if w.text == tokens[place] or w.text not in ordered
             ]
             words += _shift(kept, start)
             if all(word.text != tokens[place] for word in kept):
-                words.append(_added(tokens[place], place))
-        return Draft("", context=draft.context).with_words(words)
+                words.append(_copied(tokens[place], place))
+        return words
 
-    def _text(self, task: SourceSentence, output: str) -> str:
-        return self.planner.target.decode([self.planner.seal(task, output)])
+    def _detokenise(self, sentence: SourceSentence, output: str) -> str:
+        return self.preprocessor.target.decode([self.preprocessor.with_markers(sentence, output)])
 
 
 def _items(tokens: str) -> list[str]:
-    """The stand-ins in a text, and then its numbers as they will read once it is detokenised."""
-    rest = _GLUED.sub("", _ITEM.sub("|", tokens))
-    return _ITEM.findall(tokens) + NUMBER.findall(to_ascii(rest))
+    """The mask tokens in a text, and then its numbers as they will read once it is detokenised."""
+    rest = _GLUED.sub("", _MASK.sub("|", tokens))
+    return _MASK.findall(tokens) + NUMBER.findall(to_ascii(rest))
 
 
-def _debts(task: SourceSentence) -> Counter[str]:
-    return Counter(item for term in task.owed for item in _items(term.target))
+def _required_items(sentence: SourceSentence) -> Counter[str]:
+    return Counter(item for term in sentence.required for item in _items(term.target))
 
 
-def _pays(task: SourceSentence, output: str) -> bool:
-    found = Counter(_items(output))
-    return all(found[item] == n for item, n in _debts(task).items()) and _in_order(task, output)
+def _satisfies(sentence: SourceSentence, output: str) -> bool:
+    found, required = Counter(_items(output)), _required_items(sentence)
+    return all(found[item] == n for item, n in required.items()) and _in_order(sentence, output)
 
 
-def _in_order(task: SourceSentence, output: str) -> bool:
-    if len(task.ordered) < 2:
+def _in_order(sentence: SourceSentence, output: str) -> bool:
+    if len(sentence.ordered) < 2:
         return True
-    ordered = set(task.ordered)
-    return [
-        item for item in dict.fromkeys(_ITEM.findall(output)) if item in ordered
-    ] == task.ordered
+    ordered = set(sentence.ordered)
+    masks = dict.fromkeys(_MASK.findall(output))
+    return [mask for mask in masks if mask in ordered] == sentence.ordered
 
 
-def _edit(task: SourceSentence, draft: Draft) -> Draft:
-    debts, words = _debts(task), []
-    for word in draft.spelled_out():
-        own = Counter(item for item in _items(word.text) if item in debts)
-        if all(times <= debts[item] for item, times in own.items()):
-            debts.subtract(own)
+def _edit(sentence: SourceSentence, hypothesis: Hypothesis) -> Hypothesis:
+    """Delete the surplus numbers and masks, and add the missing ones before the final stop."""
+    wanted, words = _required_items(sentence), []
+    for word in hypothesis.aligned_words():
+        items = Counter(item for item in _items(word.text) if item in wanted)
+        if all(times <= wanted[item] for item, times in items.items()):
+            wanted.subtract(items)
             words.append(word)
     missing = []
-    for start, _, target in task.owed:
+    for start, _, target in sentence.required:
         for item in _items(target):
-            if debts[item] > 0:
-                debts[item] -= 1
-                missing.append(_added(item, start))
-    end = len(words) - bool(words and not any(map(str.isalnum, words[-1].text)))
-    draft = draft.with_words([*words[:end], *missing, *words[end:]])
-    if _pays(task, draft.text):
-        return draft
+            if wanted[item] > 0:
+                wanted[item] -= 1
+                missing.append(_copied(item, start))
+    ends_in_punctuation = words and not any(map(str.isalnum, words[-1].text))
+    end = len(words) - 1 if ends_in_punctuation else len(words)
+    hypothesis = hypothesis.with_words([*words[:end], *missing, *words[end:]])
+    if _satisfies(sentence, hypothesis.text):
+        return hypothesis
     # Glue has run two numbers together.
-    loose = [word._replace(text=word.text.strip(GLUE)) for word in draft.words]
-    return draft.with_words([word for word in loose if word.text])
+    loose = [word._replace(text=word.text.strip(GLUE)) for word in hypothesis.words]
+    return hypothesis.with_words([word for word in loose if word.text])
 
 
-def _added(text: str, source: int) -> Word:
-    return Word(text, [source], Part([source], "copied"))
+def _copied(text: str, source: int) -> AlignedWord:
+    return AlignedWord(text, [source], Segment([source], "copied"))
 
 
 def _terms_within(terms: list[Term], start: int, stop: int) -> list[Term]:
@@ -166,9 +180,13 @@ def _terms_within(terms: list[Term], start: int, stop: int) -> list[Term]:
     return [Term(a - start, b - start, target) for a, b, target in within]
 
 
-def _shift(words: list[Word], by: int) -> list[Word]:
-    parts = {
-        part: Part([at + by for at in part.tokens], part.origin, part.alternatives)
-        for _, _, part in words
+def _shift(words: list[AlignedWord], by: int) -> list[AlignedWord]:
+    """The words of a chunk, with source positions counted from the start of its sentence."""
+    shifted = {
+        segment: Segment([at + by for at in segment.tokens], segment.origin, segment.alternatives)
+        for _, _, segment in words
     }
-    return [Word(text, [at + by for at in links], parts[part]) for text, links, part in words]
+    return [
+        AlignedWord(text, [at + by for at in links], shifted[segment])
+        for text, links, segment in words
+    ]

@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from anubad.translation.alignment_cache import Entries, LessonCache, digest_of, stamp_of
+from anubad.translation.alignment_cache import AlignmentCache, Entries, digest_of, stamp_of
 from anubad.translation.corrections_file import parse, render
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_bytes, replacing
@@ -41,7 +41,7 @@ class _Reading(NamedTuple):
 class Corrections:
     def __init__(self, path: Path, language: str, target_language: str = "und") -> None:
         self.path, self.language = path, language
-        self.cache = LessonCache(path.parent)
+        self.cache = AlignmentCache(path.parent)
         self._pair = Pair(language, target_language)
         self._seen = _Reading(object(), b"", [], {})
         self._keeps_last_good, self._reported = False, ""
@@ -63,11 +63,11 @@ class Corrections:
         self._seen = earlier._seen._replace(stamp=object())
         self._keeps_last_good = True
 
-    def cache_lessons(self, stages: str, lessons: Entries) -> None:
+    def cache_alignments(self, stages: str, lessons: Entries) -> None:
         """Cache those lessons whose corrections were not undone while they were being aligned."""
         with suppress(AnubadError), self._locked(_READERS_PATIENCE):  # the disk may be read-only
             digests = _digests(self._load(self._seen))
-            self.cache.add(stages, {d: own for d, own in lessons.items() if d in digests})
+            self.cache.add(stages, {d: one for d, one in lessons.items() if d in digests})
 
     def finder(self, known: Mapping[str, Correction]) -> Callable[[str], str | None]:
         """A function from a source to its translation in `known`, if it has one."""

@@ -1,34 +1,48 @@
-"""One model's share of a translation. Pivoting joins several legs; most translators have one.
+"""Translating lines with one model. `Pivot` chains several of these.
 
-mask -> plan -> draft -> check -> unmask
+mask and tokenise -> decode -> enforce the constraints -> detokenise and restore
+   (source.py)      (Engine)      (constraints.py)            (source.py)
 """
 
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 from anubad.engines import recipe_for
 from anubad.model.manifest import Model
 from anubad.tracing import Trace
 from anubad.translation import digits
-from anubad.translation.constraints import Checker
+from anubad.translation.adaptation import Adapter
+from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.corrections import Correction, Corrections
-from anubad.translation.drafts import Draft, Drafter, Previous
 from anubad.translation.glossary import Glossary
 from anubad.translation.source import Preprocessor, SourceLine
 from anubad.translation.traces import trace_line
+from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
 from anubad_corpora.prepare.prepared import Prepared
-
-if TYPE_CHECKING:
-    from anubad.translation.adaptation import Adapter
 
 Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
 
 
+class _Decoded(NamedTuple):
+    """A line, and the hypotheses for each of its sentences."""
+
+    line: SourceLine
+    lists: list[list[Hypothesis]]
+
+
+class _Learned(NamedTuple):
+    """The corrections in force, by their key, and the engine that has been adapted to them."""
+
+    corrections: Mapping[str, Correction]
+    engine: Engine
+
+
 class LineTranslator:
+    """One model, with its corrections and a glossary. Threads may share it."""
+
     def __init__(
         self,
         model: Model,
@@ -40,94 +54,100 @@ class LineTranslator:
         self.model = model
         with model.loading():
             self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
-            self._untaught = recipe_for(model.engine).load(model, threads)
+            self._trained = recipe_for(model.engine).load(model, threads)
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
-        self.planner = Preprocessor(self.source, self.target, terms, numerals)
+        self.preprocessor = Preprocessor(self.source, self.target, terms, numerals)
         self._corrections = corrections
-        self._taught: tuple[Mapping[str, Correction], Any] = {}, self._untaught
+        self._adapter = None
+        if corrections and isinstance(self._trained, Adaptable):
+            self._adapter = Adapter(self._trained, model, self.source, self.target, corrections)
+        self._learned = _Learned({}, self._trained)
         self._lock = threading.Lock()
 
-    @property
-    def engine(self) -> Any:
-        """The engine, with the phrases of the corrections that are now on file."""
-        return self._refresh()[1]
+    def adapt(self) -> Engine:
+        """Catch up with the corrections on file, and return the engine that knows them."""
+        return self._refresh().engine
 
-    def plan(self, lines: Iterable[str]) -> list[SourceLine]:
-        known = self._refresh()[0]
+    def read(self, lines: Iterable[str]) -> list[SourceLine]:
+        """The lines as tokenised sentences, with their constraints and saved corrections."""
+        known = self._refresh().corrections
         corrected = self._corrections.finder(known) if self._corrections and known else None
-        return [self.planner.plan(line, corrected) for line in lines]
+        return [self.preprocessor.read(line, corrected) for line in lines]
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
-        for lines in self._draft(batches, None):
-            yield [self._text(*line) for line in lines]
+        """The translations of each batch's lines."""
+        for batch in self._decode(batches):
+            yield list(map(self._text, batch))
 
     def score(self, batches: Batches) -> Iterator[list[tuple[float, str]]]:
         """Each line's translation, after the sum of its sentences' phrase-based scores."""
-        for lines in self._draft(batches, 0):
-            yield [(_total_score(*line), self._text(*line)) for line in lines]
+        for batch in self._decode(batches, with_links=True):
+            yield [(_total_score(decoded), self._text(decoded)) for decoded in batch]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
-        for lines in self._draft(batches, alternatives):
-            yield [trace_line(self.planner, *line) for line in lines]
+        """The traces of each batch's lines."""
+        for batch in self._decode(batches, 1 + alternatives, with_links=True):
+            yield [trace_line(self.preprocessor, *decoded) for decoded in batch]
 
-    def _text(self, plan: SourceLine, drafts: list[list[Draft]]) -> str:
-        return self.planner.finish(plan, [own[0].text for own in drafts])[1][-1].text
+    def _text(self, decoded: _Decoded) -> str:
+        return self.preprocessor.translation(
+            decoded.line, [best.text for best, *_ in decoded.lists]
+        )
 
-    def _draft(
-        self, batches: Batches, alternatives: int | None
-    ) -> Iterator[list[tuple[SourceLine, list[list[Draft]]]]]:
-        """Translate batch after batch, carrying a document's context across them."""
+    def _decode(
+        self, batches: Batches, nbest: int = 1, with_links: bool = False
+    ) -> Iterator[list[_Decoded]]:
+        """Decode batch after batch, carrying a document's context across them."""
         previous: Previous = None
         open_document: Hashable = None
         for batch in batches:
-            plans = self.plan(text for text, _ in batch)
-            ids, documents = _gather_documents(plans, [document for _, document in batch])
-            tasks, drafts = [task for plan in plans for task in plan.tasks], []
-            if tasks:
-                drafter = Drafter(self.engine)
-                terms = list(map(drafter.first_terms, tasks))
-                before = previous if ids[0] == open_document else None
-                given = {at: task.given for at, task in enumerate(tasks) if task.correction}
-                drafts = drafter.draft(documents, before, terms, alternatives, given)
-                open_document, previous = ids[-1], (tasks[-1].tokens, drafts[-1][0].text)
-                drafts = Checker(self.planner, drafter).settle(tasks, drafts, alternatives)
-            in_order = iter(drafts)
-            yield [(plan, list(islice(in_order, len(plan.tasks)))) for plan in plans]
+            lines = self.read(text for text, _ in batch)
+            ids, documents = _gather_documents(lines, [document for _, document in batch])
+            sentences, lists = [sentence for line in lines for sentence in line.sentences], []
+            if sentences:
+                decoder = ConstrainedDecoder(self.preprocessor, self.adapt())
+                request = Request(
+                    documents,
+                    previous if ids[0] == open_document else None,
+                    terms=list(map(decoder.terms, sentences)),
+                    given={at: one.given for at, one in enumerate(sentences) if one.correction},
+                    nbest=nbest,
+                    with_links=with_links,
+                )
+                lists = decoder.engine.translate(request)
+                # Within a batch the context is the engine's own text, so it is across batches too.
+                open_document, previous = ids[-1], (sentences[-1].tokens, lists[-1][0].text)
+                lists = decoder.enforce(sentences, lists, request)
+            in_order = iter(lists)
+            yield [_Decoded(line, list(islice(in_order, len(line.sentences)))) for line in lines]
 
-    def _refresh(self) -> tuple[Mapping[str, Correction], Any]:
+    def _refresh(self) -> _Learned:
         if self._corrections is None:
-            return self._taught
+            return self._learned
         with self._lock:
             known = self._corrections.in_force()
-            if known is not self._taught[0]:
-                engine = self._untaught
-                if known and Drafter(engine).is_phrase_based:
-                    engine = self._teacher.teach(engine, list(known.values()))
-                self._taught = known, engine
-            return self._taught
-
-    @cached_property
-    def _teacher(self) -> "Adapter":
-        from anubad.translation.adaptation import Adapter  # a neural model has no use for numba
-
-        assert self._corrections is not None
-        return Adapter(self.model, self.source, self.target, self._corrections)
+            if known is not self._learned.corrections:
+                adapter = self._adapter if known else None
+                engine = adapter.adapt(list(known.values())) if adapter else self._trained
+                self._learned = _Learned(known, engine)
+            return self._learned
 
 
-def _total_score(plan: SourceLine, drafts: list[list[Draft]]) -> float:
-    best = (own[0] for task, own in zip(plan.tasks, drafts, strict=True) if not task.correction)
-    return sum(draft.derivation.score for draft in best if draft.derivation)
+def _total_score(decoded: _Decoded) -> float:
+    pairs = zip(decoded.line.sentences, decoded.lists, strict=True)
+    derivations = (best.derivation for sentence, (best, *_) in pairs if not sentence.correction)
+    return sum(derivation.score for derivation in derivations if derivation)
 
 
 def _gather_documents(
-    plans: Sequence[SourceLine], ids: Sequence[Hashable]
+    lines: Sequence[SourceLine], ids: Sequence[Hashable]
 ) -> tuple[list[Hashable], list[list[str]]]:
     """Join the sentences of neighbouring lines that share a document id."""
     kept, documents = [], []
-    for document, members in groupby(zip(plans, ids, strict=True), key=lambda pair: pair[1]):
-        if sentences := [task.tokens for plan, _ in members for task in plan.tasks]:
+    for document, members in groupby(zip(lines, ids, strict=True), key=lambda pair: pair[1]):
+        if sentences := [sentence.tokens for line, _ in members for sentence in line.sentences]:
             kept.append(document)
             documents.append(sentences)
     return kept, documents

@@ -1,4 +1,11 @@
-"""Taking protected text out of a line before translation, and putting it back afterwards."""
+"""Masking: taking protected text out of a line before translation, and restoring it afterwards.
+
+The engine sees a mask token, such as `%s`, in place of each placeholder. In its output that token
+becomes an output marker, which detokenising and casing leave alone, and last of all the marker
+becomes the original text:
+
+    Hello, {name}!  ->  hello , %s !  ->  hallo , %s !  ->  Hallo, <marker 0>!  ->  Hallo, {name}!
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,53 +20,56 @@ from anubad_corpora.text.processor import TextProcessor
 TYPED = "typed"  # the kind of a correction or a term
 
 _MARKS = re.compile("[_&~]")
-_SENTINEL = re.compile(f"{RESERVED}([\ue000-\ue009]+){RESERVED}")
+_MARKER = re.compile(f"{RESERVED}([\ue000-\ue009]+){RESERVED}")
 _HIDE = {ord("0") + digit: 0xE000 + digit for digit in range(10)}
 _SHOW = {hidden: digit for digit, hidden in _HIDE.items()}
 
 
-class Held(NamedTuple):
+class Verbatim(NamedTuple):
+    """Text that must reach the output exactly as it is."""
+
     text: str
-    kind: str  # as in `protection`, or TYPED
+    kind: str  # as in `placeholders`, or TYPED
 
 
 class Masked(NamedTuple):
     """A line as the engine may see it."""
 
     rewrite: Rewrite
-    held: dict[str, Held]  # by stand-in
+    originals: dict[str, Verbatim]  # by mask token
     accelerator: str  # its mark and letter, if the line had one
 
 
 def mask(line: str, processor: TextProcessor) -> Masked:
+    """Replace the line's protected text by mask tokens, and remove its menu accelerator."""
     if processor.tokenized:
         return Masked(Rewrite(line), {}, "")
-    edits, held, key = [], {}, ""
+    edits, originals, key = [], {}, ""
     if found := scan(line):
-        for (start, stop, kind), stand_in in zip(found, mask_tokens(line, found), strict=True):
-            # After these, a stand-in would be read as part of something longer.
+        for (start, stop, kind), token in zip(found, mask_tokens(line, found), strict=True):
+            # After these, a mask token would be read as part of something longer.
             space = " " * (start > 0 and line[start - 1] in "$%")
-            edits.append(Edit(start, stop, space + stand_in))
-            held[stand_in] = Held(line[start:stop], kind)
+            edits.append(Edit(start, stop, space + token))
+            originals[token] = Verbatim(line[start:stop], kind)
     if _MARKS.search(line):
         blanked = Rewrite(line, [Edit(a, b, " " * (b - a)) for a, b, _ in found]).text
         if accelerator := find_accelerator(blanked, _word_test(processor)):
             start, stop, key = accelerator
             edits.append(Edit(start + (line[start] != blanked[start]), stop, ""))
-    return Masked(Rewrite(line, edits), held, key)
+    return Masked(Rewrite(line, edits), originals, key)
 
 
 def _word_test(processor: TextProcessor) -> Callable[[str], bool]:
-    """The truecaser lowers exactly the words that it has seen in small letters."""
+    """A test for a known word: the truecaser lowers only those seen in small letters."""
     return lambda word: processor.encode(word.capitalize()).islower()
 
 
-def sentinel(number: int) -> str:
+def output_marker(number: int) -> str:
     """A token for verbatim text. It has no case and no digits, so no later step changes it."""
     return RESERVED + str(number).translate(_HIDE) + RESERVED
 
 
-def find_strays(text: str) -> list[Edit]:
+def find_invented(text: str) -> list[Edit]:
     """Deletions of the placeholders, links and accelerators that a model made up."""
     spans = [
         (start, stop)
@@ -82,22 +92,23 @@ def _is_price(text: str) -> bool:
 
 
 def unmask(
-    text: str, verbatim: Sequence[Held], accelerator: str, digits: str | None
+    text: str, verbatim: Sequence[Verbatim], accelerator: str, digits: str | None
 ) -> list[Rewrite]:
     """The steps from detokenised output to the translation. `digits` is None for tokenised text."""
     steps = []
     if digits is not None:
-        if strays := find_strays(text):
-            steps.append(Rewrite(text, strays))
+        if invented := find_invented(text):
+            steps.append(Rewrite(text, invented))
             text = steps[-1].text
         text = convert_digits(text, digits)  # this moves nothing, so it needs no step
     edits, protected = [], []
-    for match in _SENTINEL.finditer(text) if verbatim else ():
-        own, kind = verbatim[int(match[1].translate(_SHOW))]
+    for match in _MARKER.finditer(text) if verbatim else ():
+        original, kind = verbatim[int(match[1].translate(_SHOW))]
         if kind == "number" and digits:
-            own = convert_digits(own, digits)
-        edits.append(Edit(*match.span(), own))
-        protected += [match.span()] * (kind != TYPED)
+            original = convert_digits(original, digits)
+        edits.append(Edit(*match.span(), original))
+        if kind != TYPED:
+            protected.append(match.span())
     if accelerator and text:
         at, mark = mark_accelerator(text, accelerator)
         edits.append(Edit(at, at, mark))
@@ -110,7 +121,7 @@ def unmask(
 def _keep_apart(text: str, spans: Iterable[Span]) -> list[Edit]:
     """Spaces where a neighbour would change protected text, as a suffix on a URL does."""
     found = scan(text)
-    starts, stops = {own.start for own in found}, {own.stop for own in found}
+    starts, stops = {span.start for span in found}, {span.stop for span in found}
     places = {
         at
         for span in spans

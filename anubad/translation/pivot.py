@@ -23,6 +23,7 @@ _LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 def check_chain(models: Sequence[Model]) -> None:
+    """Refuse a chain in which a model does not read what the one before it writes."""
     for first, second in pairwise(models):
         if languages.base(first.pair.target) != languages.base(second.pair.source):
             raise AnubadError(
@@ -32,48 +33,50 @@ def check_chain(models: Sequence[Model]) -> None:
 
 
 def mark_terms(
-    glossary: Mapping[str, str], legs: int
+    glossary: Mapping[str, str], steps: int
 ) -> tuple[list[dict[str, str]], dict[str, str]]:
-    """Each leg's glossary, and the term that each marker stands for."""
+    """Each step's glossary, and the term that each marker stands for."""
     markers = [f"{{anubad.term.{str(n).translate(_LETTERS)}}}" for n in range(len(glossary))]
-    # A tokenised model protects nothing, so the later legs force the markers too.
-    later = [{marker: marker for marker in markers}] * (legs - 1)
+    # A tokenised model protects nothing, so the later steps force the markers too.
+    later = [{marker: marker for marker in markers}] * (steps - 1)
     terms = dict(zip(markers, glossary.values(), strict=True))
     return [dict(zip(glossary, markers, strict=True)), *later], terms
 
 
 class Pivot:
+    """A chain of models, with the interface of one `LineTranslator`."""
+
     def __init__(
         self,
-        legs: Sequence[LineTranslator],
+        steps: Sequence[LineTranslator],
         terms: Mapping[str, str],
         corrections: Corrections | None,
     ) -> None:
-        self._legs, self._terms, self._corrections = legs, terms, corrections
+        self._steps, self._terms, self._corrections = steps, terms, corrections
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         sources, current = tee(batches)
-        for leg in self._legs:
+        for step in self._steps:
             inputs, originals = tee(current)
-            current = map(_in_documents, leg.translate(inputs), originals)
+            current = map(_in_documents, step.translate(inputs), originals)
         for batch, outputs in zip(sources, current, strict=True):
             found = self._corrected([text for text, _ in batch])
             yield [
-                own or self._unmark(out[0]).text for own, out in zip(found, outputs, strict=True)
+                one or self._unmark(out[0]).text for one, out in zip(found, outputs, strict=True)
             ]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         current, stages = iter(batches), []
-        for leg in self._legs:
+        for step in self._steps:
             inputs, originals = tee(current)
-            kept, passed = tee(leg.trace(inputs, alternatives if leg is self._legs[-1] else 0))
+            kept, passed = tee(step.trace(inputs, alternatives if step is self._steps[-1] else 0))
             stages.append(kept)
-            current = map(_in_documents, ([t.text for t in own] for own in passed), originals)
+            current = map(_in_documents, ([t.text for t in one] for one in passed), originals)
         for _, *traces in zip(current, *stages, strict=True):
             found = self._corrected([trace.source for trace in traces[0]])
             yield [
-                trace_correction(chain[0].source, own) if own else self._join(chain)
-                for own, *chain in zip(found, *traces, strict=True)
+                trace_correction(chain[0].source, one) if one else self._join(chain)
+                for one, *chain in zip(found, *traces, strict=True)
             ]
 
     def _join(self, traces: Sequence[Trace]) -> Trace:

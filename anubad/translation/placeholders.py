@@ -1,6 +1,6 @@
 """Text that must pass through translation untouched: placeholders, URLs, addresses and tags.
 
-Each is swapped for a stand-in that the tokeniser leaves whole. The first stand-ins are `%s` and
+Each is swapped for a mask token that the tokeniser leaves whole. The first masks are `%s` and
 `%d`, because a model that has seen software strings knows what to do with the words around those.
 """
 
@@ -15,7 +15,7 @@ import regex
 from anubad.offsets import Span
 from anubad_corpora.text.tokenise import ADDRESS, URL
 
-RESERVED = "ↀ"  # marks verbatim text on its way to the output, so the user's own is protected
+RESERVED = "ↀ"  # marks verbatim text on its way to the output, so the user's original is protected
 
 _CONVERSION = r"[-+#0']{0,2}(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLzjt])?[a-zA-Z@]"
 _DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|edu|gov|io|(?:ac|co|gov|nic)\.in)\b(?!\.\w)"
@@ -43,6 +43,8 @@ _COUNTS = re.compile(r"^%.*[diuf]$|count|num|total", re.IGNORECASE)
 
 
 class Protected(NamedTuple):
+    """A span of protected text."""
+
     start: int
     stop: int
     kind: str  # a key of _KINDS
@@ -54,21 +56,22 @@ def find_protected(text: str) -> list[Span]:
 
 
 def scan(text: str) -> list[Protected]:
+    """The protected spans of a text, in order, each with its kind."""
     if not _HINT.search(text):
         return []
     return [Protected(*match.span(), str(match.lastgroup)) for match in _pattern().finditer(text)]
 
 
 def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
-    """A different token for each protected span."""
+    """A different mask token for each protected span."""
     unused, numbers = {"%s", "%d"}, count()
     for start, stop, kind in found:
-        own = text[start:stop]
-        is_count = kind == "number" or (kind != "link" and _COUNTS.search(own))
+        original = text[start:stop]
+        is_count = kind == "number" or (kind != "link" and _COUNTS.search(original))
         natural = "%d" if is_count else "%s"
         neighbours = text[start - 1 : start] + text[stop : stop + 1]
         would_merge = any(near.isascii() and near.isalnum() for near in neighbours)
-        if natural in unused and not would_merge and own[0] != "<" and kind != "symbol":
+        if natural in unused and not would_merge and original[0] != "<" and kind != "symbol":
             unused.remove(natural)
             yield natural
         else:

@@ -1,4 +1,8 @@
-"""A line made ready for an engine: its sentences, and what each one's translation owes."""
+"""Preprocessing a line for an engine, and postprocessing what the engine wrote.
+
+A line is masked and split into tokenised sentences. Each sentence lists its constraints: the
+glossary's terms, and the numbers and placeholders that its translation must contain.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +13,15 @@ from itertools import islice
 from anubad.offsets import Rewrite, Span, locate
 from anubad.translation.digits import NUMBER, to_ascii
 from anubad.translation.glossary import Glossary
-from anubad.translation.masking import TYPED, Held, Masked, find_strays, mask, sentinel, unmask
+from anubad.translation.masking import (
+    TYPED,
+    Masked,
+    Verbatim,
+    find_invented,
+    mask,
+    output_marker,
+    unmask,
+)
 from anubad.translation.placeholders import RESERVED
 from anubad_corpora.core.engine import Term
 from anubad_corpora.core.errors import AnubadError
@@ -26,132 +38,150 @@ _SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")  # may become a wor
 
 @dataclass(slots=True)
 class SourceSentence:
-    """One sentence."""
+    """A tokenised sentence, and the constraints on its translation."""
 
     tokens: str
     terms: list[Term] = field(default_factory=list)  # always forced
-    owed: list[Term] = field(default_factory=list)  # numbers and stand-ins; forced if need be
-    sentinels: dict[str, str] = field(default_factory=dict)  # for each stand-in
-    ordered: list[str] = field(default_factory=list)  # the stand-ins that may not change places
-    correction: str = ""  # the sentinel that replaces the engine's translation
+    required: list[Term] = field(default_factory=list)  # numbers and masks; forced if need be
+    markers: dict[str, str] = field(default_factory=dict)  # for each mask token
+    ordered: list[str] = field(default_factory=list)  # the masks that may not change places
+    correction: str = ""  # the output marker that replaces the engine's translation
     given: str = ""  # the correction as tokens, which the next sentence may take as context
 
     def all_terms(self) -> list[Term]:
-        return sorted([*self.terms, *self.owed])
+        """Every constraint as a term to force, in source order."""
+        return sorted([*self.terms, *self.required])
 
-    def seal(self, word: str) -> str:
-        """An output token, with a sentinel in place of a stand-in."""
+    def with_markers(self, word: str) -> str:
+        """An output token, with an output marker in place of a mask token."""
         bare = word.strip(GLUE)
-        return word.replace(bare, self.sentinels[bare]) if bare in self.sentinels else word
+        return word.replace(bare, self.markers[bare]) if bare in self.markers else word
 
 
 @dataclass(slots=True)
 class SourceLine:
-    """One line."""
+    """A raw line and its sentences."""
 
-    line: str
+    text: str
     masked: Masked
-    tasks: list[SourceSentence]
-    verbatim: list[Held] = field(default_factory=list)  # by the number of its sentinel
+    sentences: list[SourceSentence]
+    verbatim: list[Verbatim] = field(default_factory=list)  # by the number of its output marker
 
-    def hold(self, held: Held) -> str:
-        self.verbatim.append(held)
-        return sentinel(len(self.verbatim) - 1)
+    def add_verbatim(self, text: Verbatim) -> str:
+        """Keep `text` for the output, and return the marker that stands for it."""
+        self.verbatim.append(text)
+        return output_marker(len(self.verbatim) - 1)
 
 
 @dataclass(frozen=True)
 class Preprocessor:
+    """Turns raw lines into sentences for an engine, and its output back into raw text."""
+
     source: TextProcessor
     target: TextProcessor
     glossary: Glossary
     digits: str | None  # None leaves the output alone
 
-    def plan(self, line: str, corrected: Corrected | None) -> SourceLine:
-        masked = mask(line, self.source)
-        plan = SourceLine(
-            line, masked, list(map(SourceSentence, self.source.sentences(masked.rewrite.text)))
+    def read(self, text: str, corrected: Corrected | None) -> SourceLine:
+        """Mask and split a line, and find its corrections and constraints."""
+        masked = mask(text, self.source)
+        line = SourceLine(
+            text, masked, list(map(SourceSentence, self.source.sentences(masked.rewrite.text)))
         )
-        if corrected and plan.tasks:
-            self._correct(plan, corrected)
-        for task in plan.tasks:
-            if task.tokens.count(" ") >= MAX_SENTENCE and not task.correction:
+        if corrected and line.sentences:
+            self._correct(line, corrected)
+        for sentence in line.sentences:
+            if sentence.tokens.count(" ") >= MAX_SENTENCE and not sentence.correction:
                 raise AnubadError(
-                    f"the sentence that starts '{task.tokens[:40]}' has over {MAX_SENTENCE:,} "
+                    f"the sentence that starts '{sentence.tokens[:40]}' has over {MAX_SENTENCE:,} "
                     "tokens; break it into lines"
                 )
-            may_owe = masked.held or (not self.source.tokenized and NUMBER.search(task.tokens))
-            if not task.correction and (may_owe or self.glossary):
-                self._find_debts(plan, task)
-        return plan
+            is_constrained = masked.originals or (
+                not self.source.tokenized and NUMBER.search(sentence.tokens)
+            )
+            if not sentence.correction and (is_constrained or self.glossary):
+                self._find_constraints(line, sentence)
+        return line
 
-    def token_spans(self, plan: SourceLine) -> list[list[Span]]:
+    def token_spans(self, line: SourceLine) -> list[list[Span]]:
         """For each sentence, where its tokens stand in the raw line."""
-        tokens, rewrite = [task.tokens.split(" ") for task in plan.tasks], plan.masked.rewrite
+        tokens, rewrite = (
+            [sentence.tokens.split(" ") for sentence in line.sentences],
+            line.masked.rewrite,
+        )
         language = None if self.source.tokenized else self.source.language
-        spans = locate([token for own in tokens for token in own], rewrite.text, language)
+        spans = locate([token for part in tokens for token in part], rewrite.text, language)
         raw = map(rewrite.backward, spans) if rewrite.has_edits else iter(spans)
-        return [list(islice(raw, len(own))) for own in tokens]
+        return [list(islice(raw, len(part))) for part in tokens]
 
-    def seal(self, task: SourceSentence, output: str) -> str:
-        if task.correction or not task.sentinels:
-            return task.correction or output
-        return " ".join(map(task.seal, output.split(" ")))
+    def with_markers(self, sentence: SourceSentence, output: str) -> str:
+        """A sentence's output with markers for its masks, or the marker of its correction."""
+        if sentence.correction or not sentence.markers:
+            return sentence.correction or output
+        return " ".join(map(sentence.with_markers, output.split(" ")))
 
-    def finish(self, plan: SourceLine, outputs: Iterable[str]) -> tuple[str, list[Rewrite]]:
+    def translation(self, line: SourceLine, outputs: Iterable[str]) -> str:
+        """The line's translation, from the output for each of its sentences."""
+        return self.postprocess(line, outputs)[1][-1].text
+
+    def postprocess(self, line: SourceLine, outputs: Iterable[str]) -> tuple[str, list[Rewrite]]:
         """The sentences' outputs detokenised, and the steps from there to the translation."""
-        sealed = filter(None, map(self.seal, plan.tasks, outputs))
-        text = self.target.decode(sealed, plan.masked.rewrite.text)
-        return text, unmask(text, plan.verbatim, plan.masked.accelerator, self.digits)
+        marked = filter(None, map(self.with_markers, line.sentences, outputs))
+        text = self.target.decode(marked, line.masked.rewrite.text)
+        return text, unmask(text, line.verbatim, line.masked.accelerator, self.digits)
 
-    def spell(self, plan: SourceLine, task: SourceSentence, tokens: str) -> str:
+    def display(self, line: SourceLine, sentence: SourceSentence, tokens: str) -> str:
         """Part of a sentence's output, for display."""
-        sealed = self.seal(task, tokens)
-        if RESERVED in sealed:
-            return _spell(sealed, self.target, self.digits, plan.verbatim)
-        return _spell_remembered(sealed, self.target, self.digits)
+        marked = self.with_markers(sentence, tokens)
+        if RESERVED in marked:
+            return _display(marked, self.target, self.digits, line.verbatim)
+        return _display_cached(marked, self.target, self.digits)
 
-    def _correct(self, plan: SourceLine, corrected: Corrected) -> None:
-        found = [corrected(plan.line)]
+    def _correct(self, line: SourceLine, corrected: Corrected) -> None:
+        found = [corrected(line.text)]
         if found[0]:
-            plan.tasks = [SourceSentence(" ".join(task.tokens for task in plan.tasks))]
-            plan.masked = plan.masked._replace(accelerator="")
-        elif len(plan.tasks) > 1:
-            found = [corrected(plan.line[s[0][0] : s[-1][1]]) for s in self.token_spans(plan)]
-        for task, text in zip(plan.tasks, found, strict=True):
+            line.sentences = [
+                SourceSentence(" ".join(sentence.tokens for sentence in line.sentences))
+            ]
+            line.masked = line.masked._replace(accelerator="")
+        elif len(line.sentences) > 1:
+            found = [corrected(line.text[s[0][0] : s[-1][1]]) for s in self.token_spans(line)]
+        for sentence, text in zip(line.sentences, found, strict=True):
             if text:
-                task.correction = plan.hold(Held(text, TYPED))
-                task.given = self.target.encode(text)
+                sentence.correction = line.add_verbatim(Verbatim(text, TYPED))
+                sentence.given = self.target.encode(text)
 
-    def _find_debts(self, plan: SourceLine, task: SourceSentence) -> None:
-        tokens, covered = task.tokens.split(" "), set[int]()
+    def _find_constraints(self, line: SourceLine, sentence: SourceSentence) -> None:
+        tokens, covered = sentence.tokens.split(" "), set[int]()
         for term in self.glossary.find(tokens) if self.glossary else ():
-            if plan.masked.held.keys().isdisjoint(tokens[term.start : term.stop]):
-                task.terms.append(term._replace(target=self._term_tokens(plan, term.target)))
+            if line.masked.originals.keys().isdisjoint(tokens[term.start : term.stop]):
+                sentence.terms.append(term._replace(target=self._term_tokens(line, term.target)))
                 covered.update(range(term.start, term.stop))
         for at, token in enumerate([] if self.source.tokenized else tokens):
             if at in covered or token.isalpha():
                 continue
-            if held := plan.masked.held.get(token):
-                task.owed.append(Term(at, at + 1, token))
-                task.sentinels[token] = plan.hold(held)
-                task.ordered += [token] * (held.kind == "ordered")
+            if original := line.masked.originals.get(token):
+                sentence.required.append(Term(at, at + 1, token))
+                sentence.markers[token] = line.add_verbatim(original)
+                if original.kind == "ordered":
+                    sentence.ordered.append(token)
             elif (numbers := NUMBER.findall(token)) and not _SPOKEN_ORDINAL.fullmatch(token):
                 # A code such as ZX9 can stand in any language, but a grammatical ending cannot.
                 is_code = token.isascii() and not _ORDINAL.fullmatch(token)
-                owed = token if is_code else " ".join(numbers)
-                task.owed.append(Term(at, at + 1, to_ascii(owed)))
+                target = token if is_code else " ".join(numbers)
+                sentence.required.append(Term(at, at + 1, to_ascii(target)))
 
-    def _term_tokens(self, plan: SourceLine, term: str) -> str:
+    def _term_tokens(self, line: SourceLine, term: str) -> str:
         """Plain words, which the language model can place, unless a later step could alter them."""
         tokens = self.target.encode(term)
-        is_plain = tokens == term and not NUMBER.search(term) and not find_strays(term)
-        return tokens if is_plain else plan.hold(Held(term, TYPED))
+        is_plain = tokens == term and not NUMBER.search(term) and not find_invented(term)
+        return tokens if is_plain else line.add_verbatim(Verbatim(term, TYPED))
 
 
-def _spell(
-    tokens: str, target: TextProcessor, digits: str | None, held: Sequence[Held] = ()
+def _display(
+    tokens: str, target: TextProcessor, digits: str | None, verbatim: Sequence[Verbatim] = ()
 ) -> str:
-    return unmask(target.decode([tokens], "small"), held, "", digits)[-1].text
+    return unmask(target.decode([tokens], "small"), verbatim, "", digits)[-1].text
 
 
-_spell_remembered = lru_cache(1 << 14)(_spell)  # common words have the same alternatives each time
+_display_cached = lru_cache(1 << 14)(_display)  # common words have the same alternatives each time

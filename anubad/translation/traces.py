@@ -1,4 +1,4 @@
-"""From drafts, which count tokens, to a trace, which counts characters."""
+"""From hypotheses, which count tokens, to a trace, which counts characters."""
 
 from collections.abc import Sequence
 from itertools import groupby, islice
@@ -7,30 +7,40 @@ import regex
 
 from anubad.offsets import Span, locate
 from anubad.tracing import Link, Piece, Sentence, Trace, merge, rewrite_target
-from anubad.translation.drafts import Draft, Part, Word
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence
+from anubad_corpora.core.engine import AlignedWord, Hypothesis, Segment
 
 CORRECTION = "correction"
 _WORD = regex.compile(r"\w+")
 
 
-def trace_line(planner: Preprocessor, plan: SourceLine, drafts: Sequence[Sequence[Draft]]) -> Trace:
-    """`drafts` holds each sentence's translations, best first."""
-    text, steps = planner.finish(plan, [own[0].text for own in drafts])
-    words = [_words(task, own[0]) for task, own in zip(plan.tasks, drafts, strict=True)]
-    sealed = [task.seal(w.text) for task, own in zip(plan.tasks, words, strict=True) for w in own]
-    targets = iter(locate(sealed, text))
-    trace = Trace(plan.line, text, [], [], [], [], [])
-    for task, own, placed, sources in zip(
-        plan.tasks, drafts, words, planner.token_spans(plan), strict=True
+def trace_line(
+    preprocessor: Preprocessor, line: SourceLine, lists: Sequence[Sequence[Hypothesis]]
+) -> Trace:
+    """The trace of a line, from each of its sentences' hypotheses, best first."""
+    text, steps = preprocessor.postprocess(line, [listed[0].text for listed in lists])
+    words = [
+        _words(sentence, listed[0]) for sentence, listed in zip(line.sentences, lists, strict=True)
+    ]
+    marked = [
+        sentence.with_markers(w.text)
+        for sentence, listed in zip(line.sentences, words, strict=True)
+        for w in listed
+    ]
+    targets = iter(locate(marked, text))
+    trace = Trace(line.text, text, [], [], [], [], [])
+    for sentence, listed, placed, sources in zip(
+        line.sentences, lists, words, preprocessor.token_spans(line), strict=True
     ):
         spans = list(islice(targets, len(placed)))
-        terms = {term.start for term in task.terms}
-        for part, members in groupby(zip(placed, spans, strict=True), lambda pair: pair[0].part):
+        terms = {term.start for term in sentence.terms}
+        for segment, members in groupby(
+            zip(placed, spans, strict=True), lambda pair: pair[0].segment
+        ):
             covered = [span for _, span in members]
-            others = (planner.spell(plan, task, other) for other in part.alternatives)
-            source = merge([sources[token] for token in part.tokens], plan.line)
-            origin = _origin(part, terms)
+            others = (preprocessor.display(line, sentence, other) for other in segment.alternatives)
+            source = merge([sources[token] for token in segment.tokens], line.text)
+            origin = _origin(segment, terms)
             extent = _extent(covered)
             trace.pieces.append(
                 Piece(source, extent, origin, list(dict.fromkeys(filter(None, others))))
@@ -39,17 +49,17 @@ def trace_line(planner: Preprocessor, plan: SourceLine, drafts: Sequence[Sequenc
             trace.links.extend(
                 (sources[at], span) for at in word.links if sources[at][0] < sources[at][1]
             )
-        derivations = [d.derivation for d in own if d.derivation and not task.correction]
-        context = planner.spell(plan, SourceSentence(""), own[0].context)
+        derivations = [d.derivation for d in listed if d.derivation and not sentence.correction]
+        context = preprocessor.display(line, SourceSentence(""), listed[0].context)
         trace.sentences.append(
-            Sentence(_extent(sources), _extent(spans), task.tokens, context, derivations)
+            Sentence(_extent(sources), _extent(spans), sentence.tokens, context, derivations)
         )
     for step in steps:
         trace = rewrite_target(trace, step)
     for piece in trace.pieces:
         if piece.origin == CORRECTION:
             trace.links.extend(_link_alike(trace, piece))
-    return trace._replace(alternatives=_alternatives(planner, plan, drafts))
+    return trace._replace(alternatives=_alternatives(preprocessor, line, lists))
 
 
 def trace_correction(source: str, text: str) -> Trace:
@@ -66,20 +76,26 @@ def _link_alike(trace: Trace, piece: Piece) -> list[Link]:
     for word in reversed(list(_WORD.finditer(trace.source, *_extent(piece.source)))):
         waiting.setdefault(word[0].casefold(), []).append(word.span())
     words = _WORD.finditer(trace.text, *piece.target)
-    return [(own.pop(), word.span()) for word in words if (own := waiting.get(word[0].casefold()))]
+    return [
+        (listed.pop(), word.span()) for word in words if (listed := waiting.get(word[0].casefold()))
+    ]
 
 
-def _words(task: SourceSentence, draft: Draft) -> Sequence[Word]:
-    if task.correction:
-        return [Word(task.correction, (), Part(range(task.tokens.count(" ") + 1), CORRECTION))]
-    return draft.words
+def _words(sentence: SourceSentence, hypothesis: Hypothesis) -> Sequence[AlignedWord]:
+    if sentence.correction:
+        return [
+            AlignedWord(
+                sentence.correction, (), Segment(range(sentence.tokens.count(" ") + 1), CORRECTION)
+            )
+        ]
+    return hypothesis.words
 
 
-def _origin(part: Part, term_starts: set[int]) -> str:
+def _origin(segment: Segment, term_starts: set[int]) -> str:
     """Only the glossary's terms count as forced: a number or a placeholder is copied."""
-    if part.origin == "forced" and term_starts.isdisjoint(part.tokens):
+    if segment.origin == "forced" and term_starts.isdisjoint(segment.tokens):
         return "copied"
-    return part.origin
+    return segment.origin
 
 
 def _extent(spans: Sequence[Span]) -> Span:
@@ -87,12 +103,16 @@ def _extent(spans: Sequence[Span]) -> Span:
 
 
 def _alternatives(
-    planner: Preprocessor, plan: SourceLine, drafts: Sequence[Sequence[Draft]]
+    preprocessor: Preprocessor, line: SourceLine, lists: Sequence[Sequence[Hypothesis]]
 ) -> list[str]:
     """The first has each sentence's second best translation, and so on."""
-    counts = [len(own) for task, own in zip(plan.tasks, drafts, strict=True) if not task.correction]
+    counts = [
+        len(listed)
+        for sentence, listed in zip(line.sentences, lists, strict=True)
+        if not sentence.correction
+    ]
     choices = (
-        [own[rank if rank < len(own) else 0].text for own in drafts]
+        [listed[rank if rank < len(listed) else 0].text for listed in lists]
         for rank in range(1, max(counts, default=1))
     )
-    return [planner.finish(plan, outputs)[1][-1].text for outputs in choices]
+    return [preprocessor.translation(line, outputs) for outputs in choices]

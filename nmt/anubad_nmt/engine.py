@@ -1,14 +1,14 @@
 """A trained network behind an interface of token strings. It keeps nothing between calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Never
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import AlignedWord, Hypothesis, Previous, Request, Segment, Term
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_nmt.data.context import Example, after_break, compose
@@ -25,17 +25,7 @@ from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist, load_shortlist
 from anubad_nmt.settings import Settings
 
-Previous = tuple[str, str]  # the sentence before: its source and its translation
-NO_PREVIOUS: Previous = ("", "")
-Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not overlap
-
-
-class Translation(NamedTuple):
-    text: str
-    context: str = ""  # what the network was given with the sentence
-    cut: bool = False  # the length limit ended it
-    links: Sequence[Link] = ()
-    others: Sequence[str] = ()  # different translations, best first
+NO_PREVIOUS = ("", "")
 
 
 class _Piece(NamedTuple):
@@ -49,6 +39,10 @@ class _Piece(NamedTuple):
 
 
 class NeuralEngine:
+    """Beam search with a trained network, as an `Engine` and a `Scorer`."""
+
+    forces_numbers = True
+
     def __init__(
         self,
         model: Transformer,
@@ -80,34 +74,13 @@ class NeuralEngine:
         listed = load_shortlist(shortlist, len(vocabulary)) if shortlist else None
         return cls(model, vocabulary, settings, listed)
 
-    def translate(
-        self,
-        documents: Sequence[Sequence[str]],
-        previous: Previous | None = None,
-        terms: Terms = None,
-    ) -> list[list[str]]:
-        """`previous` comes just before the first document's first sentence, and `terms` counts
-        sentences through all the documents."""
-        translated = self.translate_with_details(documents, previous, terms)
-        return [[sentence.text for sentence in document] for document in translated]
-
-    def translate_with_details(
-        self,
-        documents: Sequence[Sequence[str]],
-        previous: Previous | None = None,
-        terms: Terms = None,
-        *,
-        given: Mapping[int, str] | None = None,
-        links: bool = False,
-        nbest: int = 1,
-    ) -> list[list[Translation]]:
-        """`given` holds, by sentence number, translations that are settled and serve only as
-        context. `links` and `nbest` each cost another pass, and never change the text."""
-        sources = list(chain.from_iterable(documents))
-        split = list(map(self._split, sources, terms or [()] * len(sources)))
-        given = given or {}
+    def translate(self, request: Request) -> list[list[Hypothesis]]:
+        """Links and n-best lists each cost another pass, and never change the best text."""
+        sources, documents, given = request.sentences, request.documents, request.given
+        terms = request.terms or [()] * len(sources)
+        split = list(map(self._split, sources, terms))
         follows = [place > 0 for document in documents for place in range(len(document))]
-        previous_source, previous_output = previous or NO_PREVIOUS
+        previous_source, previous_output = request.previous or NO_PREVIOUS
         found: dict[int, list[_Piece]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
@@ -120,25 +93,31 @@ class NeuralEngine:
         else:
             before = [sources[i - 1] if follows[i] else "" for i in range(1, len(sources))]
             translate(list(range(len(sources))), [previous_source, *before][: len(sources)])
-        translations = self._finish([found[n] for n in range(len(sources))], links, nbest)
-        in_order = (Translation(given[n]) if n in given else t for n, t in enumerate(translations))
-        return [list(islice(in_order, len(document))) for document in documents]
+        sentences = [found[n] for n in range(len(sources))]
+        best = _hypotheses(sentences)
+        if request.with_links:
+            best = list(map(_with_links, best, self._links(sentences), terms))
+        lists = [[Hypothesis(given[n]) if n in given else one] for n, one in enumerate(best)]
+        if request.nbest > 1:
+            for listed, others in zip(lists, self._others(sentences, request.nbest), strict=True):
+                listed += map(Hypothesis, others)
+        return lists
 
     def translate_in_contexts(
-        self, sources: Sequence[str], contexts: Sequence[Previous | None]
-    ) -> list[Translation]:
+        self, sources: Sequence[str], contexts: Sequence[Previous]
+    ) -> list[Hypothesis]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
         split = [self._split(source) for source in sources]
-        return self._finish(self._translate(split, list(map(self._side, contexts))))
+        return _hypotheses(self._translate(split, list(map(self._side, contexts))))
 
     def score(
-        self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
+        self, sources: Sequence[str], contexts: Sequence[Previous], targets: Sequence[str]
     ) -> list[float]:
         """log P(target | source, context) for each triple."""
         return [float(tokens.sum()) for tokens in self.score_subwords(sources, contexts, targets)]
 
     def score_subwords(
-        self, sources: Sequence[str], contexts: Sequence[Previous | None], targets: Sequence[str]
+        self, sources: Sequence[str], contexts: Sequence[Previous], targets: Sequence[str]
     ) -> list[NDArray[np.float32]]:
         """For each triple, log P of each of the target's subwords and of the sentence's end.
 
@@ -155,7 +134,7 @@ class NeuralEngine:
         # A 2-to-2 target begins with the previous sentence, which is not scored.
         return [tokens[-len(ids[target]) - 1 :] for tokens, target in scores]
 
-    def _side(self, previous: Previous | None) -> str:
+    def _side(self, previous: Previous) -> str:
         source, target = previous or NO_PREVIOUS
         return {"none": "", "source": source, "target": target}[self._config.side]
 
@@ -204,24 +183,6 @@ class NeuralEngine:
             ids = after_break(ids)
         return spell(ids, words, self._subwords) if len(ids) else []
 
-    def _finish(
-        self, sentences: list[list[_Piece]], links: bool = False, nbest: int = 1
-    ) -> list[Translation]:
-        nothing: list[Sequence[Never]] = [()] * len(sentences)
-        translations = list(
-            map(
-                Translation,
-                map(_text, sentences),
-                (pieces[0].context if pieces else "" for pieces in sentences),
-                (any(piece.cut for piece in pieces) for pieces in sentences),
-                self._links(sentences) if links else nothing,
-                self._others(sentences, nbest) if nbest > 1 else nothing,
-            )
-        )
-        if cut := sum(translation.cut for translation in translations):
-            say(f"Warning: {cut} translation(s) reached the length limit and may be incomplete.")
-        return translations
-
     def _links(self, sentences: list[list[_Piece]]) -> Iterator[list[Link]]:
         examples = [piece.example for pieces in sentences for piece in pieces]
         attention = iter(read_attention(self._model, examples))
@@ -244,6 +205,32 @@ class NeuralEngine:
                 if output and not cut:
                     texts.append(_text([*pieces[:-1], pieces[-1]._replace(output=output)]))
             yield list(dict.fromkeys(texts))[1:nbest]
+
+
+def _hypotheses(sentences: list[list[_Piece]]) -> list[Hypothesis]:
+    if cut := sum(any(piece.cut for piece in pieces) for pieces in sentences):
+        say(f"Warning: {cut} translation(s) reached the length limit and may be incomplete.")
+    return [
+        Hypothesis(_text(pieces), context=pieces[0].context if pieces else "")
+        for pieces in sentences
+    ]
+
+
+def _with_links(hypothesis: Hypothesis, links: list[Link], terms: Sequence[Term]) -> Hypothesis:
+    """Each word is a segment of its own, except that the words of a term share one."""
+    texts = hypothesis.text.split()
+    sources: list[list[int]] = [[] for _ in texts]
+    for source, target in links:
+        sources[target].append(source)
+    forced: dict[tuple[int, str], Segment] = {}
+    for term in terms:
+        segment = Segment(range(term.start, term.stop), "forced")
+        forced |= {(at, word): segment for at in segment.tokens for word in term.target.split(" ")}
+    words = []
+    for text, linked in zip(texts, sources, strict=True):
+        segments = (forced[at, text] for at in linked if (at, text) in forced)
+        words.append(AlignedWord(text, linked, next(segments, None) or Segment(linked, "network")))
+    return hypothesis._replace(words=words)
 
 
 def _text(pieces: Sequence[_Piece]) -> str:

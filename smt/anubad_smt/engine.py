@@ -4,22 +4,19 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import AlignedPair, Hypothesis, Request, Terms
 from anubad_smt.decode.decoder import Decoded, Decoder, plan_runs
-from anubad_smt.decode.derivation import Derivation, describe
+from anubad_smt.decode.derivation import as_hypothesis, describe
 from anubad_smt.decode.options import Source
 from anubad_smt.kernels.parallel import Shard, in_order
 from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import unpad
 from anubad_smt.unknown.source import Preprocessed, SourcePreprocessor
 
-Documents = Sequence[Sequence[str]]
-Previous = tuple[str, str] | None  # the sentence before, and its translation
-Terms = Sequence[Sequence[Term]] | None  # for each sentence; they must not overlap
 Result = TypeVar("Result")
 
 
@@ -39,31 +36,21 @@ class PhraseEngine:
     memory: DynamicTable
     threads: int
 
-    def translate(
-        self, documents: Documents, previous: Previous = None, terms: Terms = None
-    ) -> list[list[str]]:
-        """`terms` counts sentences through all the documents. This engine uses no context."""
-        sentences = list(chain.from_iterable(documents))
-        translations = chain.from_iterable(self.decode(sentences, Decoded.texts, terms))
-        return [[next(translations) for _ in document] for document in documents]
+    forces_numbers = False
 
-    def decode(
-        self,
-        sentences: Sequence[str],
-        read: Callable[[Decoded], Result],
-        terms: Terms = None,
-        nbest: int = 1,
-        distinct: bool = False,
-    ) -> Iterator[Result]:
-        """Yield what `read` makes of each run of sentences, in order."""
-        return self.runs(sentences, lambda decoded, _: read(decoded), terms, nbest, distinct)
+    def translate(self, request: Request) -> list[list[Hypothesis]]:
+        """Each sentence's best different translations. This engine reads no context."""
+        sentences, terms = request.sentences, request.terms
+        if request.nbest == 1 and not request.with_links:
+            texts = self.decode(sentences, lambda decoded, _: decoded.texts(), terms)
+            return [[Hypothesis(text)] for text in chain.from_iterable(texts)]
+        runs = self.decode(sentences, describe, terms, request.nbest, distinct=True)
+        return [list(map(as_hypothesis, derivations)) for derivations in chain.from_iterable(runs)]
 
-    def derive(
-        self, documents: Documents, previous: Previous = None, terms: Terms = None, nbest: int = 1
-    ) -> list[list[Derivation]]:
-        """Each sentence's best different translations, phrase by phrase."""
-        sentences = list(chain.from_iterable(documents))
-        return list(chain.from_iterable(self.runs(sentences, describe, terms, nbest, True)))
+    @property
+    def phrase_engine(self) -> Self:
+        """Itself. An engine that is built on a phrase table names the inner engine here."""
+        return self
 
     def look_up(self, phrase: str) -> list[Entry]:
         entries = self.decoder.table.look_up(self.analyse([phrase])[0].source.words)
@@ -76,10 +63,14 @@ class PhraseEngine:
         )
         return list(map(Entry, targets, *columns))
 
-    def learning(self, pairs: Sequence[tuple[str, str]]) -> "PhraseEngine":
-        """An engine that also knows the words and phrases of these (source, target) pairs."""
+    def align(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair] | None:
+        """Word-align corrected (source, target) pairs, with each source as the decoder sees it."""
         sources = [" ".join(a.source.words) for a in self.analyse([pair[0] for pair in pairs])]
-        return replace(self, memory=self.memory.adding(sources, [pair[1] for pair in pairs]))
+        return self.memory.align(sources, [pair[1] for pair in pairs])
+
+    def adapted(self, pairs: Sequence[AlignedPair]) -> Self:
+        """An engine that also knows the words and phrases of these pairs."""
+        return replace(self, memory=replace(self.memory, lessons=pairs, table=self.decoder.table))
 
     def analyse(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
         analysed = self.analyser.analyse(sentences, terms)
@@ -93,15 +84,17 @@ class PhraseEngine:
         kept = [own for own in given if own.is_forced or (own.start, own.stop) not in spans]
         return Preprocessed(Source(words, kept + learned), sentence.tokens)
 
-    def runs(
+    def decode(
         self,
         sentences: Sequence[str],
         read: Callable[[Decoded, list[Preprocessed]], Result],
-        terms: Terms,
-        nbest: int,
-        distinct: bool,
+        terms: Terms = None,
+        nbest: int = 1,
+        distinct: bool = False,
     ) -> Iterator[Result]:
-        """A run is analysed on its own thread, so Python's share overlaps with the search.
+        """Decode the sentences in runs, and yield what `read` makes of each run, in order.
+
+        A run is analysed on its own thread, so Python's share overlaps with the search.
 
         Threads take turns at that. If they shared the GIL they would all finish it together, and
         no search would be running meanwhile.

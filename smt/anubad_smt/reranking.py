@@ -10,15 +10,16 @@ a document go in one batch.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from anubad_corpora.core.engine import AlignedPair, Documents, Hypothesis, Previous, Request
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_smt.decode.decoder import Decoded
-from anubad_smt.decode.derivation import Derivation, describe
-from anubad_smt.engine import Documents, PhraseEngine, Previous, Terms
+from anubad_smt.decode.derivation import as_hypothesis, describe
+from anubad_smt.engine import PhraseEngine
 from anubad_smt.tune.metrics import code_points, match_statistics, reference_totals
 from anubad_smt.tune.minimum_risk import NBestPool, improve_weights
 from anubad_smt.tune.tuner import L2_PENALTY, Score, score_of
@@ -48,34 +49,39 @@ class RerankingEngine:
     judge: Reranker
     weights: Sequence[float] = ()  # a feature past its end counts for nothing
 
-    def translate(
-        self, documents: Documents, previous: Previous = None, terms: Terms = None
-    ) -> list[list[str]]:
-        if not any(self.weights):
-            return self.phrase_engine.translate(documents, previous, terms)
-        runs = self._judge(documents, previous, terms)
-        best = (run.texts[at] for run in runs for at in self._rank(run, 1)[0].values)
-        return [[next(best) for _ in document] for document in documents]
+    forces_numbers = False
 
-    def derive(
-        self, documents: Documents, previous: Previous = None, terms: Terms = None, nbest: int = 1
-    ) -> list[list[Derivation]]:
-        """A derivation's score includes the judge's share, which none of its phrases does."""
-        derivations = []
-        for run in self._judge(documents, previous, terms):
-            (chosen, first), scores = self._rank(run, nbest)
+    def translate(self, request: Request) -> list[list[Hypothesis]]:
+        """A derivation's score includes the reranker's share, which none of its phrases does."""
+        if not any(self.weights):
+            return self.phrase_engine.translate(request)
+        hypotheses = []
+        for run in self._judge(request):
+            (chosen, first), scores = self._rank(run, request.nbest)
+            if request.nbest == 1 and not request.with_links:
+                hypotheses += [[Hypothesis(run.texts[at])] for at in chosen]
+                continue
             found = run.decoded.derivations
             steps, first_step = Ragged(found.steps, found.first_step).take(chosen)
             kept = type(found)(first, first_step, steps, scores[chosen], found.texts[chosen])
-            derivations += describe(run.decoded._replace(derivations=kept), run.analysed)
-        return derivations
+            lists = describe(run.decoded._replace(derivations=kept), run.analysed)
+            hypotheses += [list(map(as_hypothesis, derivations)) for derivations in lists]
+        return hypotheses
+
+    def align(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair] | None:
+        """As the phrase-based engine aligns them."""
+        return self.phrase_engine.align(pairs)
+
+    def adapted(self, pairs: Sequence[AlignedPair]) -> Self:
+        """The same reranker over an adapted phrase-based engine."""
+        return replace(self, phrase_engine=self.phrase_engine.adapted(pairs))
 
     def tuned(
         self, documents: Documents, references: Sequence[str]
     ) -> tuple["RerankingEngine", list[Score]]:
         """The engine with the best weights found, and the scores without and with the judge."""
         spelled, pools, done = code_points(references), [], 0
-        for run in self._judge(documents, None, None):
+        for run in self._judge(Request(documents)):
             first, texts = run.decoded.derivations.first, run.decoded.derivations.texts
             own = spelled.between(done, done + len(run.analysed))
             statistics = match_statistics(code_points(run.texts), first, own)
@@ -98,10 +104,11 @@ class RerankingEngine:
         rows = [a + np.argsort(-scores[a:b], kind="stable")[:nbest] for a, b in lists]
         return Ragged(np.concatenate(rows), offsets_of(list(map(len, rows)))), scores
 
-    def _judge(self, documents: Documents, previous: Previous, terms: Terms) -> Iterator[_Judged]:
-        sentences = list(chain.from_iterable(documents))
-        openings = set(offsets_of(list(map(len, documents)))[1:].tolist())
-        runs = self.phrase_engine.runs(sentences, lambda *run: run, terms, CANDIDATES, True)
+    def _judge(self, request: Request) -> Iterator[_Judged]:
+        sentences, previous = request.sentences, request.previous
+        openings = set(offsets_of(list(map(len, request.documents)))[1:].tolist())
+        decode = self.phrase_engine.decode
+        runs = decode(sentences, lambda *run: run, request.terms, CANDIDATES, distinct=True)
         number = 0
         for decoded, analysed in runs:
             texts, found = decoded.texts(), decoded.derivations

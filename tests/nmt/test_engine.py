@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import anubad
 from anubad.cli import main
 from anubad.evaluation.contrastive import read_items
+from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.engine import NeuralEngine
@@ -33,19 +34,19 @@ def test_the_default_model_learns_to_use_its_own_previous_output(translator):
 
 def test_a_long_document_equals_one_sentence_at_a_time(translator):
     sources = [source for source in SOURCE if source.startswith("it")][:40]
-    (together,) = translator.engine.translate_with_details([sources])
+    together = translator.engine.translate(Request([sources]))
     previous = None
-    for source, translation in zip(sources, together, strict=True):
+    for source, (translation,) in zip(sources, together, strict=True):
         assert translation.context == (previous[1] if previous else "")
-        assert translator.engine.translate([[source]], previous) == [[translation.text]]
+        assert best_texts(translator.engine, Request([[source]], previous)) == [translation.text]
         previous = source, translation.text
 
 
 def test_documents_do_not_share_context(translator):
     documents = [SOURCE[:2], SOURCE[2:3]]
-    first, second = translator.engine.translate_with_details(documents, ("x", "before"))
-    assert [one.context for one in first + second] == ["before", first[0].text, ""]
-    assert translator.engine.translate([]) == []
+    found = translator.engine.translate(Request(documents, ("x", "before")))
+    assert [one.context for (one,) in found] == ["before", found[0][0].text, ""]
+    assert translator.engine.translate(Request([])) == []
 
 
 def test_neither_the_batch_nor_the_threads_change_the_text():
@@ -53,10 +54,12 @@ def test_neither_the_batch_nor_the_threads_change_the_text():
     subwords = Subwords.learn(SOURCE, merges=50)
     engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(device="cpu"))
     documents = [[" ".join(SOURCE[line : line + 1 + line % 5])] for line in range(50)]
-    together = engine.translate(documents)
-    assert [engine.translate([document])[0] for document in documents[:10]] == together[:10]
+    together = best_texts(engine, Request(documents))
+    assert [best_texts(engine, Request([document]))[0] for document in documents[:10]] == together[
+        :10
+    ]
     use_threads(4)
-    assert engine.translate(documents[:1]) == together[:1]
+    assert best_texts(engine, Request(documents[:1])) == together[:1]
 
 
 @pytest.mark.parametrize("words", [63, 64, 65, 2000])
@@ -91,7 +94,7 @@ def test_long_sentences_split_at_punctuation_and_keep_every_character():
 def test_reaching_the_length_limit_is_reported(capsys):
     subwords = Subwords.learn(SOURCE, merges=50)
     engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(beam=1))
-    engine.translate([["cat"]])
+    engine.translate(Request([["cat"]]))
     assert "1 translation(s) reached the length limit" in capsys.readouterr().err
 
 
@@ -100,8 +103,8 @@ def test_2to2_without_a_break_translates_the_sentence_alone():
     engine = NeuralEngine(
         toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, Settings(beam=1)
     )
-    ((_, second),) = engine.translate_with_details([["cat", "dog"]])
-    assert ([[second.text]], second.context) == (engine.translate([["dog"]]), "")
+    _, (second,) = engine.translate(Request([["cat", "dog"]]))
+    assert ([second.text], second.context) == (best_texts(engine, Request([["dog"]])), "")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from anubad.engines import ctx_nmt
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import Request, Term, best_texts
 from anubad_nmt.data.placeholder_pairs import find_twins, with_slots
 from anubad_nmt.data.subwords import FIRST_SLOT, SYMBOLS, Subwords
 from anubad_nmt.engine import NeuralEngine
@@ -36,9 +36,9 @@ def test_twins_are_translations_and_take_the_same_slot():
 
 
 def test_a_term_takes_the_place_of_its_words_translation(engine):
-    outputs = engine.translate(OPENINGS, terms=[[Term(3, 4, "এই দৰে")]] * len(OPENINGS))
-    expected = [[" ".join([*t.split()[:2], "এই দৰে", t.split()[3]])] for t in TARGET[::5]]
-    assert sum(map(list.__eq__, outputs, expected)) >= 0.8 * len(expected)
+    outputs = best_texts(engine, Request(OPENINGS, terms=[[Term(3, 4, "এই দৰে")]] * len(OPENINGS)))
+    expected = [" ".join([*t.split()[:2], "এই দৰে", t.split()[3]]) for t in TARGET[::5]]
+    assert sum(map(str.__eq__, outputs, expected)) >= 0.8 * len(expected)
 
 
 @pytest.mark.parametrize("system", toy.SYSTEMS)
@@ -54,30 +54,31 @@ def test_even_an_untrained_network_writes_each_term_once_and_links_it(system):
         ]
         for source in sources
     ]
-    (outputs,) = engine.translate_with_details([sources], terms=terms, links=True, nbest=3)
-    for output, wanted in zip(outputs, terms, strict=True):
+    lists = engine.translate(Request([sources], terms=terms, nbest=3, with_links=True))
+    for listed, wanted in zip(lists, terms, strict=True):
         for start, stop, target in wanted:
-            assert all(text.split().count(target) == 1 for text in (output.text, *output.others))
-            place = output.text.split().index(target)
-            assert [i for i, j in output.links if j == place] == list(range(start, stop))
+            assert all(one.text.split().count(target) == 1 for one in listed)
+            (word,) = (word for word in listed[0].words if word.text == target)
+            assert word.links == list(range(start, stop))
 
 
 def test_links_and_other_translations_leave_the_text_alone(engine):
-    detailed = engine.translate_with_details(OPENINGS, links=True, nbest=3)
-    assert [[one.text] for (one,) in detailed] == engine.translate(OPENINGS)
-    for (one,) in detailed:
-        assert [target for _, target in one.links] == list(range(len(one.text.split())))
-        assert 2 <= len({one.text, *one.others}) == 1 + len(one.others) <= 3
+    lists = engine.translate(Request(OPENINGS, nbest=3, with_links=True))
+    assert [listed[0].text for listed in lists] == best_texts(engine, Request(OPENINGS))
+    for listed in lists:
+        assert [len(word.links) for word in listed[0].words] == [1] * len(listed[0].text.split())
+        assert 2 <= len({one.text for one in listed}) == len(listed) <= 3
 
 
 def test_words_link_to_the_words_that_they_translate(engine):
     """The target swaps the source's last two words."""
-    links = [set(one.links) for (one,) in engine.translate_with_details(OPENINGS, links=True)]
-    assert np.mean([link in found for found in links for link in ((1, 1), (3, 2), (2, 3))]) >= 0.8
+    found = [one.words for (one,) in engine.translate(Request(OPENINGS, with_links=True))]
+    links = [{(at, to) for to, word in enumerate(words) for at in word.links} for words in found]
+    assert np.mean([link in some for some in links for link in ((1, 1), (3, 2), (2, 3))]) >= 0.8
 
 
 def test_a_given_translation_is_the_next_sentences_context(engine):
     for noun, pronoun in (("cato", "il"), ("doga", "ela")):
         given = f"nu sees won {noun}"
-        ((first, second),) = engine.translate_with_details([SOURCE[:2]], given={0: given})
+        (first,), (second,) = engine.translate(Request([SOURCE[:2]], given={0: given}))
         assert (first.text, second.context, second.text.split()[0]) == (given, given, pronoun)

@@ -7,6 +7,7 @@ import pytest
 
 import anubad
 from anubad.engines import ctx_nmt
+from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.network import files as store
@@ -78,7 +79,7 @@ def test_controlled_sampling_learns_a_pronoun_that_needs_the_context(trained, ar
 def test_2to2_learns_to_write_the_break(trained):
     model = toy.train(trained[1], "2to2", context="source", architecture="concat-2to2", epochs=8)
     source, target, _ = toy.make_set(20, seed=7)
-    (outputs,) = ctx_nmt.load(model, 1).translate_with_details([source])
+    outputs = [one for (one,) in ctx_nmt.load(model, 1).translate(Request([source]))]
     # A sentence keeps its context only if the output had a break.
     assert sum(one.context == s for one, s in zip(outputs[1:], source, strict=False)) >= 95
     assert (
@@ -205,4 +206,4 @@ def test_the_papers_preset_trains_its_context_model_from_nothing(small):
     )  # fmt: skip
     sentence, context = (model.stages[name].summary for name in ("sentence", "context"))
     assert context["curve"][0]["dev_loss"] > sentence["dev_loss"] + 0.1
-    assert ctx_nmt.load(model, 1).translate([["we sees cat now"]])[0][0]
+    assert best_texts(ctx_nmt.load(model, 1), Request([["we sees cat now"]]))[0]

@@ -8,6 +8,7 @@ import pytest
 import anubad
 from anubad import AnubadError, Translator
 from anubad.language_model import train_language_model
+from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_smt.reranking import RerankingEngine
 
@@ -89,9 +90,9 @@ def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(cor
 
     calls.clear()
     documents, sure = [["tea", "bank"], ["rice"]], replace(engine, weights=[1, 0, 0])
-    assert sure.translate(documents, ("a", "b")) == [["TEA", "kasse"], ["RICE"]]
+    assert best_texts(sure, Request(documents, ("a", "b"))) == ["TEA", "kasse", "RICE"]
     assert dict(calls) == {"tea": ("a", "b"), "bank": ("tea", "TEA"), "rice": None}
-    best, other = sure.derive(documents, nbest=2)[1]
+    best, other = (one.derivation for one in sure.translate(Request(documents, nbest=2))[1])
     assert (best.text, other.text) == ("kasse", "ufer")
     assert other.score == pytest.approx(sum(phrase.score for phrase in other.phrases) - 5, abs=1e-4)
 
@@ -101,7 +102,8 @@ def test_each_feature_of_a_judged_translation(corpus, feature, value):
     plain = trained().engine
     weights = [0.001 * (place == feature) for place in range(5)]
     judged = RerankingEngine(plain, lambda _, __, texts: [[-30, -1, 0]] * len(texts), weights)
-    (before,), (after,) = (engine.derive([["tea rice"]])[0] for engine in (plain, judged))
+    request = Request([["tea rice"]], with_links=True)
+    before, after = (engine.translate(request)[0][0].derivation for engine in (plain, judged))
     assert after.text == "TEA RICE"
     assert after.score - before.score == pytest.approx(0.001 * value, abs=1e-5)
 

@@ -7,6 +7,7 @@ import pytest
 from anubad import AnubadError, Translator
 from anubad.translation.digits import convert_digits, native_digits
 from anubad.translation.placeholders import find_protected
+from anubad_corpora.core.engine import Hypothesis
 from anubad_corpora.text.accelerators import find_accelerator, mark_accelerator, strip_accelerators
 
 PROTECTED = [
@@ -99,13 +100,13 @@ def test_names_keep_their_digits():
 class Vandal:
     """An engine that loses, repeats, shuffles and invents tokens, and ignores its terms."""
 
-    def __init__(self, engine, seed):
-        self.engine, self.draw = engine, random.Random(seed)
+    forces_numbers = True
 
-    def translate_with_details(self, documents, previous, terms, **_):
-        from anubad_nmt.engine import Translation
+    def __init__(self, seed):
+        self.draw = random.Random(seed)
 
-        return [[Translation(self.spoil(text)) for text in document] for document in documents]
+    def translate(self, request):
+        return [[Hypothesis(self.spoil(text))] for text in request.sentences]
 
     def spoil(self, text):
         tokens = text.split() + self.draw.sample(["%s", "%d", "{0}", "{7}", "7", "%u", "￭.￭"], 2)
@@ -141,9 +142,9 @@ def test_random_lines_keep_everything(either_model):
         assert_kept(*pair)
 
 
-def test_the_check_does_not_trust_the_engine(trained_neural):
-    translator = Translator(trained_neural, 1, corrections=False)
-    translator.legs[0]._taught = {}, Vandal(translator.engine, seed=0)
+def test_the_check_does_not_trust_the_engine(trained_starter, monkeypatch):
+    monkeypatch.setattr("anubad.engines.smt.load", lambda *_: Vandal(seed=0))
+    translator = Translator(trained_starter, 1)
     lines = random_lines(400)
     for pair in zip(lines, translator.translate(lines), strict=True):
         assert_kept(*pair)

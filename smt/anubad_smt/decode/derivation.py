@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
+from anubad_corpora.core.derivation import Derivation, Phrase
+from anubad_corpora.core.engine import AlignedWord, Hypothesis, Segment
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.decode.decoder import Decoded
 from anubad_smt.features.standard import jump
@@ -13,25 +14,6 @@ from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.unknown.source import Preprocessed
 
 _ALTERNATIVES = 8
-
-
-class Phrase(NamedTuple):
-    tokens: list[int]  # the source tokens that it translates, wholly or in part
-    span: tuple[int, int]  # its start and stop in `Derivation.source`
-    target: str  # tokens; a glue mark at the start joins it to the phrase before
-    origin: str  # where the translation came from: "table", "copied", ...
-    jump: int
-    features: dict[str, list[float]]  # the last phrase's include the end of the sentence
-    score: float  # features @ weights; the phrases' scores add up to the derivation's
-    links: list[tuple[int, int]]  # (source token, token of `target`)
-    alternatives: list[tuple[str, float]]  # other options for the span, scored out of context
-
-
-class Derivation(NamedTuple):
-    source: list[str]  # the words that the decoder saw
-    text: str
-    score: float
-    phrases: list[Phrase]
 
 
 def describe(decoded: Decoded, sentences: Sequence[Preprocessed]) -> list[list[Derivation]]:
@@ -51,6 +33,17 @@ def describe(decoded: Decoded, sentences: Sequence[Preprocessed]) -> list[list[D
         ]
         for sentence, own in zip(sentences, pairwise(found.first.tolist()), strict=True)
     ]
+
+
+def as_hypothesis(derivation: Derivation) -> Hypothesis:
+    """The derivation as a hypothesis: word by word, with a segment for each phrase."""
+    words = []
+    for phrase in derivation.phrases:
+        segment = Segment(phrase.tokens, phrase.origin, [text for text, _ in phrase.alternatives])
+        for at, text in enumerate(phrase.target.split(" ") if phrase.target else ()):
+            links = [source for source, target in phrase.links if target == at]
+            words.append(AlignedWord(text, links, segment))
+    return Hypothesis(derivation.text, words, derivation=derivation)
 
 
 def _phrases(decoded: Decoded, sentences: Sequence[Preprocessed]) -> list[Phrase]:

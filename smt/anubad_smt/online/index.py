@@ -9,17 +9,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from anubad_corpora.core.engine import AlignedPair
+
 Words = tuple[str, ...]
 
 LONGEST = 7  # words, on either side
-
-
-class AlignedPair(NamedTuple):
-    """An aligned pair. It is all strings, which are the quickest thing to save and load."""
-
-    source: str  # tokens
-    target: str
-    links: str  # two characters each, whose codes are a source and a target position
 
 
 class ExtractedPhrase(NamedTuple):

@@ -11,18 +11,18 @@ A short correction counts as several, since its links are surer and its words mo
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
 from anubad_corpora.core.bitext import encode_bitext
+from anubad_corpora.core.engine import AlignedPair
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
 from anubad_smt.decode.options import ExtraOption
 from anubad_smt.online.index import (
     LONGEST,
-    AlignedPair,
     ExtractedPhrase,
     PhraseIndex,
     Words,
@@ -54,10 +54,10 @@ class DynamicTable:
     lessons: Sequence[AlignedPair] = ()  # oldest first
     table: PhraseTable | None = None
 
-    def adding(self, sources: Sequence[str], targets: Sequence[str]) -> "DynamicTable":
-        """A memory with one more lesson for each pair. This one stays as it is, for its readers."""
-        if self.aligner is None:
-            return self
+    def align(self, sources: Sequence[str], targets: Sequence[str]) -> list[AlignedPair] | None:
+        """The pairs with their links. One that is too long to align comes back empty."""
+        if self.aligner is None or not self.aligner.exists():  # retraining may have taken it away
+            return None
         pairs = list(zip(sources, targets, strict=True))
         usable = [p for p in pairs if all(s and s.count(" ") < 2 * MAX_TOKENS for s in p)]
         links = {}
@@ -66,10 +66,7 @@ class DynamicTable:
             rows = align(_load_aligner(self.aligner), bitext, _LINKING).tolist()
             for pair, row in zip(usable, rows, strict=True):
                 links[pair] = "".join(chr(link >> 16) + chr(link & 0xFFFF) for link in row)
-        added = [
-            AlignedPair(*p, links[p]) if p in links else AlignedPair("", "", "") for p in pairs
-        ]
-        return replace(self, lessons=[*self.lessons, *added])
+        return [AlignedPair(*p, links[p]) if p in links else AlignedPair("", "", "") for p in pairs]
 
     @cached_property
     def phrases(self) -> "_Phrases | None":

@@ -65,5 +65,7 @@ def test_results_depend_on_neither_threads_nor_neighbours(nbest):
     alone = [lists_of(decoder.decode([source], nbest, True))[0] for source in sentences]
     for threads in (1, 2, 5):
         lines = [" ".join(source.words) for source in sentences]
-        runs = engine_of(decoder, threads).decode(lines, lists_of, None, nbest, True)
+        runs = engine_of(decoder, threads).decode(
+            lines, lambda run, _: lists_of(run), None, nbest, True
+        )
         assert [own for run in runs for own in run] == alone

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from anubad_corpora.core.engine import Request
 from anubad_corpora.core.errors import AnubadError
 from anubad_smt.decode.decoder import SearchSettings
 from anubad_smt.decode.options import ExtraOption, Source
@@ -113,7 +114,7 @@ def test_a_sentence_that_cannot_be_finished_is_an_error_and_not_a_missing_line()
 
 def test_nothing_to_translate():
     decoder = make_toy(0).decoder
-    assert engine_of(decoder, threads=2).translate([[]]) == [[]]
+    assert engine_of(decoder, threads=2).translate(Request([[]])) == []
     assert decoder.decode([Source([]), Source(["?"]), Source([])]).texts() == ["", "?", ""]
 
 
