@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad.model.memory_limit import GB, check_memory, memory_limit
+from anubad.model.memory_limit import ALIGNMENT, GB, check_memory, memory_limit
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
@@ -61,7 +61,7 @@ def align_files(
     if save:
         check_mappable(save)
     check_outputs([output, save], [*texts, model, gold])
-    check_memory("align", texts)
+    check_memory(ALIGNMENT, texts)
     aligner = load_aligner(model, standalone=True) if model else None
     if target:
         bitext = read_two_files(texts[0], texts[1], threads, encoding)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from anubad.model.memory_limit import check_memory
+from anubad.model.memory_limit import LANGUAGE_MODEL, check_memory
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import COMPRESSED, STANDARD_STREAM
@@ -45,7 +45,7 @@ def train_language_model(
     if not is_arpa:
         check_mappable(output)
     check_outputs([output], [text])
-    check_memory("lm", [text])
+    check_memory(LANGUAGE_MODEL, [text])
     sentences, words = encode_blocks(map(_without_markers, text_blocks(text, encoding)))
     if not len(sentences.values):
         raise AnubadError(f"{text} has no words to train a language model on")

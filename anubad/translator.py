@@ -112,8 +112,12 @@ class Translator:
     def learn(self, pairs: Iterable[tuple[str, str]]) -> int:
         """Save (source, translation) pairs as corrections, and return how many were new."""
         added = self._corrections.add(pairs)
-        self.steps[0].adapt()  # align them now, so that the next translation does not wait
+        self.adapt()
         return added
+
+    def adapt(self) -> None:
+        """Align the new corrections now, so that the next translation does not wait for that."""
+        self.steps[0].adapt()
 
     def corrections(self) -> list[Correction]:
         """Every correction on file, oldest first."""

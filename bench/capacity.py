@@ -64,9 +64,18 @@ def _slice(bench: Bench, pairs: int) -> Path:
 
 
 def _row(bench: Bench, folder: Path, work: str, command: str, inputs: list[str]) -> Row:
-    from anubad.model.memory_limit import estimate_memory, estimate_words
+    from anubad.model import memory_limit
+    from anubad.model.memory_limit import estimate_words
 
     timing = bench.time([*ANUBAD, *command.split(), "--threads", bench.threads], folder=folder)
     words = sum(estimate_words(folder / name) for name in inputs)
-    estimate = round(estimate_memory(work, words) / 1e6)
+    costs = {
+        "smt": memory_limit.PHRASE_BASED,
+        "ctx-nmt": memory_limit.TEXT_ONLY,
+        "align": memory_limit.ALIGNMENT,
+        "lm": memory_limit.LANGUAGE_MODEL,
+        "phrases": memory_limit.PHRASE_TABLE,
+        "import": memory_limit.MOSES_IMPORT,
+    }
+    estimate = round(costs[work].estimate(words) / 1e6)
     return {"Work": work, "Words": words, **timing.columns(), "Estimated MB": estimate}

@@ -39,6 +39,7 @@ def learn(
     A FILE holds pairs: a table, a translation memory, or a reviewed PO or XLIFF catalog.
     Two files hold the two sides, line by line.
     """
+    from anubad.engines import recipe_for
     from anubad.translator import Translator, corrections_of, open_models, pair_of
     from anubad_corpora.core.files import STANDARD_STREAM, write_lines
     from anubad_corpora.core.progress import say
@@ -56,8 +57,8 @@ def learn(
             say(f"Removed: {source} -> {target}")
     else:
         added = corrections.add(_pairs(texts, pair_of(opened), columns, encoding))
-        if added and len(opened) == 1 and opened[0].engine != "ctx-nmt":
-            _ = Translator(opened).engine  # align them now, so that translating does not wait
+        if added and len(opened) == 1 and recipe_for(opened[0].engine).is_adaptable:
+            Translator(opened).adapt()  # align them now, so that translating does not wait
         say(f"Learned {added:,} new correction{'s' * (added != 1)}, saved in {corrections.path}")
 
 

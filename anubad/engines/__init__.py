@@ -1,12 +1,17 @@
-"""One module for each engine: the only statement of its stages and their order."""
+"""The registry of engines. Each is a module here whose `RECIPE` says how to train and load it.
 
-from collections.abc import Sequence
+A module is imported only when its engine is asked for, so that a phrase-based model never waits
+for torch, nor a neural one for numba.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from anubad.model.manifest import BuiltStage, Model
+from anubad.model.memory_limit import TEXT_ONLY, MemoryCost
 from anubad_corpora.core.engine import Engine
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.entries import ReadOptions
@@ -17,6 +22,8 @@ if TYPE_CHECKING:
     from anubad_smt.engine import PhraseEngine
 
 ENGINES = ("smt", "ctx-nmt", "hybrid", "moses")
+
+Settings = TypeVar("Settings")  # a frozen dataclass, whose fields are the keys of `--set`
 
 
 @dataclass(frozen=True)
@@ -51,29 +58,41 @@ class HasPhraseTable(Protocol):
     """An engine that is phrase-based, or is built on one that is."""
 
     @property
-    def phrase_engine(self) -> "PhraseEngine": ...
+    def phrase_engine(self) -> "PhraseEngine":
+        """The engine whose table `explain`, `lookup` and `export` read."""
+        ...
 
 
-class Recipe(Protocol):
-    """An imported model's recipe has no `train`."""
+@dataclass(frozen=True)
+class Recipe(Generic[Settings]):
+    """All that the application knows of one kind of engine."""
 
-    PRESETS: dict[str, Any]  # frozen dataclasses; one is named "default"
+    presets: Mapping[str, Settings]  # one is named "default"
+    load: Callable[[Model, int], Engine]  # given the number of threads
+    # Builds the engine's stages after `prepare`. None for an engine that is imported.
+    train: "Callable[[Pipeline, TrainingJob, Settings], None] | None" = None
+    # Called with the number of threads before training touches a file, so that a missing library
+    # is reported at once.
+    start: Callable[[Settings, int], None] | None = None
+    memory: MemoryCost = TEXT_ONLY  # of training
+    search_settings: tuple[str, ...] = ()  # no stage's files depend on these
+    is_adaptable: bool = False  # whether `load` gives an `Adaptable`
+    # Whether a translation depends on the sentence before, judged without loading the model.
+    reads_context: Callable[[Model], bool] | None = None
 
-    def train(self, pipeline: "Pipeline", job: TrainingJob, settings: Any) -> None: ...
 
-    def load(self, model: Model, threads: int) -> Engine: ...
-
-
-def recipe_for(engine: str) -> Recipe:
+def recipe_for(engine: str) -> Recipe[Any]:
+    """The recipe of the engine with this name."""
     if engine not in ENGINES:
         raise AnubadError(f"no engine '{engine}'; choose from {', '.join(ENGINES)}")
-    return cast(Recipe, import_module(f"anubad.engines.{engine.replace('-', '_')}"))
+    recipe: Recipe[Any] = import_module(f"anubad.engines.{engine.replace('-', '_')}").RECIPE
+    return recipe
 
 
-def recipe_to_train(engine: str) -> Recipe:
-    if engine == "moses":
-        raise AnubadError("a Moses model is imported, not trained: see anubad import")
-    return recipe_for(engine)
+def reads_context(model: Model) -> bool:
+    """Whether a document's sentences must reach the model together and in order."""
+    test = recipe_for(model.engine).reads_context
+    return test is not None and test(model)
 
 
 def phrase_engine(engine: Engine) -> "PhraseEngine | None":

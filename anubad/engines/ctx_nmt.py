@@ -5,10 +5,11 @@
 Fine-tuning starts from a trained network in place of the sentence model.
 """
 
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from anubad.engines import TrainingJob
+from anubad.engines import Recipe, TrainingJob
 from anubad.model.manifest import MANIFEST, BuiltStage, Model
 from anubad_corpora.core.errors import AnubadError, require
 from anubad_corpora.core.progress import say
@@ -17,8 +18,6 @@ from anubad_nmt.settings import PRESETS, Settings
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
     from anubad_nmt.engine import NeuralEngine
-
-__all__ = ["PRESETS", "assist", "load", "start_torch", "train"]
 
 _INHERITED = ("context", "architecture", "context_layers", "context_length")
 
@@ -58,12 +57,20 @@ def load(model: Model, threads: int) -> "NeuralEngine":
     return NeuralEngine.load(_network(model).folder, subwords.folder, settings, shortlist)
 
 
-def assist(settings: Settings, threads: int) -> None:
-    """Under `torchrun`, the whole work of every process but the first."""
-    start_torch(threads)
-    from anubad_nmt.training import distributed as team
+def reads_context(model: Model) -> bool:
+    """Whether the network that translates is a context model."""
+    return bool(_network(model).summary["settings"]["context"] != "none")
 
-    team.assist(settings)
+
+def start(settings: Settings, threads: int) -> None:
+    """Start torch. Under `torchrun`, every process but the first does its whole work here and
+    exits, since only the first touches files or has a model to return."""
+    start_torch(threads)
+    if os.environ.get("RANK", "0") != "0":
+        from anubad_nmt.training import distributed
+
+        distributed.assist(settings)
+        raise SystemExit
 
 
 def start_torch(threads: int) -> None:
@@ -92,3 +99,13 @@ def _check_base(job: TrainingJob) -> BuiltStage | None:
         raise AnubadError("only the phrase-based engine can use monolingual text")
     base = job.neural_base()
     return _network(base) if base else None
+
+
+RECIPE = Recipe(
+    PRESETS,
+    load,
+    train,
+    start=start,
+    search_settings=("beam", "length_penalty", "shortlist", "device", "precision"),
+    reads_context=reads_context,
+)

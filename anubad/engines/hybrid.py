@@ -1,4 +1,4 @@
-"""The hybrid recipe: both engines in one folder, the neural one judging the other's n-best lists.
+"""The hybrid recipe: both engines in one folder, the neural one reranking the other's n-best lists.
 
 prepare -> the phrase-based stages -+-> rescore
 prepare -> the neural stages -------+
@@ -13,14 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from anubad.engines import TrainingJob, ctx_nmt, smt
 from anubad.model.manifest import BuiltStage, Model
+from anubad.model.stage import Stage
 from anubad_corpora.core.errors import AnubadError
 from anubad_smt.reranking import RerankingEngine
-from anubad_smt.settings import PRESETS, Settings
+from anubad_smt.settings import Settings
 
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
-
-__all__ = ["PRESETS", "load", "train"]
 
 
 def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
@@ -34,13 +33,13 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     if base:
         for name, stage in base.stages.items():
             if name not in ("prepare", "shortlist", "evaluate"):
-                pipeline.run(name, partial(_copy, stage), needs=[stage])
+                pipeline.build(Stage(name, partial(_copy, stage), None, [stage]))
     else:
         neural = TrainingJob(
             job.pair, job.prepared, job.threads, time.monotonic(), minutes=job.minutes
         )
         # Scoring needs every output, so a shortlist would go unused.
-        ctx_nmt.train(pipeline, neural, replace(ctx_nmt.PRESETS["default"], shortlist=0))
+        ctx_nmt.train(pipeline, neural, replace(ctx_nmt.RECIPE.presets["default"], shortlist=0))
 
     def rescore(_: Path) -> dict[str, Any]:
         untuned = load(pipeline.model("hybrid", job.pair, asdict(settings)), job.threads)
@@ -50,12 +49,24 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
 
 
 def load(model: Model, threads: int) -> RerankingEngine:
-    network = ctx_nmt.load(replace(model, settings=asdict(ctx_nmt.PRESETS["default"])), threads)
+    """The phrase-based engine, with the network as its reranker."""
+    network = ctx_nmt.load(
+        replace(model, settings=asdict(ctx_nmt.RECIPE.presets["default"])), threads
+    )
     return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score_subwords)
 
 
-def _copy(stage: BuiltStage, folder: Path) -> dict[str, Any]:
+def _copy(stage: BuiltStage, _: None, folder: Path) -> dict[str, Any]:
     for name in stage.files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(stage.folder / name, folder / name)
     return stage.summary
+
+
+RECIPE = replace(
+    smt.RECIPE,
+    load=load,
+    train=train,
+    start=lambda _, threads: ctx_nmt.start_torch(threads),
+    reads_context=ctx_nmt.reads_context,
+)

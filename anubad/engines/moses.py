@@ -1,5 +1,6 @@
 """A model that Moses trained. It has one stage of its own, which converts Moses's files."""
 
+from anubad.engines import Recipe
 from anubad.model.manifest import Model
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.vocabulary import Vocabulary
@@ -36,3 +37,8 @@ def _accept_unescaped(words: Vocabulary) -> None:
     """Let `l'` find `l&apos;`, so that the input need not come from Moses's own tokeniser."""
     for word in [word for word in words.words if "&" in word]:
         words.setdefault(unescape(word), words[word])
+
+
+RECIPE = Recipe(
+    PRESETS, load, search_settings=("beam", "distortion_limit", "table_limit"), is_adaptable=True
+)

@@ -9,20 +9,15 @@ from anubad.model.manifest import Model
 from anubad.model.settings import change
 from anubad_corpora.core.errors import AnubadError
 
-# The settings, of either engine, that no stage's files depend on.
-_SEARCH = (
-    *("beam", "distortion_limit", "table_limit"),
-    *("length_penalty", "shortlist", "device", "precision"),
-)
-
 
 def with_search(model: Model, changes: Mapping[str, Any]) -> Model:
     """The same model with other search settings. Its folder is left as it is."""
     if not changes:
         return model
-    allowed = [name for name in _SEARCH if name in model.settings]
+    recipe = recipe_for(model.engine)
+    allowed = recipe.search_settings
     for name in changes:
         if name.replace("-", "_") not in allowed:
             raise AnubadError(f"cannot set '{name}' when translating; only {', '.join(allowed)}")
-    settings = replace(recipe_for(model.engine).PRESETS["default"], **model.settings)
+    settings = replace(recipe.presets["default"], **model.settings)
     return replace(model, settings=asdict(change(settings, changes)))

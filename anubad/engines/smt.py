@@ -14,8 +14,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anubad.engines import TrainingJob
+from anubad.engines import Recipe, TrainingJob
 from anubad.model.manifest import BuiltStage, Model
+from anubad.model.memory_limit import PHRASE_BASED
 from anubad_smt.decode.decoder import Decoder
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.features.standard import CHOICE_SCORES, GUESS_SCORES, FeatureIndex
@@ -33,8 +34,6 @@ from anubad_smt.unknown.source import SourcePreprocessor
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
     from anubad_smt.reranking import Reranker, RerankingEngine
-
-__all__ = ["PRESETS", "load", "train"]
 
 FORMS, BITEXT, ALIGNER, LINKS = "forms.bin", "bitext.bin", "aligner.bin", "links.bin"
 TABLE, ORDER, CHOICE = "phrases.bin", "order.bin", "choice.bin"
@@ -122,3 +121,13 @@ def assemble(stages: Mapping[str, BuiltStage], settings: Settings, threads: int)
         DynamicTable(stages["align"].folder / ALIGNER),
         threads,
     )
+
+
+RECIPE = Recipe(
+    PRESETS,
+    load,
+    train,
+    memory=PHRASE_BASED,
+    search_settings=("beam", "distortion_limit", "table_limit"),
+    is_adaptable=True,
+)

@@ -14,6 +14,7 @@ ALWAYS_READ_BYTES = 4 << 20  # about a millisecond's work
 
 
 def digest_file(path: Path) -> str:
+    """XXH3-128 of the file's bytes."""
     digest = xxhash.xxh3_128()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -42,6 +43,7 @@ def current_digest(path: Path) -> str:
 
 
 def digest_note(path: Path) -> Path:
+    """The hidden file in which `current_digest` notes a large file's digest."""
     return path.with_name(f".{path.name}.digest")
 
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Self
 from anubad.model.digests import current_digest, seal, unseal
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import replacing
+from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair, parse_pair
 
 FORMAT = 2
@@ -29,11 +30,14 @@ class NewerFormatError(AnubadError):
 
 
 class FileRecord(NamedTuple):
+    """What shows that a file is still as it was written."""
+
     size: int
     digest: str
 
     @classmethod
     def of(cls, path: Path) -> Self:
+        """The record of the file as it is now."""
         return cls(path.stat().st_size, current_digest(path))
 
 
@@ -45,6 +49,8 @@ def list_files(folder: Path) -> dict[str, Path]:
 
 @dataclass(frozen=True)
 class BuiltStage:
+    """A finished stage: its folder, the files that we wrote there, and what it reported."""
+
     folder: Path
     files: dict[str, FileRecord]
     seconds: float
@@ -64,10 +70,12 @@ class BuiltStage:
         return None
 
     def to_json(self) -> dict[str, Any]:
+        """The stage's entry in the manifest. It holds no path, so the model can be moved."""
         return asdict(self) | {"folder": self.folder.name}
 
     @classmethod
     def from_json(cls, model: Path, saved: dict[str, Any]) -> Self:
+        """The inverse of `to_json`, for the model in the folder `model`."""
         files = {name: FileRecord(*record) for name, record in saved["files"].items()}
         folder = model / Path(saved["folder"]).name
         return cls(folder, files, saved["seconds"], saved["summary"])
@@ -75,13 +83,21 @@ class BuiltStage:
 
 @dataclass(frozen=True)
 class Model:
+    """A trained model as its manifest describes it. `Translator` loads one."""
+
     folder: Path
     engine: str
     pair: Pair
     settings: dict[str, Any]
     stages: dict[str, BuiltStage]
 
+    @property
+    def corpus(self) -> Prepared:
+        """The text that the model was trained and scored on, and how each side is tokenised."""
+        return Prepared(self.stages["prepare"].folder, self.stages["prepare"].files)
+
     def save(self) -> None:
+        """Replace the folder's manifest with this model's, in one step."""
         manifest = {
             "format": FORMAT,
             "engine": self.engine,
@@ -96,7 +112,8 @@ class Model:
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """A manifest with a sound digest may still name settings or stages that we lack."""
+        """Report a failure to load as one clear error: a manifest with a sound digest may still
+        name settings or stages that we lack."""
         try:
             yield
         except MALFORMED as error:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -20,29 +21,38 @@ GB = 1e9
 SETTING = "ANUBAD_MEMORY_GB"
 
 _BASE = 0.16 * GB
-# Gigabytes for the first million words of input, both languages counted, and the power.
-_COSTS = {
-    "smt": (0.45, 0.75),
-    "hybrid": (0.45, 0.75),
-    "align": (0.285, 0.75),
-    "lm": (0.22, 0.75),
-    "phrases": (0.285, 1.0),
-    "import": (0.009, 1.0),
-    "ctx-nmt": (0.004, 1.0),  # for preparing the text alone; the network's share is not estimated
-}
 _MOST_BACK_TRANSLATED = 4e6  # words, both languages counted
 _SAMPLE_BYTES = 1 << 23
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def check_memory(work: str, files: Iterable[Path], mono: Iterable[Path] = ()) -> None:
-    """`work` is an engine to train or a command. `mono` is text in the target language."""
+class MemoryCost(NamedTuple):
+    """A job's peak memory: `gigabytes * (millions of words) ** power`, both languages counted."""
+
+    gigabytes: float
+    power: float
+
+    def estimate(self, words: float) -> float:
+        """In bytes, with the interpreter's own."""
+        return _BASE + self.gigabytes * GB * math.pow(words / 1e6, self.power)
+
+
+PHRASE_BASED = MemoryCost(0.45, 0.75)
+TEXT_ONLY = MemoryCost(0.004, 1.0)  # preparing the text; a network's share is not estimated
+ALIGNMENT = MemoryCost(0.285, 0.75)
+LANGUAGE_MODEL = MemoryCost(0.22, 0.75)
+PHRASE_TABLE = MemoryCost(0.285, 1.0)
+MOSES_IMPORT = MemoryCost(0.009, 1.0)
+
+
+def check_memory(cost: MemoryCost, files: Iterable[Path], mono: Iterable[Path] = ()) -> None:
+    """Refuse a job on `files` that would not fit. `mono` is more text in the target language."""
     words, mono_words = (sum(map(estimate_words, paths)) for paths in (files, mono))
-    needed = estimate_memory(work, words)
+    needed = cost.estimate(words)
     if mono_words:  # the stages run one after another, so the dearest sets the peak
         made_up = min(2 * mono_words, words, _MOST_BACK_TRANSLATED)
         needed = max(
-            estimate_memory(work, words + made_up), estimate_memory("lm", words / 2 + mono_words)
+            cost.estimate(words + made_up), LANGUAGE_MODEL.estimate(words / 2 + mono_words)
         )
     if needed > (limit := memory_limit()):
         raise AnubadError(
@@ -50,11 +60,6 @@ def check_memory(work: str, files: Iterable[Path], mono: Iterable[Path] = ()) ->
             f"and there is {limit / GB:,.1f} GB; use less text or a larger machine, "
             f"or set {SETTING}={math.ceil(needed / GB)} to try anyway"
         )
-
-
-def estimate_memory(work: str, words: float) -> float:
-    cost, power = _COSTS[work]
-    return _BASE + cost * GB * math.pow(words / 1e6, power)
 
 
 def estimate_words(path: Path) -> int:

@@ -35,7 +35,7 @@ def check_outputs(
 
 
 def check_outside_models(output: Path, models: Sequence[Path] = ()) -> None:
-    """Any model's file is known by its place, and those of `models` under other names too."""
+    """Refuse a model's file: any by its place, and those of `models` under other names too."""
     places = [output.parent.resolve() / output.name, output.resolve()]  # a link, and its target
     is_in_model = output != STANDARD_STREAM and any(map(_is_in_model, places))
     written = file_identity(output, sys.stdout)
@@ -62,7 +62,7 @@ def _check_not_input(inputs: Sequence[Path], output: Path) -> None:
 
 
 def _is_in_model(path: Path) -> bool:
-    """Also if the file is yet to be made: a new corrections.tsv would be taught to the model."""
+    """Also if the file is yet to be made: a new corrections.tsv would be learned by the model."""
     if any(fnmatch(path.name.lower(), name) for name in _BESIDE_STAGES) and _stages(path.parent):
         return True
     return any(map(_is_stage, path.parents))

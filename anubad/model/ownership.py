@@ -35,6 +35,7 @@ def read_stage(folder: Path, sealed: bool = True) -> BuiltStage | None:
 
 
 def unfinished_mark(folder: Path) -> Path:
+    """The hidden file that stands beside a stage's folder while we build it."""
     return folder.with_name(f".{folder.name}.unfinished")
 
 

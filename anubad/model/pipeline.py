@@ -13,6 +13,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from typing import Any
 import xxhash
 from filelock import FileLock, Timeout
 
-from anubad.model.digests import digest_file, seal
+from anubad.model.digests import seal
 from anubad.model.manifest import (
     STAGE_RECORD,
     BuiltStage,
@@ -36,10 +37,11 @@ from anubad.model.ownership import (
     stage_folders,
     unfinished_mark,
 )
+from anubad.model.stage import Settings, Stage
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
-from anubad_corpora.core.source_code import digest_code, pin_sources
+from anubad_corpora.core.source_code import pin_sources
 from anubad_corpora.text.languages import Pair
 
 _LOCK = ".training.lock"
@@ -48,6 +50,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Pipeline:
+    """The stages of one training run in a model folder, in the order in which they were built."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.stages: dict[str, BuiltStage] = {}
@@ -55,6 +59,22 @@ class Pipeline:
         self.earlier = _earlier_model(folder)
         stages = self.earlier.stages.values() if self.earlier else ()
         self._committed = {stage.folder: stage for stage in stages}
+
+    def build(self, stage: Stage[Settings]) -> BuiltStage:
+        """Build the stage, unless a finished folder has its fingerprint."""
+        inputs = stage.inputs()
+        for seed in count():
+            folder = self.folder / f"{stage.name}.{xxhash.xxh3_64_hexdigest(inputs, seed)}"
+            if built := self._finished(folder):
+                self.reused.add(stage.name)
+                break
+            if self._clear(folder):
+                built = _build(folder, stage)
+                say(f"{stage.name}: done in {built.seconds:.1f} s")
+                break
+        assert built
+        self.stages[stage.name] = built
+        return built
 
     def run(
         self,
@@ -65,26 +85,9 @@ class Pipeline:
         files: Sequence[Path] = (),
         code: Sequence[object] = (),
     ) -> BuiltStage:
-        """Have `build` fill the stage's folder and return a summary, unless that is done.
-
-        `needs` are the earlier stages and `files` the user's files that it reads. The code that
-        `build` names is found from it; `code` is what it reaches only by a name made at run time.
-        """
-        contents = [[record.digest for record in stage.files.values()] for stage in needs]
-        given = [digest_file(path) for path in files]
-        inputs = json.dumps([digest_code(build, *code), settings, contents, given], sort_keys=True)
-        for seed in count():
-            folder = self.folder / f"{name}.{xxhash.xxh3_64_hexdigest(inputs.encode(), seed)}"
-            if stage := self._finished(folder):
-                self.reused.add(name)
-                break
-            if self._clear(folder):
-                stage = _build(folder, build)
-                say(f"{name}: done in {stage.seconds:.1f} s")
-                break
-        assert stage
-        self.stages[name] = stage
-        return stage
+        """`build`, for a function that is not handed its settings."""
+        body = partial(_without_settings, build)
+        return self.build(Stage(name, body, settings, needs, files, code))
 
     def model(self, engine: str, pair: Pair, settings: dict[str, Any]) -> Model:
         """The model that the stages so far make up. It is not yet the folder's model."""
@@ -160,21 +163,25 @@ def _earlier_model(folder: Path) -> Model | None:
         return None
 
 
-def _build(folder: Path, build: Callable[[Path], dict[str, Any]]) -> BuiltStage:
+def _without_settings(build: Callable[[Path], Any], _: object, folder: Path) -> Any:
+    return build(folder)
+
+
+def _build(folder: Path, stage: Stage[Settings]) -> BuiltStage:
     unfinished_mark(folder).touch()
     folder.mkdir(exist_ok=True)
     start = time.perf_counter()
     try:
-        summary = build(folder)
+        summary = stage.build(stage.settings, folder)
     except BaseException:
         with suppress(OSError):
             _discard(folder)
         raise
     files = {name: FileRecord.of(path) for name, path in list_files(folder).items()}
-    stage = BuiltStage(folder, files, round(time.perf_counter() - start, 2), summary)
-    write_lines(folder / STAGE_RECORD, [json.dumps(seal(stage.to_json()))])
+    built = BuiltStage(folder, files, round(time.perf_counter() - start, 2), summary)
+    write_lines(folder / STAGE_RECORD, [json.dumps(seal(built.to_json()))])
     unfinished_mark(folder).unlink()
-    return stage
+    return built
 
 
 def _discard(folder: Path) -> None:

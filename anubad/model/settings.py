@@ -18,12 +18,14 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def choose(presets: Mapping[str, Settings], preset: str, changes: Mapping[str, Any]) -> Settings:
+    """The named preset, with these changes."""
     if preset not in presets:
         raise AnubadError(f"no preset '{preset}'; choose from {', '.join(presets)}")
     return change(presets[preset], changes)
 
 
 def change(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """A copy of the settings with these changes. Each value is parsed as its field's type."""
     current = asdict(settings)
     parsed = {}
     for spelling, value in changes.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from anubad.engines.moses import SHORTLIST, STAGE, TABLE
 from anubad.model.manifest import Model
-from anubad.model.memory_limit import check_memory
+from anubad.model.memory_limit import MOSES_IMPORT, check_memory
 from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_kind
 from anubad.model.settings import change
@@ -49,7 +49,7 @@ def import_moses(
         distortion_limit=config.distortion_limit, table_limit=config.table_limit
     )
     search = change(search, settings or {})
-    check_memory("import", [path for path in config.files.values() if not is_ours(path)])
+    check_memory(MOSES_IMPORT, [path for path in config.files.values() if not is_ours(path)])
     convert = partial(_convert, config, search, count_threads(threads))
     described: dict[str, Any] = {"features": config.features, "weights": config.weights}
     described["table_limit"] = search.table_limit

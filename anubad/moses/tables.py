@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anubad.model.memory_limit import check_memory
+from anubad.model.memory_limit import PHRASE_TABLE, check_memory
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM
@@ -29,7 +29,7 @@ def make_tables(
     if binary and (reordering or output == STANDARD_STREAM):
         raise AnubadError("--binary writes both tables to one file: give -o and no --reordering")
     check_outputs([output, reordering], inputs)
-    check_memory("phrases", inputs[:2])
+    check_memory(PHRASE_TABLE, inputs[:2])
     bitext = read_two_files(inputs[0], inputs[1], threads)
     links = read_links(inputs[2], bitext)
     if not len(links.values):

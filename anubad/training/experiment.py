@@ -19,7 +19,7 @@ from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
 from anubad.training.experiment_report import Run, check_report_files, write_report
-from anubad.training.run import prepare_stage
+from anubad.training.stages import prepare_stage
 from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_lines, write_lines
@@ -68,7 +68,7 @@ def run_experiment(
     `minutes` is each system's training time. Finished stages in `output` are not run again.
     """
     languages, threads = parse_pair(pair), count_threads(threads)
-    chosen: Settings = choose(ctx_nmt.PRESETS, preset, settings or {})
+    chosen: Settings = choose(ctx_nmt.RECIPE.presets, preset, settings or {})
     if unknown := sorted(set(systems) - set(SYSTEMS)):
         raise AnubadError(f"no system '{unknown[0]}'; choose from {', '.join(SYSTEMS)}")
     if seeds < 1:
@@ -83,7 +83,7 @@ def run_experiment(
         check_same_kind(pipeline, EXPERIMENT, languages, force=True)  # it replaces no model
         if not (corpus or force):
             check_same_corpus(pipeline, path, sets, languages)
-        prepared = prepare_stage(pipeline, sets, languages, tokenized)
+        prepared = pipeline.build(prepare_stage(sets, languages, tokenized))
         experiment = _Experiment(
             pipeline,
             TrainingJob(languages, prepared, threads, time.monotonic(), minutes=minutes),

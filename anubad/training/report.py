@@ -1,6 +1,5 @@
 """The report that training leaves in the model folder."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from anubad.model.manifest import Model
 from anubad.model.ownership import is_free
 from anubad_corpora.core.files import line_batches, read_lines, replacing
 from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.text.composing import composed
 
 REPORT = "report.html"
 _OPENING = rb"<!doctype html>\s*<html .*<title>Training report: [\w@-]+, [a-z-]+</title><style>"
@@ -27,7 +27,7 @@ def write_report(model: Model) -> Path | None:
     """Return the report's path, or None if a file of the user's has its name."""
     if not is_free(model.folder / REPORT, _OPENING):
         return None
-    prepared = Prepared(model.stages["prepare"].folder, model.stages["prepare"].files)
+    prepared = model.corpus
     blocks = [*describe(model), *_unknown_words(model, prepared)]
     if evaluated := model.stages.get("evaluate"):
         for name in evaluated.summary:
@@ -39,6 +39,7 @@ def write_report(model: Model) -> Path | None:
 
 
 def remove_report(folder: Path) -> None:
+    """Delete the folder's report, if we wrote it."""
     if is_free(folder / REPORT, _OPENING):
         (folder / REPORT).unlink(missing_ok=True)
 
@@ -77,7 +78,7 @@ def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iter
     chrf = CHRF(word_order=2)
 
     def score(line: tuple[str, str, str]) -> float:
-        hypothesis, reference = (unicodedata.normalize("NFC", text) for text in line[1:])
+        hypothesis, reference = map(composed, line[1:])
         return float(chrf.sentence_score(hypothesis, [reference]).score)
 
     scored = sorted(((score(line), line) for line in lines), reverse=True)

@@ -1,32 +1,25 @@
-"""Training, for either engine: prepare the corpus, follow the recipe, score the result."""
+"""Training, for any engine: prepare the corpus, follow the recipe, score the result."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import TrainingJob, ctx_nmt, recipe_to_train
-from anubad.evaluation.metrics import score_quickly
-from anubad.model.manifest import BuiltStage, Model
+from anubad.engines import TrainingJob, recipe_for
+from anubad.model.manifest import Model
 from anubad.model.memory_limit import check_memory
-from anubad.model.pipeline import Pipeline, open_pipeline
+from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
 from anubad.training.report import REPORT, write_report
-from anubad.translator import Translator
-from anubad_corpora import formats
+from anubad.training.stages import evaluate_stage, prepare_stage
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import write_lines
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.threads import count_threads
 from anubad_corpora.formats.entries import ReadOptions
-from anubad_corpora.prepare.prepared import Prepared
-from anubad_corpora.prepare.stage import prepare
-from anubad_corpora.sets.corpus import Location, Sets, default_corpus, find_sets, list_paths
-from anubad_corpora.text.languages import Pair, parse_pair
+from anubad_corpora.sets.corpus import Location, default_corpus, find_sets, list_paths
+from anubad_corpora.text.languages import parse_pair
 
 
 def train(
@@ -54,51 +47,44 @@ def train(
     The arguments are those of `anubad train`. Stages that are up to date are not run again.
     """
     started = time.monotonic()
-    languages, recipe, threads = parse_pair(pair), recipe_to_train(engine), count_threads(threads)
-    chosen = choose(recipe.PRESETS, preset, settings or {})
-    if engine in ("ctx-nmt", "hybrid"):
-        ctx_nmt.start_torch(threads)  # a missing extra is reported before any work is done
-    if engine == "ctx-nmt" and os.environ.get("RANK", "0") != "0":
-        # Under torchrun, only the first process touches files or has a model to return.
-        ctx_nmt.assist(chosen, threads)
-        raise SystemExit
+    languages, recipe, threads = parse_pair(pair), recipe_for(engine), count_threads(threads)
+    if recipe.train is None:
+        raise AnubadError(
+            f"a {engine.capitalize()} model is imported, not trained: see anubad import"
+        )
+    chosen = choose(recipe.presets, preset, settings or {})
+    if recipe.start:
+        recipe.start(chosen, threads)
     mono_files, word_list = list_paths(mono), list_paths(lexicon)
-    if len(word_list) > 2:
-        raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")
-    lm_file, rescorer = (Path(path) if path else None for path in (lm, rescore))
-    for path in [*mono_files, *word_list, lm_file, rescorer]:
-        if path and not path.is_file():
-            raise AnubadError(f"cannot read {path}: no such file")
+    lm_file, reranker = (Path(path) if path else None for path in (lm, rescore))
+    _check_resources(word_list, [*mono_files, lm_file, reranker])
     base = Model.open(start_from) if start_from else None
     named = list_paths(corpus)
     paths = named or [default_corpus(languages)]
     sets = find_sets(paths, languages, encoding, columns)
-    check_memory(engine, [path for part in sets["train"] for path in part.sides], mono_files)
+    check_memory(recipe.memory, [path for part in sets["train"] for path in part.sides], mono_files)
 
     with open_pipeline(Path(model or Path("models", str(languages), engine))) as pipeline:
         check_same_kind(pipeline, engine, languages, force)
         if not (named or force):
             check_same_corpus(pipeline, paths[0], sets, languages)
-        prepared = prepare_stage(pipeline, sets, languages, tokenized)
+        prepared = pipeline.build(prepare_stage(sets, languages, tokenized))
         job = TrainingJob(
-            languages,
-            prepared,
-            threads,
-            started,
-            mono_files,
-            minutes,
-            base,
-            word_list,
-            lm_file,
-            rescorer,
-            ReadOptions(encoding, columns),
+            pair=languages,
+            prepared=prepared,
+            threads=threads,
+            started=started,
+            mono=mono_files,
+            minutes=minutes,
+            start_from=base,
+            lexicon=word_list,
+            lm=lm_file,
+            rescore=reranker,
+            reading=ReadOptions(encoding, columns),
         )
         recipe.train(pipeline, job, chosen)
-        unscored = pipeline.model(engine, languages, asdict(chosen))
-        score = partial(_score_tests, unscored, threads)
-        scoring = unscored.settings | {"sets": Prepared(prepared.folder, prepared.files).held_out()}
-        pipeline.run("evaluate", score, scoring, list(unscored.stages.values()), code=[recipe.load])
-        trained = pipeline.model(engine, languages, unscored.settings)
+        pipeline.build(evaluate_stage(pipeline.model(engine, languages, asdict(chosen)), threads))
+        trained = pipeline.model(engine, languages, asdict(chosen))
         pipeline.commit(trained)
         note_corpus(pipeline, paths)
         report = write_report(trained)
@@ -107,25 +93,12 @@ def train(
     return trained
 
 
-def prepare_stage(pipeline: Pipeline, sets: Sets, pair: Pair, tokenized: bool) -> BuiltStage:
-    parts = {name: [part.describe() for part in found] for name, found in sets.items()}
-    settings = {"pair": pair, "tokenized": tokenized, "sets": parts}
-    files = [path for found in sets.values() for part in found for path in part.files]
-    build = partial(prepare, sets, pair, tokenized)
-    return pipeline.run("prepare", build, settings, files=files, code=[formats])
-
-
-def _score_tests(model: Model, threads: int, folder: Path) -> dict[str, Any]:
-    prepared = Prepared(model.stages["prepare"].folder, model.stages["prepare"].files)
-    translator = Translator(model, threads, corrections=False)
-    scores = {}
-    for name in prepared.held_out():
-        if name != "dev":
-            test = prepared.raw(name)
-            output = translator.translate(test.source, test.documents)
-            write_lines(folder / f"{name}.output", output)
-            scores[name] = score_quickly(test.target, output, translator.target.tokenized)
-    return scores
+def _check_resources(lexicon: list[Path], others: list[Path | None]) -> None:
+    if len(lexicon) > 2:
+        raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")
+    for path in filter(None, [*lexicon, *others]):
+        if not path.is_file():
+            raise AnubadError(f"cannot read {path}: no such file")
 
 
 def _summary(model: Model, reused: set[str], seconds: float) -> str:

@@ -20,7 +20,6 @@ from anubad.translation.glossary import Glossary
 from anubad.translation.source import Preprocessor, SourceLine
 from anubad.translation.traces import trace_line
 from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
-from anubad_corpora.prepare.prepared import Prepared
 
 Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
@@ -53,7 +52,7 @@ class LineTranslator:
     ) -> None:
         self.model = model
         with model.loading():
-            self.source, self.target = Prepared(model.stages["prepare"].folder).processors()
+            self.source, self.target = model.corpus.processors()
             self._trained = recipe_for(model.engine).load(model, threads)
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from anubad import AnubadError, Translator
+from anubad.engines import Recipe
 from anubad.translation.digits import convert_digits, native_digits
 from anubad.translation.placeholders import find_protected
 from anubad_corpora.core.engine import Hypothesis
@@ -143,7 +144,7 @@ def test_random_lines_keep_everything(either_model):
 
 
 def test_the_check_does_not_trust_the_engine(trained_starter, monkeypatch):
-    monkeypatch.setattr("anubad.engines.smt.load", lambda *_: Vandal(seed=0))
+    monkeypatch.setattr("anubad.engines.smt.RECIPE", Recipe({}, lambda *_: Vandal(seed=0)))
     translator = Translator(trained_starter, 1)
     lines = random_lines(400)
     for pair in zip(lines, translator.translate(lines), strict=True):

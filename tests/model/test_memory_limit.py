@@ -4,7 +4,7 @@ import random
 import psutil
 import pytest
 
-from anubad.model import memory_limit as capacity
+from anubad.model import memory_limit
 from anubad_corpora.core.errors import AnubadError
 
 
@@ -15,24 +15,24 @@ def test_words_are_estimated_from_the_start_of_a_file(tmp_path):
     (tmp_path / "packed.gz").write_bytes(gzip.compress(text * 60, 1))
     (tmp_path / "short.gz").write_bytes(gzip.compress(b"a b\nc\n"))
     (tmp_path / "empty").touch()
-    assert capacity.estimate_words(tmp_path / "plain") == pytest.approx(3e6, rel=0.01)
-    assert capacity.estimate_words(tmp_path / "packed.gz") == pytest.approx(3e6, rel=0.15)
-    assert capacity.estimate_words(tmp_path / "short.gz") == 3
-    assert capacity.estimate_words(tmp_path / "empty") == 0
+    assert memory_limit.estimate_words(tmp_path / "plain") == pytest.approx(3e6, rel=0.01)
+    assert memory_limit.estimate_words(tmp_path / "packed.gz") == pytest.approx(3e6, rel=0.15)
+    assert memory_limit.estimate_words(tmp_path / "short.gz") == 3
+    assert memory_limit.estimate_words(tmp_path / "empty") == 0
 
 
 def test_work_is_refused_only_past_the_limit(tmp_path, monkeypatch):
     (text := tmp_path / "text").write_bytes(b"a " * 1_000_000)
-    needed = capacity.estimate_memory("smt", 1_000_000) / capacity.GB
-    monkeypatch.setenv(capacity.SETTING, str(needed * 1.01))
-    capacity.check_memory("smt", [text])
+    needed = memory_limit.PHRASE_BASED.estimate(1_000_000) / memory_limit.GB
+    monkeypatch.setenv(memory_limit.SETTING, str(needed * 1.01))
+    memory_limit.check_memory(memory_limit.PHRASE_BASED, [text])
     with pytest.raises(AnubadError, match=r"needs about [\d.]+ GB of memory for 2,000,000 words"):
-        capacity.check_memory("smt", [text, text])
+        memory_limit.check_memory(memory_limit.PHRASE_BASED, [text, text])
     with pytest.raises(AnubadError, match="11,000,000 words"):
-        capacity.check_memory("smt", [text], mono=[text] * 10)
-    monkeypatch.setenv(capacity.SETTING, "lots")
+        memory_limit.check_memory(memory_limit.PHRASE_BASED, [text], mono=[text] * 10)
+    monkeypatch.setenv(memory_limit.SETTING, "lots")
     with pytest.raises(AnubadError, match="number of gigabytes"):
-        capacity.check_memory("smt", [text])
+        memory_limit.check_memory(memory_limit.PHRASE_BASED, [text])
 
 
 @pytest.mark.parametrize(
@@ -40,12 +40,12 @@ def test_work_is_refused_only_past_the_limit(tmp_path, monkeypatch):
     [("0::/jobs/7", "jobs/memory.max"), ("4:memory:/docker/f3", "memory/memory.limit_in_bytes")],
 )
 def test_a_containers_limit_counts(tmp_path, monkeypatch, membership, file):
-    monkeypatch.delenv(capacity.SETTING, raising=False)
-    monkeypatch.setattr(capacity, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(capacity, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.delenv(memory_limit.SETTING, raising=False)
+    monkeypatch.setattr(memory_limit, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory_limit, "_MEMBERSHIP", tmp_path / "membership")
     (tmp_path / "membership").write_text(f"1:cpu:/\n{membership}\n")
     (tmp_path / file).parent.mkdir()
     (tmp_path / file).write_text("max\n")
-    assert 5e8 < capacity.memory_limit() <= psutil.virtual_memory().total
+    assert 5e8 < memory_limit.memory_limit() <= psutil.virtual_memory().total
     (tmp_path / file).write_text("500000000\n")
-    assert capacity.memory_limit() == 5e8
+    assert memory_limit.memory_limit() == 5e8
