@@ -16,6 +16,8 @@ _COUNTED, _UNCOUNTED = re.compile(f"[^{_SILENT}]"), re.compile(f"[{_SILENT}]")
 
 
 class Edit(NamedTuple):
+    """The replacement of a span by other text."""
+
     start: int
     stop: int
     text: str
@@ -37,9 +39,11 @@ class Rewrite:
         self.has_edits = bool(parts)
 
     def forward(self, span: Span) -> Span:
+        """Where a span of the original stands in `text`."""
         return _carry(span, self._old, self._new)
 
     def backward(self, span: Span) -> Span:
+        """Where a span of `text` stood in the original."""
         return _carry(span, self._new, self._old)
 
 
@@ -62,8 +66,8 @@ def locate(tokens: Sequence[str], text: str, language: str | None = None) -> lis
     spans, done = [], 0
     for token in tokens:
         size = _size(token)
-        if own := places[done : done + size]:
-            spans.append((own[0][0], own[-1][1]))
+        if covered := places[done : done + size]:
+            spans.append((covered[0][0], covered[-1][1]))
         else:
             end = places[done - 1][1] if 0 < done <= len(places) else len(text) * (done > 0)
             spans.append((end, end))

@@ -142,6 +142,7 @@ class Translator:
 
 
 def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:
+    """Open one model, or a chain of them whose languages must join up."""
     sources = [model] if isinstance(model, Model | str | os.PathLike) else model
     models = [source if isinstance(source, Model) else Model.open(source) for source in sources]
     if not models:
@@ -151,6 +152,7 @@ def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:
 
 
 def pair_of(models: Sequence[Model]) -> Pair:
+    """A chain's first and last languages."""
     return Pair(models[0].pair.source, models[-1].pair.target)
 
 

@@ -28,6 +28,7 @@ class _Contents(NamedTuple):
 
 
 def digest_of(correction: tuple[str, str]) -> str:
+    """The key of a correction in the cache."""
     return xxhash.xxh3_64_hexdigest("\t".join(correction).encode())
 
 
@@ -48,9 +49,11 @@ class AlignmentCache:
         self._known: dict[Path, _Contents] = {}
 
     def read(self, stages: str) -> Entries:
+        """The entries that were cached for this training."""
         return self._contents(self._path(stages)).entries
 
     def add(self, stages: str, entries: Entries) -> None:
+        """Cache more entries, and delete the caches of other trainings."""
         path = self._path(stages)
         for other in set(self._files()) - {path}:
             other.unlink()
@@ -67,6 +70,7 @@ class AlignmentCache:
         return all(one.is_whole and all(d in digests for d in one.entries) for one in contents)
 
     def keep_only(self, digests: Collection[str]) -> None:
+        """Erase every other entry, from every cache."""
         self._known.clear()
         for path in self._files():
             _, entries, is_whole = self._contents(path)

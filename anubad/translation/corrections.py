@@ -22,16 +22,20 @@ from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.normalise import normalise
 
 FILE_NAME = "corrections.tsv"  # a single model's; only its corrections are aligned and cached
-_PATIENCE = 60  # seconds to wait for another writer
-_READERS_PATIENCE = 0.2
+_WRITERS_TIMEOUT = 60  # seconds to wait for another writer
+_READERS_TIMEOUT = 0.2
 
 
 class Correction(NamedTuple):
+    """A sentence, and the translation that the user wants for it."""
+
     source: str
     target: str
 
 
-class _Reading(NamedTuple):
+class _Snapshot(NamedTuple):
+    """The file as it was at one moment."""
+
     stamp: object
     data: bytes
     rows: list[Correction | None]  # None is an empty line
@@ -39,11 +43,13 @@ class _Reading(NamedTuple):
 
 
 class Corrections:
+    """One file of corrections, reread whenever it changes."""
+
     def __init__(self, path: Path, language: str, target_language: str = "und") -> None:
         self.path, self.language = path, language
         self.cache = AlignmentCache(path.parent)
         self._pair = Pair(language, target_language)
-        self._seen = _Reading(object(), b"", [], {})
+        self._seen = _Snapshot(object(), b"", [], {})
         self._keeps_last_good, self._reported = False, ""
 
     def key(self, source: str) -> str:
@@ -63,37 +69,37 @@ class Corrections:
         self._seen = earlier._seen._replace(stamp=object())
         self._keeps_last_good = True
 
-    def cache_alignments(self, stages: str, lessons: Entries) -> None:
-        """Cache those lessons whose corrections were not undone while they were being aligned."""
-        with suppress(AnubadError), self._locked(_READERS_PATIENCE):  # the disk may be read-only
+    def cache_alignments(self, stages: str, aligned: Entries) -> None:
+        """Cache the aligned corrections, but for any that was undone in the meantime."""
+        with suppress(AnubadError), self._locked(_READERS_TIMEOUT):  # the disk may be read-only
             digests = _digests(self._load(self._seen))
-            self.cache.add(stages, {d: one for d, one in lessons.items() if d in digests})
+            self.cache.add(stages, {d: one for d, one in aligned.items() if d in digests})
 
     def finder(self, known: Mapping[str, Correction]) -> Callable[[str], str | None]:
         """A function from a source to its translation in `known`, if it has one."""
         return lambda source: (found := known.get(self.key(source))) and found.target
 
     def add(self, pairs: Iterable[tuple[str, str]]) -> int:
-        """Record the pairs, or none of them if one is bad. Return how many were news."""
+        """Record the pairs, or none of them if one is bad. Return how many were new."""
         corrections = [line for pair in pairs for line in _as_lines(*pair)]
         latest = {self.key(correction.source): correction for correction in corrections}
         if "" in latest:
             raise AnubadError(f"the source of '{latest[''].target}' has no visible text")
         with self._locked():
             _, _, rows, known = self._load()
-            news = [c for key, c in latest.items() if known.get(key, ("", ""))[1] != c.target]
-            if news:
-                self._write([*rows, *news])
-        return len(news)
+            added = [c for key, c in latest.items() if known.get(key, ("", ""))[1] != c.target]
+            if added:
+                self._write([*rows, *added])
+        return len(added)
 
     def undo(self, source: str | None = None) -> list[Correction]:
         """Remove the latest correction, or the latest for each line of `source`."""
         removed = []
         with self._locked():
-            reading = self._load()
-            rows = reading.rows.copy()
-            self._erase_removed(reading)
-            for key in [None] if source is None else self._keys(source, reading.in_force):
+            snapshot = self._load()
+            rows = snapshot.rows.copy()
+            self._erase_removed(snapshot)
+            for key in [None] if source is None else self._keys(source, snapshot.in_force):
                 for at, correction in reversed(list(enumerate(rows))):
                     if correction and key in (None, self.key(correction.source)):
                         removed.append(correction)
@@ -109,10 +115,10 @@ class Corrections:
         whole = self.key(source)
         return [whole] if whole in known else list(map(self.key, source.split("\n")))
 
-    def _current(self) -> _Reading:
+    def _current(self) -> _Snapshot:
         seen = self._seen
         try:
-            reading = self._load(seen)
+            snapshot = self._load(seen)
         except AnubadError as error:
             if not self._keeps_last_good:
                 raise
@@ -120,14 +126,16 @@ class Corrections:
                 self._reported = str(error)
                 say(f"Still using the earlier corrections: {error}")
             return seen
-        if reading is not seen:
-            self._seen, self._reported = reading, ""
-            if self._copies() or (self._is_cached and not self.cache.holds_only(_digests(reading))):
-                with suppress(AnubadError), self._locked(_READERS_PATIENCE):
-                    self._erase_removed(self._load(reading))
-        return reading
+        if snapshot is not seen:
+            self._seen, self._reported = snapshot, ""
+            if self._copies() or (
+                self._is_cached and not self.cache.holds_only(_digests(snapshot))
+            ):
+                with suppress(AnubadError), self._locked(_READERS_TIMEOUT):
+                    self._erase_removed(self._load(snapshot))
+        return snapshot
 
-    def _load(self, earlier: _Reading | None = None) -> _Reading:
+    def _load(self, earlier: _Snapshot | None = None) -> _Snapshot:
         """What is on file, which is `earlier` if the file has not changed since."""
         stamp = stamp_of(self.path)
         if earlier and earlier.stamp == stamp:
@@ -143,21 +151,21 @@ class Corrections:
                 rows.append(Correction(*sides) if sides else None)
         return self._index(stamp, data, rows)
 
-    def _index(self, stamp: object, data: bytes, rows: list[Correction | None]) -> _Reading:
+    def _index(self, stamp: object, data: bytes, rows: list[Correction | None]) -> _Snapshot:
         latest: dict[str, Correction] = {}
         for correction in filter(None, rows):
             key = self.key(correction.source)
             latest.pop(key, None)  # the order is that of age
             latest[key] = correction
-        return _Reading(stamp, data, rows, latest)
+        return _Snapshot(stamp, data, rows, latest)
 
     @property
     def _is_cached(self) -> bool:
         return self.path.name == FILE_NAME
 
-    def _erase_removed(self, reading: _Reading) -> None:
+    def _erase_removed(self, snapshot: _Snapshot) -> None:
         if self._is_cached:
-            self.cache.keep_only(_digests(reading))
+            self.cache.keep_only(_digests(snapshot))
 
     def _copies(self) -> set[Path]:
         """The temporary files of this folder's writers. Under the lock, those writers are dead."""
@@ -168,7 +176,7 @@ class Corrections:
         ]
         return {path for path in found if path.name.split(".")[1].isdigit()}
 
-    def _write(self, rows: list[Correction | None]) -> _Reading:
+    def _write(self, rows: list[Correction | None]) -> _Snapshot:
         data = render(rows)
         with replacing(self.path) as file:
             file.write(data)
@@ -179,11 +187,11 @@ class Corrections:
         return written
 
     @contextmanager
-    def _locked(self, patience: float = _PATIENCE) -> Iterator[None]:
+    def _locked(self, timeout: float = _WRITERS_TIMEOUT) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(self.path.with_name(".corrections.lock"), timeout=patience):
+            with FileLock(self.path.with_name(".corrections.lock"), timeout=timeout):
                 for copy in self._copies():
                     copy.unlink(missing_ok=True)
                 yield
@@ -193,8 +201,8 @@ class Corrections:
             raise AnubadError(f"cannot write {self.path}: {error.strerror}") from error
 
 
-def _digests(reading: _Reading) -> set[str]:
-    return set(map(digest_of, reading.in_force.values()))
+def _digests(snapshot: _Snapshot) -> set[str]:
+    return set(map(digest_of, snapshot.in_force.values()))
 
 
 @lru_cache(1 << 17)

@@ -30,6 +30,7 @@ def native_digits(language: str) -> str:
 
 
 def to_ascii(text: str) -> str:
+    """The text with the digits of every script written as 0 to 9."""
     return _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
 
 

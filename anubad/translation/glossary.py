@@ -37,7 +37,7 @@ def read_glossary(glossary: GlossarySource, pair: Pair) -> dict[str, str]:
 
 
 class Glossary:
-    """Matches whole tokens, longest first. A term's small letters match capitals too."""
+    """Finds terms in a sentence: whole tokens, longest first. Small letters match capitals too."""
 
     def __init__(self, terms: Iterable[tuple[str, str]], processor: TextProcessor) -> None:
         self._entries: dict[tuple[str, ...], list[tuple[list[str], str]]] = {}
@@ -72,6 +72,6 @@ def _bare(tokens: Iterable[str]) -> list[str]:
 
 def _choose(entries: list[tuple[list[str], str]], words: list[str]) -> str | None:
     """The entry spelled as in the text, or else any that is no acronym: `US` is not `us`."""
-    exact = (target for own, target in entries if own == words)
-    loose = (target for own, target in entries if not (len(own) == 1 and own[0].isupper()))
+    exact = (target for term, target in entries if term == words)
+    loose = (target for term, target in entries if not (len(term) == 1 and term[0].isupper()))
     return next(exact, None) or next(loose, None)

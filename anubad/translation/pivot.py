@@ -55,6 +55,7 @@ class Pivot:
         self._steps, self._terms, self._corrections = steps, terms, corrections
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
+        """Each batch, translated by one model after another."""
         sources, current = tee(batches)
         for step in self._steps:
             inputs, originals = tee(current)
@@ -66,6 +67,7 @@ class Pivot:
             ]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
+        """Each line's trace from the first model's source to the last model's translation."""
         current, stages = iter(batches), []
         for step in self._steps:
             inputs, originals = tee(current)

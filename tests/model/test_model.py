@@ -107,7 +107,7 @@ def test_a_large_file_is_read_again_only_once_it_is_touched(tmp_path, monkeypatc
     assert digests.current_digest(path) != first
 
 
-def test_an_altered_lesson_is_studied_again(starter_model):
+def test_an_altered_cached_correction_is_aligned_again(starter_model):
     translator = anubad.Translator(starter_model, threads=1)
     translator.learn([("kiwi", "কিৱি")])
     expected = translator.translate("I eat kiwi.")

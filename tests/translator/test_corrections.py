@@ -91,7 +91,7 @@ def test_a_superseded_correction_teaches_nothing(starter_model):
 
 
 @pytest.mark.parametrize("damage", [b"", b'\n{"torn', b"\xff\n[1]\n", b'{"a": 1}\n'])
-def test_the_cache_of_lessons_may_be_lost(starter_model, damage):
+def test_the_cache_of_alignments_may_be_lost(starter_model, damage):
     Translator(starter_model, 1).learn([("gate", "গেট")])
     (cache,) = starter_model.glob(".lessons.*")
     cache.write_bytes(damage)
