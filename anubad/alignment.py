@@ -22,7 +22,7 @@ from anubad_smt.align.aligner import (
 from anubad_smt.align.batches import LONGEST_SENTENCE, can_align
 from anubad_smt.align.bitext_files import read_joined_file, read_two_files
 from anubad_smt.align.error_rate import LinkScores, score_links
-from anubad_smt.align.link_files import Gold, check_positions, read_gold, write_links
+from anubad_smt.align.link_files import GoldLinks, check_positions, read_gold, write_links
 from anubad_smt.align.links import Links
 from anubad_smt.kernels.storage import check_mappable
 
@@ -86,7 +86,7 @@ def align_files(
     return Alignment(links, score_links(last_lines, *truth))
 
 
-def _read_gold(path: Path, bitext: Bitext) -> Gold:
+def _read_gold(path: Path, bitext: Bitext) -> GoldLinks:
     gold, rows = read_gold(path), bitext.source.rows
     if not len(gold.sure.values):
         raise AnubadError(f"{path} has no sure links, such as 0-2, to score against")

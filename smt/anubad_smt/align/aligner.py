@@ -17,8 +17,9 @@ from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.align.batches import Grids, make_grids
 from anubad_smt.align.em import expected_counts
 from anubad_smt.align.hmm import initial_jumps
-from anubad_smt.align.links import Links, grow_diag_final_and_keys, links_from_keys, posterior_keys
+from anubad_smt.align.links import Links, links_from_keys
 from anubad_smt.align.posteriors import Parameters, read_posteriors
+from anubad_smt.align.symmetrise import grow_diag_final_and_keys, posterior_keys
 from anubad_smt.align.translation_table import (
     FLOOR,
     WHOLE_WORD,

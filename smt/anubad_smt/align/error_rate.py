@@ -11,7 +11,7 @@ from anubad_smt.align.links import Links, link_keys
 
 
 class LinkScores(NamedTuple):
-    """Each is in percent."""
+    """How well links match the gold links. Each score is in percent."""
 
     error_rate: float
     precision: float  # |A & P| / |A|
@@ -19,9 +19,10 @@ class LinkScores(NamedTuple):
 
 
 def score_links(links: Links, sure: Links, possible: Links) -> LinkScores:
-    """`possible` includes the sure links."""
-    found, needed = link_keys(links), len(sure.values)
-    sure_hits, hits = (len(np.intersect1d(found, link_keys(gold))) for gold in (sure, possible))
+    """The error rate, precision and recall of `links`. `possible` includes the sure links."""
+    found, *golds = (link_keys(one.row_of_items(), one.values) for one in (links, sure, possible))
+    sure_hits, hits = (len(np.intersect1d(found, gold)) for gold in golds)
+    needed = len(sure.values)
     errors = len(found) + needed - sure_hits - hits
     return LinkScores(
         100 * errors / max(len(found) + needed, 1),

@@ -1,6 +1,6 @@
 """Word links as text: a line for each sentence pair, of zero-based `source-target` positions.
 
-Gold files also have possible links, written `i?j` or `ipj`.
+GoldLinks files also have possible links, written `i?j` or `ipj`.
 """
 
 import re
@@ -32,13 +32,15 @@ _SPACE, _HYPHEN = b" -"
 _LONGEST_LINK = len(f"{LAST_POSITION}-{LAST_POSITION} ")
 
 
-class Gold(NamedTuple):
+class GoldLinks(NamedTuple):
+    """A reference alignment (Och and Ney 2003): links that are sure, and that are possible."""
+
     sure: Links
     possible: Links  # the sure links too
 
 
 def read_links(path: Path, bitext: Bitext | None = None) -> Links:
-    """Links, sorted and without repeats. Given their text, check that they fit it."""
+    """Links, sorted and without repeats. Given their text, check that they lie within it."""
     links = read_gold(path).possible
     if bitext:
         check_aligned("the text", bitext.source.rows, str(path), links.rows)
@@ -46,28 +48,29 @@ def read_links(path: Path, bitext: Bitext | None = None) -> Links:
     return links
 
 
-def read_gold(path: Path) -> Gold:
+def read_gold(path: Path) -> GoldLinks:
     # There are few different links, so they are read as words and each is parsed once.
-    tokens, spelled = encode_file(path)
-    parsed = np.zeros((spelled.size, 3), np.int64)
-    for token in range(len(MARKERS), spelled.size):
-        match = _LINK.fullmatch(spelled.words[token])
+    """Read a file of links, and tell the sure ones from the possible ones."""
+    tokens, distinct = encode_file(path)
+    source, target = np.zeros((2, distinct.size), np.int64)
+    is_sure = np.zeros(distinct.size, np.bool_)
+    for token in range(len(MARKERS), distinct.size):
+        match = _LINK.fullmatch(distinct.words[token])
         if not match or max(int(match[1]), int(match[3])) > LAST_POSITION:
             line = tokens.row_of_items()[np.argmax(tokens.values == token)] + 1
             raise AnubadError(
-                f"{path}, line {line}: {spelled.words[token][:40]!r} is not a link; "
+                f"{path}, line {line}: {distinct.words[token][:40]!r} is not a link; "
                 f"write two positions from 0 to {LAST_POSITION}, such as 0-2"
             )
-        parsed[token] = int(match[1]), int(match[3]), match[2] == "-"
-    links = Links(pack_links(parsed[:, 0], parsed[:, 1])[tokens.values], tokens.offsets)
-    keys, is_sure = link_keys(links), parsed[:, 2].astype(np.bool_)[tokens.values]
-    possible = links_from_keys(keys, tokens.rows)
-    return Gold(
-        possible if is_sure.all() else links_from_keys(keys[is_sure], tokens.rows), possible
-    )
+        source[token], target[token], is_sure[token] = int(match[1]), int(match[3]), match[2] == "-"
+    keys = link_keys(tokens.row_of_items(), pack_links(source, target)[tokens.values])
+    possible, is_sure = links_from_keys(keys, tokens.rows), is_sure[tokens.values]
+    sure = possible if is_sure.all() else links_from_keys(keys[is_sure], tokens.rows)
+    return GoldLinks(sure, possible)
 
 
 def check_positions(path: Path, links: Links, source_lengths: Array, target_lengths: Array) -> None:
+    """Refuse a link that points past the end of its sentence. `path` is for the message."""
     rows, (source, target) = links.row_of_items(), unpack_links(links)
     is_outside = (source >= source_lengths[rows]) | (target >= target_lengths[rows])
     if is_outside.any():
@@ -80,15 +83,17 @@ def check_positions(path: Path, links: Links, source_lengths: Array, target_leng
 
 
 def write_links(path: Path, links: Links) -> None:
+    """Write links in the text format of Moses and fast_align."""
     with replacing(path) as file:
         for start, stop in shards(links.offsets, 1 << 20):
             part = links.between(start, stop)
             text = np.empty(_LONGEST_LINK * len(part.values) + part.rows, np.uint8)
-            file.write(text[: _spell_links(*unpack_links(part), part.offsets, text)].data)
+            file.write(text[: _format_links(*unpack_links(part), part.offsets, text)].data)
 
 
 @kernel
-def _spell_links(source: Array, target: Array, offsets: Array, out: Array) -> int:
+def _format_links(source: Array, target: Array, offsets: Array, out: Array) -> int:
+    """Write a line for each row into the bytes `out`, and return their number."""
     at = 0
     for line in range(len(offsets) - 1):
         for link in range(offsets[line], offsets[line + 1]):

@@ -1,7 +1,9 @@
-"""What a phrase table can say beyond the textbook's scores. A small corpus needs it most.
+"""The table scores beyond the standard four. A small corpus needs them most.
 
-Relevance compares p(t | s) in the sentences that resemble dev with p(t | s) in all of them. And as
-most pairs are seen once, a pair's orientations back off to those of the words at its edges.
+relevance   log of p(t|s) in the sentences that resemble dev, over p(t|s) in all of them
+rarity      1 / the pair's count
+unlinked    the numbers of source and of target words that have no link in the pair
+letters     the target phrase's length in characters, over that of a typical word
 """
 
 import math
@@ -11,93 +13,82 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.bitext import Bitext
-from anubad_corpora.core.ragged import Array, offsets_of
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_smt.phrases.phrase_alignment import count_linked_words
+from anubad_smt.phrases.table import (
+    ALL_SCORES,
+    DIRECT_PHRASE,
+    LETTERS,
+    NO_WORD,
+    PAIR_COUNT,
+    RARITY,
+    RELEVANCE,
+    SCORE_NAMES,
+    UNLINKED_SOURCE,
+    UNLINKED_TARGET,
+)
 
-TEXTBOOK_SCORES = 4
-EXTRA_SCORES = ("relevance", "rarity", "unlinked source", "unlinked target", "letters")
-ENRICHED_SCORES = TEXTBOOK_SCORES + len(EXTRA_SCORES)
+EXTRA_SCORES = SCORE_NAMES[RELEVANCE:]
+ENRICHED_SCORES = ALL_SCORES
 
-_RELEVANCE_PRIOR, _ORIENTATION_PRIOR, _EDGE_PRIOR = 2.0, 4.0, 30.0  # in instances
+_RELEVANCE_PRIOR = 2.0  # instances: the weight of the overall p(t|s) in the in-domain one
 _LETTERS_PER_WORD = 5
 
 
 class CountFeatures(NamedTuple):
-    bitext: Bitext
-    relevance: Array  # float32 [source position]
-    edges: list[list[Array]]  # [backward, forward][source, target] float32 [word, orientation]
+    """What the extra scores need to know of the corpus."""
+
+    domain_weights: Array  # float32 [source position]: the weight of its sentence
     letters: Array  # float32 [target word + 1]; the last is for NO_WORD
 
-    def relevance_scores(self, weights: Array, sizes: Array, pairs: Array, direct: Array) -> Array:
-        """For pairs in runs of `sizes` by source phrase, with their instances' summed weights.
+    def weighted_counts(self, pairs: Ragged, instances: Array) -> Array:
+        """Each pair's count, with every instance weighted by its sentence's domain weight."""
+        weights = self.domain_weights[instances["source_start"][pairs.values]]
+        return np.add.reduceat(weights, pairs.offsets[:-1])
 
-        `pairs` is each one's discounted count over its plain count, and `direct` log p(t | s).
-        """
-        totals = np.repeat(np.add.reduceat(weights, offsets_of(sizes)[:-1]), sizes)
-        expected = weights * pairs * np.exp(-direct)
-        scores: Array = np.log((expected + _RELEVANCE_PRIOR) / (totals + _RELEVANCE_PRIOR))
-        return scores
-
-    def weigh(self, instances: Array) -> Array:
-        weights: Array = self.relevance[instances["source_start"]]
-        return weights
-
-    def shape_scores(self, entries: Array, source_lengths: Array) -> Array:
-        """The scores after relevance. They need the entries' counts, links and targets."""
-        rows = np.ascontiguousarray(entries["links"], "<u8").view(np.uint8).reshape(-1, 8)
-        target_lengths = np.count_nonzero(entries["target"] >= 0, axis=1)
-        return np.column_stack(
-            [
-                1 / entries["counts"][:, 2],
-                source_lengths - np.bitwise_count(np.bitwise_or.reduce(rows, axis=1)),
-                target_lengths - np.count_nonzero(rows, axis=1),
-                self.letters[entries["target"]].sum(axis=1),
-            ]
-        )
-
-    def reordering(self, examples: Array, counts: Array) -> Array:
-        """Log probabilities, given an instance of each pair and its counts of orientations."""
-        smoothed = []
-        for is_forward, tables in enumerate(self.edges):
-            source, target = (
-                table[_edge_words(self.bitext, examples, side, is_forward)]
-                for side, table in enumerate(tables)
-            )
-            prior = source * target
-            own = counts[:, 3 * is_forward : 3 * is_forward + 3]
-            total = own + _ORIENTATION_PRIOR * prior / prior.sum(axis=1, keepdims=True)
-            smoothed.append(total / total.sum(axis=1, keepdims=True))
-        return np.asarray(np.log(np.hstack(smoothed)))
+    def add_shape_scores(self, entries: Array, source_lengths: Array) -> None:
+        """Fill in the scores that follow from an entry's count, links and target phrase."""
+        scores = entries["scores"]
+        target_lengths = np.count_nonzero(entries["target"] != NO_WORD, axis=1)
+        linked_source, linked_target = count_linked_words(entries["links"])
+        scores[:, RARITY] = 1 / entries["counts"][:, PAIR_COUNT]
+        scores[:, UNLINKED_SOURCE] = source_lengths - linked_source
+        scores[:, UNLINKED_TARGET] = target_lengths - linked_target
+        scores[:, LETTERS] = self.letters[entries["target"]].sum(axis=1)
 
 
-def make_count_features(bitext: Bitext, instances: Array, relevance: Array) -> CountFeatures:
-    edges: list[list[Array]] = [[], []]
-    for is_forward, turns in enumerate([instances["backward"], instances["forward"]]):
-        overall = (np.bincount(turns, minlength=3) + 1) / (len(turns) + 3)
-        for side, words in enumerate(bitext[2:]):
-            counts = np.zeros(3 * words.size, np.int32)
-            np.add.at(
-                counts, 3 * _edge_words(bitext, instances, side, is_forward) + turns, np.int32(1)
-            )
-            # The two sides' tables are multiplied, which must count the overall rates only once.
-            table = (counts.reshape(-1, 3) + _EDGE_PRIOR * overall) / np.sqrt(overall)
-            edges[is_forward].append(table.astype(np.float32))
+def make_count_features(bitext: Bitext, domain_weights: Array) -> CountFeatures:
+    """Prepare the extra scores, given a weight for each sentence pair (see domain_weights.py)."""
     letters = np.array([*map(len, bitext.target_words.words), 0], np.float32) / _LETTERS_PER_WORD
-    return CountFeatures(bitext, np.repeat(relevance, bitext.source.lengths), edges, letters)
+    return CountFeatures(np.repeat(domain_weights, bitext.source.lengths), letters)
+
+
+def add_relevance(entries: Array, sizes: Array, weighted: Array, discounted: Array) -> None:
+    """Fill in the relevance of entries that come in runs of `sizes`, one for each source phrase.
+
+    `weighted` and `discounted` are the pairs' counts under domain weights and under smoothing.
+    With k = discounted / plain count, the in-domain estimate is
+
+        (k * weighted(s, t) + prior * p(t|s)) / (weighted(s) + prior)
+    """
+    scores = entries["scores"]
+    totals = np.repeat(np.add.reduceat(weighted, offsets_of(sizes)[:-1]), sizes)
+    kept_share = discounted / entries["counts"][:, PAIR_COUNT]
+    over_direct = weighted * kept_share * np.exp(-scores[:, DIRECT_PHRASE])
+    scores[:, RELEVANCE] = np.log((over_direct + _RELEVANCE_PRIOR) / (totals + _RELEVANCE_PRIOR))
 
 
 def default_scores(
     columns: int, target: Sequence[str], seen: float = math.inf, unlinked: Sequence[int] = (0, 0)
 ) -> list[float]:
-    """Table scores for a translation from elsewhere: neutral, but for its shape."""
+    """Table scores for a translation that is not in the table, such as a transliteration.
+
+    Its probabilities are 1. `seen` is its count, and `unlinked` its source and target words
+    without links.
+    """
     scores = [0.0] * columns
-    if columns == ENRICHED_SCORES:
-        shape = 1 / seen, *unlinked, sum(map(len, target)) / _LETTERS_PER_WORD
-        scores[-len(shape) :] = shape  # as in `Enricher.shape_scores`
+    if columns == ALL_SCORES:
+        scores[RARITY] = 1 / seen
+        scores[UNLINKED_SOURCE], scores[UNLINKED_TARGET] = unlinked
+        scores[LETTERS] = sum(map(len, target)) / _LETTERS_PER_WORD
     return scores
-
-
-def _edge_words(bitext: Bitext, instances: Array, side: int, is_last: int) -> Array:
-    name, text = ("target", bitext.target) if side else ("source", bitext.source)
-    starts = instances[f"{name}_start"]
-    words: Array = text.values[starts + instances[f"{name}_length"] - 1 if is_last else starts]
-    return words

@@ -1,6 +1,7 @@
-"""The links inside a phrase pair, and which instance of a pair has the commonest ones.
+"""The word alignment within a phrase pair.
 
-A pair's links fit one uint64: bit `8 * target position + source position`.
+A pair's links fit one uint64: bit `8 * target position + source position`. So 0-0 and 2-1 are
+bits 0 and 10. Instances of a pair may be linked differently, and the commonest pattern is kept.
 """
 
 from typing import NamedTuple
@@ -8,31 +9,36 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged
-from anubad_smt.kernels.jit import inline, kernel, row
-from anubad_smt.phrases.extract import Alignment
+from anubad_smt.kernels.jit import Record, inline, kernel, row
+from anubad_smt.phrases.indexed_links import IndexedLinks
+from anubad_smt.phrases.reordering import BACKWARD_COLUMN, FORWARD_COLUMN, REORDERING_COLUMNS
 
 MAX_LENGTH = 8
+DIRECT, INVERSE = range(2)  # for lex(target | source) and lex(source | target)
 
 # Equally common link patterns are ordered as Moses orders them, as lists of sorted lists.
 _SUBSETS = [[bit for bit in range(8) if subset >> bit & 1] for subset in range(256)]
 _SUBSET_RANK = np.argsort(sorted(range(256), key=_SUBSETS.__getitem__)).astype(np.uint64)
+_PATTERN = np.dtype([("links", "u8"), ("times", "i4"), ("instance", "i4")])
 
 
-class Summary(NamedTuple):
-    """What a run of phrase pairs' instances have to say."""
+class PairSummary(NamedTuple):
+    """What the instances of each phrase pair show of its links and its orientations."""
 
-    links: Array  # uint64 [pair]
-    typical: Array  # int32 [pair, direction]: an instance with the commonest links
-    orientations: Array  # float32 [pair, 6]: counts, backward and then forward
+    links: Array  # uint64 [pair]: the commonest links
+    example: Array  # int32 [pair, DIRECT or INVERSE]: an instance with them; ties go by direction
+    orientations: Array  # float32 [pair, reordering column]: counts
 
 
-def summarise(pairs: Ragged, instances: Array, alignment: Alignment) -> Summary:
-    """`pairs` has a row of instance indices for each phrase pair."""
-    size, most = pairs.rows, int(pairs.lengths.max(initial=1))
-    summary = Summary(
-        np.empty(size, np.uint64), np.empty((size, 2), np.int32), np.zeros((size, 6), np.float32)
+def summarise_instances(pairs: Ragged, instances: Array, links: IndexedLinks) -> PairSummary:
+    """Summarise a run of phrase pairs. `pairs` has a row of indices into `instances` for each."""
+    summary = PairSummary(
+        links=np.empty(pairs.rows, np.uint64),
+        example=np.empty((pairs.rows, 2), np.int32),
+        orientations=np.zeros((pairs.rows, REORDERING_COLUMNS), np.float32),
     )
-    _summarise(pairs, instances, alignment, summary, np.empty((most, 3), np.uint64))
+    patterns = np.empty(pairs.lengths.max(initial=1), _PATTERN)
+    _summarise(pairs, instances, links.sources_of, patterns, summary)
     return summary
 
 
@@ -41,35 +47,47 @@ def list_links(links: int) -> list[tuple[int, int]]:
     return [(bit & 7, bit >> 3) for bit in range(links.bit_length()) if links >> bit & 1]
 
 
+def count_linked_words(links: Array) -> tuple[Array, Array]:
+    """For each pair's links, how many of its source words and of its target words have any."""
+    by_target = np.ascontiguousarray(links, "<u8").view(np.uint8).reshape(-1, MAX_LENGTH)
+    linked_sources = np.bitwise_or.reduce(by_target, axis=1)
+    return np.bitwise_count(linked_sources), np.count_nonzero(by_target, axis=1)
+
+
 @kernel
 def _summarise(
-    pairs: Ragged, instances: Array, alignment: Alignment, out: Summary, patterns: Array
+    pairs: Ragged, instances: Array, sources_of: Ragged, patterns: Array, out: PairSummary
 ) -> None:
-    """`patterns` tallies one pair's link patterns: the links, their count and an instance."""
+    """`patterns` is room to count one pair's different link patterns."""
     for pair in range(len(out.links)):
         distinct = 0
         for index in row(pairs, pair):
             instance = instances[index]
-            out.orientations[pair, instance.backward] += 1
-            out.orientations[pair, 3 + instance.forward] += 1
-            links, at = _links_of(instance, alignment.sources_of), 0
-            while at < distinct and patterns[at, 0] != links:
+            out.orientations[pair, BACKWARD_COLUMN + instance.backward] += 1
+            out.orientations[pair, FORWARD_COLUMN + instance.forward] += 1
+            links, at = _links_of(instance, sources_of), 0
+            while at < distinct and patterns[at].links != links:
                 at += 1
+            pattern = patterns[at]
             if at == distinct:
-                patterns[at, 0], patterns[at, 1], patterns[at, 2] = links, 0, index
+                pattern.links, pattern.times, pattern.instance = links, 0, index
                 distinct += 1
-            patterns[at, 1] += np.uint64(1)
-        for direction in range(2):
+            pattern.times += 1
+        for direction in (DIRECT, INVERSE):
             best = 0
             for at in range(1, distinct):
-                if patterns[at, 1] > patterns[best, 1] or (
-                    patterns[at, 1] == patterns[best, 1]
-                    and _rank(patterns[at, 0], direction) > _rank(patterns[best, 0], direction)
-                ):
+                if _is_preferred(patterns[at], patterns[best], direction):
                     best = at
-            out.typical[pair, direction] = patterns[best, 2]
-            if direction == 0:
-                out.links[pair] = patterns[best, 0]
+            out.example[pair, direction] = patterns[best].instance
+            if direction == DIRECT:
+                out.links[pair] = patterns[best].links
+
+
+@inline
+def _is_preferred(pattern: Record, other: Record, direction: int) -> bool:
+    if pattern.times != other.times:
+        return bool(pattern.times > other.times)
+    return bool(_rank(pattern.links, direction) > _rank(other.links, direction))
 
 
 @inline
@@ -82,12 +100,13 @@ def _links_of(instance: Array, sources_of: Ragged) -> np.uint64:
 
 
 @inline
-def _rank(links: np.uint64, transposed: int) -> np.uint64:
+def _rank(links: np.uint64, direction: int) -> np.uint64:
+    """A number that orders link patterns as Moses does: a byte for each word's set of links."""
     rank = np.uint64(0)
     for outer in range(8):
         subset = np.int64(0)
         for inner in range(8):
-            bit = 8 * inner + outer if transposed else 8 * outer + inner
+            bit = 8 * inner + outer if direction == INVERSE else 8 * outer + inner
             subset |= (np.int64(links) >> bit & 1) << inner
         rank = rank << np.uint64(8) | _SUBSET_RANK[subset]
     return rank

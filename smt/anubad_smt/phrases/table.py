@@ -9,26 +9,44 @@ import numpy as np
 from anubad_corpora.core.ragged import Array, Ragged, from_rows, offsets_of
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.kernels.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
+from anubad_smt.phrases.reordering import REORDERING_COLUMNS
 
 KIND = "phrase table"
 ROOT = -1
 NO_WORD = -1
-ORIENTATIONS = 6  # monotone, swap, discontinuous; backward and then forward
+ORIENTATIONS = REORDERING_COLUMNS
+
+# The columns of an entry's scores. The standard four are natural logs, in Moses's order.
+# A table may have only those, or all; an imported table may have any number.
+STANDARD_SCORES, ALL_SCORES = 4, 9
+INVERSE_PHRASE, INVERSE_LEXICAL, DIRECT_PHRASE, DIRECT_LEXICAL = range(STANDARD_SCORES)
+RELEVANCE, RARITY, UNLINKED_SOURCE, UNLINKED_TARGET, LETTERS = range(STANDARD_SCORES, ALL_SCORES)
+SCORE_NAMES = (
+    *("p(s|t)", "lex(s|t)", "p(t|s)", "lex(t|s)"),
+    *("relevance", "rarity", "unlinked source", "unlinked target", "letters"),  # count_features.py
+)
+# The columns of an entry's counts.
+TARGET_COUNT, SOURCE_COUNT, PAIR_COUNT = range(3)
+
+_WORD_MASK = 0xFFFFFFFF  # of a trie key
 
 
 def entry_type(scores: int, longest_target: int) -> np.dtype[Any]:
+    """The record of one translation of a source phrase, with its scores."""
     return np.dtype(
         [
-            ("links", "u8"),  # see inner_links.py
-            ("scores", "f4", (scores,)),  # natural logs; first p(s|t), lex(s|t), p(t|s), lex(t|s)
-            ("reordering", "f4", (ORIENTATIONS,)),  # natural logs; zeros if there is no such model
-            ("counts", "f4", (3,)),  # of the target phrase, the source phrase and the pair
+            ("links", "u8"),  # see phrase_alignment.py
+            ("scores", "f4", (scores,)),
+            ("reordering", "f4", (REORDERING_COLUMNS,)),  # natural logs; zeros without a model
+            ("counts", "f4", (3,)),
             ("target", "i4", (longest_target,)),  # padded with NO_WORD
         ]
     )
 
 
 class PhraseTable(NamedTuple):
+    """A phrase translation table (Koehn 2010, chapter 5). A trie node is a source phrase."""
+
     keys: Array  # int64 [node], rising: (parent node + 1) << 32 | last word
     offsets: Array  # int64 [node + 1]: each node's entries; a node may have none
     entries: Array  # entry_type [entry]
@@ -48,38 +66,44 @@ class PhraseTable(NamedTuple):
             starts, nodes, length = starts[found], nodes[found], length + 1
             has_entries = self.offsets[nodes + 1] > self.offsets[nodes]
             yield starts[has_entries], nodes[has_entries]
-            fits = starts + length < ends[starts]
-            starts, nodes = starts[fits], nodes[fits]
+            continues = starts + length < ends[starts]
+            starts, nodes = starts[continues], nodes[continues]
 
     @property
     def score_count(self) -> int:
+        """How many score columns an entry has."""
         return int(self.entries.dtype["scores"].shape[0])
 
     def known(self, words: Sequence[str]) -> set[str]:
         """Those of the words that have a translation on their own."""
-        text = self.source_words.encode([words])._replace(offsets=np.arange(len(words) + 1))
+        one_word_each = np.arange(len(words) + 1)
+        text = Ragged(self.source_words.encode([words]).values, one_word_each)
         return {words[at] for starts, _ in self.matches(text) for at in starts.tolist()}
 
     def look_up(self, phrase: Sequence[str]) -> Array:
         """The entries of one source phrase, best first."""
+        if not phrase:
+            return self.entries[:0]
         node = ROOT
         for word in phrase:
-            key = node + 1 << 32 | self.source_words.get(word, UNKNOWN)
+            key = (node + 1) << 32 | self.source_words.get(word, UNKNOWN)
             node = int(self.keys.searchsorted(key))
             if node == len(self.keys) or self.keys[node] != key:
                 return self.entries[:0]
-        return self.entries[self.offsets[node] : self.offsets[node + 1] if phrase else 0]
+        return self.entries[self.offsets[node] : self.offsets[node + 1]]
 
     def source_phrases(self, nodes: Array) -> Ragged:
+        """The word ids of each node's phrase, read from the node up to the root."""
         columns = []
         while (nodes != ROOT).any():
             keys = self.keys[nodes]
-            columns.append(np.where(nodes == ROOT, NO_WORD, keys & 0xFFFFFFFF))
-            nodes = np.where(nodes == ROOT, ROOT, (keys >> 32) - 1)
+            columns.append(np.where(nodes == ROOT, NO_WORD, keys & _WORD_MASK))
+            nodes = np.where(nodes == ROOT, ROOT, _parents(keys))
         return unpad(np.stack(columns[::-1], axis=1)) if columns else from_rows([])
 
 
 def trie_keys(parents: Array, words: Array) -> Array:
+    """The key of each node, given its parent and its last word. Sorted keys are the trie."""
     keys: Array = (parents.astype(np.int64) + 1) << 32 | words
     return keys
 
@@ -92,16 +116,18 @@ def prune_trie(levels: Sequence[Array], sizes: Array) -> tuple[Array, Array]:
     is_kept = sizes > 0
     first = offsets_of([len(level) for level in levels])
     for length in range(len(levels) - 1, 0, -1):
-        is_kept[(levels[length][is_kept[first[length] : first[length + 1]]] >> 32) - 1] = True
+        children = levels[length][is_kept[first[length] : first[length + 1]]]
+        is_kept[_parents(children)] = True
     # A level at a time, since a large corpus has tens of millions of nodes.
     kept_so_far, kept = np.cumsum(np.append(False, is_kept), dtype=np.int32), []
     for level, start in zip(levels, first, strict=False):
         keys = level[is_kept[start : start + len(level)]]
-        kept.append(trie_keys(kept_so_far[keys >> 32] - 1, keys & 0xFFFFFFFF))
+        kept.append(trie_keys(kept_so_far[_parents(keys) + 1] - 1, keys & _WORD_MASK))
     return np.concatenate(kept), offsets_of(sizes[is_kept])
 
 
 def unpad(padded: Array) -> Ragged:
+    """The rows of a two-dimensional array of word ids, without their NO_WORD padding."""
     is_word = padded != NO_WORD
     return Ragged(padded[is_word].astype(np.int32, copy=False), offsets_of(is_word.sum(axis=1)))
 
@@ -114,11 +140,18 @@ def save_table(
     source_words: Vocabulary,
     target_words: Vocabulary,
 ) -> None:
+    """Write the fields of a `PhraseTable`. The entries may still be on their way."""
     words = {"source_words": pack_words(source_words), "target_words": pack_words(target_words)}
     save_arrays(path, KIND, {"keys": keys, "offsets": offsets, "entries": entries} | words)
 
 
 def load_table(path: Path) -> PhraseTable:
+    """Map a table that `save_table` wrote."""
     arrays = load_arrays(path, KIND)
     words = unpack_words(arrays["source_words"]), unpack_words(arrays["target_words"])
     return PhraseTable(arrays["keys"], arrays["offsets"], arrays["entries"], *words)
+
+
+def _parents(keys: Array) -> Array:
+    parents: Array = (keys >> 32) - 1
+    return parents

@@ -6,7 +6,8 @@ from nltk.translate import gdfa
 from nltk.translate.metrics import alignment_error_rate
 
 from anubad_smt.align.error_rate import score_links
-from anubad_smt.align.links import BACKWARD, CHOSEN, FORWARD, grow_diag_final_and, links_from_keys
+from anubad_smt.align.links import links_from_keys
+from anubad_smt.align.symmetrise import BACKWARD, CHOSEN, FORWARD, grow_diag_final_and
 from tests.smt.align import naive
 
 

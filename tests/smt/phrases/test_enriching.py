@@ -10,7 +10,8 @@ from pytest import approx
 
 from anubad_corpora.core.ragged import from_rows
 from anubad_smt.phrases.domain_weights import domain_weights, find_parts
-from anubad_smt.phrases.extract import extract_instances, index_links
+from anubad_smt.phrases.extract import extract_instances
+from anubad_smt.phrases.indexed_links import index_links
 from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table
@@ -55,7 +56,7 @@ def test_looking_past_unlinked_words_is_like_deleting_them(seed):
         )
         turns = {tuple(found[:4]): found[4:] for found in compact.tolist()}
         alignment = index_links(*encode([(source, target, links)]))
-        found = extract_instances(alignment._replace(looks_past_unlinked=True), 8, 1)
+        found = extract_instances(alignment, 8, 1, skip_unlinked=True)
         for at, to, length, size, *own in found.tolist():
             i, stop_i = np.searchsorted(kept[0], [at, at + length])
             j, stop_j = np.searchsorted(kept[1], [to, to + size])

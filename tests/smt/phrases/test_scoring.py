@@ -12,7 +12,8 @@ from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import from_rows
 from anubad_smt.phrases import scoring
-from anubad_smt.phrases.extract import extract_instances, index_links
+from anubad_smt.phrases.extract import extract_instances
+from anubad_smt.phrases.indexed_links import index_links
 from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table, unpad
