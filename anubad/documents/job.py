@@ -1,6 +1,5 @@
 """What a format is given: one file's name, the user's options, and a way to translate."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,18 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from anubad.documents.markup.segments import translate_segments
 from anubad.documents.markup.tags import Segment, has_words
+from anubad_corpora.core.encoding import decode
+from anubad_corpora.core.encoding import encode_like as encode_like
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import decode
 from anubad_corpora.text.languages import Pair, names_language
 
 if TYPE_CHECKING:
     from anubad.translator import Translator
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 class Options(NamedTuple):
@@ -95,11 +89,3 @@ class Job:
     @cached_property
     def _corrected(self) -> set[str]:
         return {"".join(source.split()) for source, _ in self.translator.corrections()}
-
-
-def encode_like(original: bytes, text: str) -> bytes:
-    """Keep a byte order mark and its encoding. Anything else becomes UTF-8, which holds all."""
-    for mark, codec in _MARKS.items():
-        if original.startswith(mark):
-            return mark + text.encode(codec)
-    return text.encode()

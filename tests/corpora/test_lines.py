@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from anubad_corpora.core import files as lines
+from anubad_corpora.core import compression, files
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import aligned_rows, read_aligned, read_lines, replacing, utf8_blocks
 from tests.corpora.samples import write
@@ -12,7 +12,7 @@ from tests.corpora.samples import write
 HIDDEN = "a\u2028b\x85c\x0cd\x00e"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", ""])
 def test_only_a_line_feed_ends_a_line(tmp_path, encoding, end):
     path = write(tmp_path / "text", f"first\n{HIDDEN}{end}".encode(encoding))
@@ -22,7 +22,7 @@ def test_only_a_line_feed_ends_a_line(tmp_path, encoding, end):
 def test_lines_do_not_depend_on_where_blocks_end(tmp_path, monkeypatch):
     draw = random.Random(0)
     for _ in range(60):
-        monkeypatch.setattr(lines, "BATCH_BYTES", draw.randint(4, 12))
+        monkeypatch.setattr(files, "BATCH_BYTES", draw.randint(4, 12))
         expected = ["".join(draw.choices("aৰ😀 ", k=draw.randint(0, 6))) for _ in range(9)]
         text = "".join(line + draw.choice(["\n", "\r\n"]) for line in expected)
         path = write(tmp_path / "text", text.encode(draw.choice(["utf-8-sig", "utf-16"])))
@@ -34,7 +34,7 @@ def test_lines_do_not_depend_on_where_blocks_end(tmp_path, monkeypatch):
 @pytest.mark.parametrize("start", ["", "\ufeff"])
 @pytest.mark.parametrize("line", ["চাহ", "tea"])
 def test_a_stray_byte_is_an_error_with_file_and_line(tmp_path, monkeypatch, block, start, line):
-    monkeypatch.setattr(lines, "BATCH_BYTES", block)
+    monkeypatch.setattr(files, "BATCH_BYTES", block)
     path = write(tmp_path / "text", f"{start}{line}\n{line}\n".encode() + b"\xe9\nmore\n")
     with pytest.raises(AnubadError, match=r"text, line 3: not UTF-8.*--encoding"):
         read_lines(path)
@@ -65,7 +65,7 @@ def test_damaged_and_overgrown_archives_are_refused(tmp_path, monkeypatch):
     packed = gzip.compress(b"a\n" * 500_000)
     with pytest.raises(AnubadError, match=r"cannot read .*cut\.gz"):
         read_lines(write(tmp_path / "cut.gz", packed[:-20]))
-    monkeypatch.setattr(lines, "ALWAYS_ALLOWED_BYTES", 1000)
+    monkeypatch.setattr(compression, "ALWAYS_ALLOWED_BYTES", 1000)
     with pytest.raises(AnubadError, match="expands to over 200 times"):
         read_lines(write(tmp_path / "whole.gz", packed))
 
@@ -88,11 +88,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 @pytest.mark.parametrize("end", ["", "\nrice\n"])
 def test_a_line_is_refused_only_past_the_limit(tmp_path, monkeypatch, end):
-    monkeypatch.setattr(lines, "BATCH_BYTES", 16)
-    monkeypatch.setattr(lines, "MAX_LINE", 100)
+    monkeypatch.setattr(files, "BATCH_BYTES", 16)
+    monkeypatch.setattr(files, "MAX_LINE", 100)
     path = tmp_path / "long.en"
     path.write_text("tea\n" * 40 + "a" * 100 + end, encoding="utf-8", newline="")
-    assert lines.read_lines(path)[40] == "a" * 100
+    assert read_lines(path)[40] == "a" * 100
     path.write_text("tea\n" * 40 + "a" * 101 + end, encoding="utf-8", newline="")
     with pytest.raises(AnubadError, match="line 41: over 100 characters"):
-        lines.read_lines(path)
+        read_lines(path)

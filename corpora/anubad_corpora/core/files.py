@@ -1,16 +1,13 @@
-"""Files of text: perhaps compressed, in any Unicode encoding. Only a line feed ends a line.
+"""Reading and writing files of lines. Only a line feed ends a line.
 
-An older encoding is never guessed, because such a file cannot be told from UTF-8 with a damaged
-byte, and a wrong guess garbles text without a sign.
+A file may be compressed (see `compression`) and in any encoding (see `encoding`). The path "-" is
+standard input or output.
 """
 
-import codecs
 import io
-import json
 import os
 import sys
 import time
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain, zip_longest
@@ -19,15 +16,17 @@ from typing import BinaryIO, cast
 
 from xopen import xopen
 
+from anubad_corpora.core.compression import COMPRESSED as COMPRESSED
+from anubad_corpora.core.compression import check_expansion, open_unpacked, read_errors
+from anubad_corpora.core.compression import plain_name as plain_name
+from anubad_corpora.core.encoding import decode as decode
+from anubad_corpora.core.encoding import decode_blocks
 from anubad_corpora.core.errors import AnubadError
 
-COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 STANDARD_STREAM = Path("-")
 BATCH_BYTES = 1 << 20
 MAX_LINE = 16_000_000  # characters; several long novels, and many blocks
 _REPLACE_PAUSES = (0.01, 0.1, 1)  # seconds
-# Text shrinks 3 to 10 times, and repetitive XML about 50 times.
-MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 256 << 20
 
 
 class UnequalFilesError(AnubadError):
@@ -46,6 +45,7 @@ def utf8_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
+    """All the lines of a file, without their line ends."""
     return list(chain.from_iterable(line_batches(path, encoding)))
 
 
@@ -60,19 +60,21 @@ def read_aligned(*paths: Path) -> list[list[str]]:
 def aligned_rows(*paths: Path, encoding: str | None = None) -> Iterator[tuple[str, ...]]:
     """`read_aligned`, a line at a time. Blank lines past the end of another file are ignored."""
     rows = zip_longest(*(chain.from_iterable(line_batches(path, encoding)) for path in paths))
-    for whole, row in enumerate(rows):
+    for complete_rows, row in enumerate(rows):
         if None in row:
-            counts, unmatched = [whole] * len(paths), False
+            counts, unmatched = [complete_rows] * len(paths), False
             for rest in chain([row], rows):
                 counts = [n + (line is not None) for n, line in zip(counts, rest, strict=True)]
                 unmatched = unmatched or any(line and line.strip() for line in rest)
-            for path, count in zip(paths, counts, strict=True) if unmatched else ():
-                check_aligned(str(paths[0]), counts[0], str(path), count)
+            if unmatched:
+                for path, count in zip(paths, counts, strict=True):
+                    check_aligned(str(paths[0]), counts[0], str(path), count)
             return
         yield row
 
 
 def check_aligned(name: str, count: int, other_name: str, other_count: int) -> None:
+    """Refuse two texts that should correspond line by line, if their line counts differ."""
     if count != other_count:
         raise UnequalFilesError(
             f"{name} has {count} lines but {other_name} has {other_count}; "
@@ -81,45 +83,18 @@ def check_aligned(name: str, count: int, other_name: str, other_count: int) -> N
 
 
 def read_bytes(path: Path) -> bytes:
+    """The whole content of a file, decompressed."""
     return b"".join(_blocks(path))
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    return "".join(_decode_blocks([data], name, encoding))
-
-
-def encoding_of(data: bytes, encoding: str | None = None) -> str:
-    """The codec for text that starts with `data`: the one named, or else UTF-8, 16 or 32."""
-    if encoding is None:
-        return json.detect_encoding(data)
-    try:
-        "text".encode(encoding)
-    except (LookupError, ValueError) as error:
-        raise AnubadError(
-            f"no encoding '{encoding}'; --encoding takes a name such as cp1252"
-        ) from error
-    return codecs.lookup(encoding).name
-
-
-def check_expansion(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed):
-        raise AnubadError(f"{name} expands to over {MAX_EXPANSION} times its size")
-
-
-def plain_name(path: Path) -> str:
-    """The name that the file would have once it was unpacked."""
-    if path.suffix.lower() == ".zip":
-        with _reading(path), zipfile.ZipFile(path) as archive:
-            return Path(_only_member(archive).filename).name
-    return path.stem if path.suffix.lower() in COMPRESSED else path.name
-
-
 def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write all the lines or, if that fails, leave the file as it was."""
     with replacing(path) as file:
         file.write(encode_lines(lines))
 
 
 def encode_lines(lines: Iterable[str]) -> bytes:
+    """The lines as UTF-8, each with a line feed."""
     return "\n".join([*lines, ""]).encode()
 
 
@@ -161,10 +136,11 @@ def _replace(partial: Path, path: Path) -> None:
 
 
 def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """The file's text, in blocks that end at a line feed or at the end of the file."""
     name = "standard input" if path == STANDARD_STREAM else str(path)
     pending: list[str] = []  # the line that has yet to end
     line, length = 1, 0
-    for text in _decode_blocks(_blocks(path), name, encoding):
+    for text in decode_blocks(_blocks(path), name, encoding):
         complete, line_feed, rest = text.rpartition("\n")
         length += text.index("\n") if line_feed else len(text)
         if length > MAX_LINE:
@@ -181,34 +157,8 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
         yield last
 
 
-def _decode_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
-    blocks = iter(blocks)
-    first = next(blocks, b"")
-    try:
-        codec = encoding_of(first, encoding)
-    except AnubadError as error:
-        raise AnubadError(f"{name}: {error}") from error
-    decoder, line = codecs.getincrementaldecoder(codec)(), 1
-    for index, block in enumerate(chain([first], blocks, [b""])):
-        state = decoder.getstate()
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                decoder.setstate(state)
-                decoder.errors = "replace"
-                good = len(block) - (len(error.object) - error.start)
-                line += decoder.decode(block[: max(good, 0)]).count("\n")
-            raise AnubadError(
-                f"{name}, line {line}: not {codec.removesuffix('-sig').upper()}; "
-                "save it as UTF-8, or name its encoding with --encoding"
-            ) from error
-        line += text.count("\n")
-        yield text if index else text.removeprefix("\ufeff")
-
-
 def _blocks(path: Path) -> Iterator[bytes]:
-    with _reading(path), _open(path) as file:
+    with read_errors(path), _open(path) as file:
         packed, unpacked = path.stat().st_size if path.is_file() else sys.maxsize, 0
         while block := cast(io.BufferedIOBase, file).read1(BATCH_BYTES):
             unpacked += len(block)
@@ -216,27 +166,5 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # each decompressor has error types of its own
-        reason = getattr(error, "strerror", None) or error
-        raise AnubadError(f"cannot read {path}: {reason}") from error
-
-
 def _open(path: Path) -> AbstractContextManager[BinaryIO]:
-    if path == STANDARD_STREAM:
-        return nullcontext(sys.stdin.buffer)
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:  # an open member keeps the file open
-            return cast(BinaryIO, archive.open(_only_member(archive)))
-    return xopen(path, "rb", threads=0) if path.suffix.lower() in COMPRESSED else path.open("rb")
-
-
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    files = [member for member in archive.infolist() if not member.is_dir()]
-    files = [member for member in files if not Path(member.filename).name.startswith(".")]
-    if len(files) != 1:
-        raise AnubadError(f"it holds {len(files)} files, not one; unpack it first")
-    return files[0]
+    return nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else open_unpacked(path)

@@ -1,4 +1,4 @@
-"""Remembering what a function makes of each word, in bounded memory."""
+"""Memoising a function of words, in bounded memory."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,7 +9,10 @@ _LONGEST_REMEMBERED = 64  # characters
 
 
 class Memo(dict[str, Value]):
-    """A function's results. Unlike `lru_cache`, it spends nothing on keeping them in order."""
+    """A function's results by word: `memo[word]` calls it only the first time.
+
+    It is emptied when full, so unlike `lru_cache` it spends nothing on keeping them in order.
+    """
 
     def __init__(self, function: Callable[[str], Value], size: int = 1 << 16) -> None:
         self._function, self._size = function, size

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
+    """Print a message, above any bar that is showing."""
     from tqdm import tqdm
 
     tqdm.write(message, file=sys.stderr)

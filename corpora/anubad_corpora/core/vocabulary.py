@@ -1,19 +1,17 @@
-"""Words as integers."""
+"""The vocabulary: the map between words and the integer ids that the kernels work on."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from anubad_corpora.core.ragged import Ragged, concatenate, offsets_of
 
-# Markers have ids of their own: a text that spells out "<s>" gets an ordinary word.
+# The markers' ids are reserved: the token "<s>" in a text is an ordinary word, with another id.
 UNKNOWN, START, END = range(3)
 MARKERS = ("<unk>", "<s>", "</s>")
+# What splitting many lines at spaces gives besides words: "" between two spaces, and "\n".
 _NOTHING, _LINE_END = -1, -2
 _LINES_AT_ONCE = 20_000
-_SEARCHES_BEFORE_INDEXING = 40  # together they cost about half as much as the index
 
 
 def split_tokens(line: str) -> list[str]:
@@ -22,7 +20,7 @@ def split_tokens(line: str) -> list[str]:
 
 
 class Vocabulary(dict[str, int]):
-    """Numbers words in order of first sight. Indexing adds a new word; `get` does not."""
+    """Each word's id, in order of first occurrence. Indexing adds a new word; `get` does not."""
 
     def __init__(self, words: Sequence[str] = ()) -> None:
         self.words = [*MARKERS, *words]
@@ -36,6 +34,7 @@ class Vocabulary(dict[str, int]):
 
     @property
     def size(self) -> int:
+        """The number of ids, with the markers'. Use this, not `len`."""
         return len(self.words)
 
     def add(self, lines: Sequence[str]) -> Ragged:
@@ -49,9 +48,11 @@ class Vocabulary(dict[str, int]):
         return Ragged(np.array(ids, np.int32), offsets_of(list(map(len, sentences))))
 
     def decode(self, ids: Iterable[int]) -> str:
+        """The tokenised line that the ids stand for."""
         return " ".join(map(self.words.__getitem__, ids))
 
     def copy(self) -> "Vocabulary":
+        """A vocabulary with the same ids, to which words can be added apart."""
         return Vocabulary(self.words[len(MARKERS) :])
 
     def _add(self, lines: Sequence[str]) -> Ragged:
@@ -59,47 +60,13 @@ class Vocabulary(dict[str, int]):
         pieces = _plain_spaces(" \n ".join([*lines, ""])).split(" ")
         ids = np.fromiter(map(self.__getitem__, pieces), np.int32, len(pieces))
         is_word = ids >= 0
-        return Ragged(ids[is_word], np.append(0, np.cumsum(is_word)[ids == _LINE_END]))
+        line_ends = np.cumsum(is_word)[ids == _LINE_END]
+        return Ragged(ids[is_word], np.append(0, line_ends))
 
 
-class StoredVocabulary(Vocabulary):
-    """A vocabulary as it is saved, a word a line, unpacked only as far as it is used.
-
-    One sentence needs a few words, which a search of the bytes finds sooner than a dictionary of
-    all the words can be built.
-    """
-
-    def __init__(self, packed: bytes) -> None:
-        self._packed, self._searches, self._is_indexed = packed + b"\n", 0, False
-        self.update({"": _NOTHING, "\n": _LINE_END})
-
-    @cached_property
-    def words(self) -> list[str]:  # type: ignore[override]
-        return self._packed[:-1].decode().split("\n")
-
-    def get(self, word: str, default: Any = None) -> Any:
-        if not self._is_indexed and word and "\n" not in word:
-            self._searches += 1
-            if self._searches <= _SEARCHES_BEFORE_INDEXING:
-                line = f"\n{word}\n".encode(errors="surrogatepass")
-                at = self._packed.find(line, len("\n".join(MARKERS)))
-                return default if at < 0 else self._packed.count(b"\n", 0, at + 1)
-            self._index()
-        return super().get(word, default)
-
-    def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.get(word) is not None
-
-    def __missing__(self, word: str) -> int:
-        if self._is_indexed:
-            return super().__missing__(word)
-        self._index()
-        return self[word]
-
-    def _index(self) -> None:
-        self.update(zip(self.words[len(MARKERS) :], range(len(MARKERS), self.size), strict=True))
-        self._is_indexed = True
-        self.get = super().get  # type: ignore[method-assign, assignment]  # several times faster
+def StoredVocabulary(packed: bytes) -> Vocabulary:
+    """The vocabulary that a model's file holds: UTF-8, a word a line, the markers first."""
+    return Vocabulary(packed.decode().split("\n")[len(MARKERS) :])
 
 
 def _plain_spaces(text: str) -> str:

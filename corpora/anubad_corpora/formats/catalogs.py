@@ -8,8 +8,10 @@ from pathlib import Path
 
 import polib
 
+from anubad_corpora.core.compression import check_expansion
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import check_expansion, decode, read_bytes
+from anubad_corpora.core.files import read_bytes
 from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions, orient_by_script
 from anubad_corpora.text.languages import Pair, side_named
 

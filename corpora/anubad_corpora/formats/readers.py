@@ -5,8 +5,9 @@ from importlib import import_module
 from itertools import count
 from pathlib import Path
 
+from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import aligned_rows, plain_name
+from anubad_corpora.core.files import aligned_rows
 from anubad_corpora.formats.entries import Entry, ReadOptions, orient_by_script
 from anubad_corpora.text.languages import Pair
 

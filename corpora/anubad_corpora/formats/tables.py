@@ -6,8 +6,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from anubad_corpora.core.compression import plain_name
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import decode, line_batches, plain_name, read_bytes
+from anubad_corpora.core.files import line_batches, read_bytes
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.delimited import Row, find_dialect, split_rows

@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from functools import cache, reduce
 
+from anubad_corpora.core.compression import check_expansion
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import check_expansion
 from anubad_corpora.formats.delimited import Row
 
 # The reader holds a sheet as a full rectangle, so one far cell could exhaust memory.

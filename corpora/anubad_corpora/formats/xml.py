@@ -14,8 +14,8 @@ from typing import Any
 
 from lxml import etree
 
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import decode
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"

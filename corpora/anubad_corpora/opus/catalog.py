@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from anubad_corpora.core.compression import check_expansion
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import aligned_rows, check_expansion, write_lines
+from anubad_corpora.core.files import aligned_rows, write_lines
 from anubad_corpora.core.progress import say
 from anubad_corpora.opus.download import download
 from anubad_corpora.text.languages import Pair, base, side_named

@@ -15,10 +15,15 @@ class Prepared:
     Given the names of the `files` that it wrote, no other file in the folder is taken for a set.
     """
 
+    # Patterns of file names, for a later stage to say which files it depends on.
+    TRAINING_FILES = ("train.source", "train.target", "text.*.json")  # with the text processors
+    DEV_AND_ORIGIN_FILES = ("dev.*", "train.origin")
+
     def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
         self.folder, self._files = folder, files
 
     def has(self, name: str) -> bool:
+        """Whether there is a set with this name, such as "dev"."""
         return f"{name}.source" in self._names()
 
     def sentences(self, name: str) -> Parallel:
@@ -26,6 +31,11 @@ class Prepared:
         if not self.has(name):
             return Parallel([], [], [])
         return Parallel(*read_aligned(*self._paths(name)))
+
+    def training_paths(self) -> tuple[Path, Path]:
+        """The files of the tokenised training text, source then target, for streaming."""
+        source, target, _ = self._paths("train")
+        return source, target
 
     def raw(self, name: str) -> Parallel:
         """A held-out set as the user wrote it, for scoring."""
@@ -36,18 +46,22 @@ class Prepared:
         return read_lines(self.folder / "train.origin")
 
     def held_out(self) -> list[str]:
+        """The names of the dev and test sets."""
         names = (name for name in self._names() if fnmatch(name, "raw.*.source"))
         return sorted(name.removeprefix("raw.").removesuffix(".source") for name in names)
 
     def processors(self) -> tuple[TextProcessor, TextProcessor]:
+        """The source's text processor and the target's."""
         source, target = (self.folder / f"text.{side}.json" for side in ("source", "target"))
         return TextProcessor.load(source), TextProcessor.load(target)
 
     def write_processors(self, source: TextProcessor, target: TextProcessor) -> None:
+        """Save the text processors, which translating must share with training."""
         source.save(self.folder / "text.source.json")
         target.save(self.folder / "text.target.json")
 
     def write(self, name: str, parallel: Parallel) -> None:
+        """Save a set of tokenised pairs."""
         for path, lines in zip(self._paths(name), parallel, strict=True):
             write_lines(path, lines)
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import line_batches, plain_name
+from anubad_corpora.core.files import line_batches
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.readers import ReadOptions, format_of
 from anubad_corpora.sets.source_files import SourceFiles

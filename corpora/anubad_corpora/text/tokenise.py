@@ -16,15 +16,13 @@ from anubad_corpora.core.errors import require
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
+from anubad_corpora.text.patterns import ADDRESS as ADDRESS
+from anubad_corpora.text.patterns import COMPOUND_NUMBER, ENTITY
+from anubad_corpora.text.patterns import PLACEHOLDER as PLACEHOLDER
+from anubad_corpora.text.patterns import URL as URL
 
-URL = r"(?:[a-z]{3,8}://|www\.)[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
-ADDRESS = r"\w[\w.+-]{0,63}@\w[\w-]{0,62}(?:\.[\w-]+)+"
-PLACEHOLDER = (
-    r"(?<!\d)%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?(?:ll|l|h|z)?[a-zA-Z@](?![a-z])"
-    r"|\$?\{[\w$.:!-]{0,64}\}"
-)
-NUMBER = r"\d+(?:[.,:]\d+)+"
-_MARKUP = r"&#?\w{1,16};|</?\w{1,32}/?>"
+NUMBER = COMPOUND_NUMBER
+_MARKUP = rf"{ENTITY}|</?\w{{1,32}}/?>"
 _INITIALS = r"(?:[A-Za-z]\.){2,}|(?!I\.)\p{Lu}\.(?!\w)"
 _DOTTED_NAME = r"[A-Za-z][A-Za-z0-9_]*(?:\.[a-z0-9_]+)+(?!\w)"
 # `\X` matches a flag too, but only after counting all the flags before it.
@@ -47,7 +45,15 @@ class Tokeniser:
             word = rf"(?i:\w{{1,2}}|\w+qu|\w+ll)'(?=\w)|{word}"
         elif code == "zh":
             word = r"\p{Han}|[^\W\p{Han}]+"
-        kinds = [URL, ADDRESS, PLACEHOLDER, _MARKUP, NUMBER, _INITIALS, rf"(?:{abbreviation})\."]
+        kinds = [
+            URL,
+            ADDRESS,
+            PLACEHOLDER,
+            _MARKUP,
+            COMPOUND_NUMBER,
+            _INITIALS,
+            rf"(?:{abbreviation})\.",
+        ]
         self._token = regex.compile("|".join([*kinds, _DOTTED_NAME, word, _SYMBOL_RUN]))
         # Most chunks are one word, perhaps with a comma, and need none of the above.
         self._plain = regex.compile(r"(\w+)([,।]?)" if code not in languages.UNSPACED else "(?!)")
