@@ -20,7 +20,7 @@ _AHEAD = 64  # items; how far a loop prefetches
 _ITEMS_AT_ONCE = 1 << 17
 
 
-class Level(NamedTuple):
+class NGramLevel(NamedTuple):
     """A text's distinct n-grams of one length, sorted by prefix and then by last word."""
 
     at: Array  # int32 [position]: the n-gram that starts there, or -1 if the row ends too soon
@@ -34,6 +34,7 @@ def group_pairs(first: Array, second: Array) -> Ragged:
     """One row for each distinct (first, second), in sorted order, holding its rising indices.
 
     Both are int32 and not negative, except that a negative `first` leaves an index out.
+    For example, [1, 0, 1] and [5, 7, 5] give the rows [1] for (0, 7) and [0, 2] for (1, 5).
     """
     first_ends = np.zeros(int(first.max(initial=0)) + 2, np.int32)
     second_ends = np.zeros(int(second.max(initial=0)) + 2, np.int32)
@@ -56,13 +57,15 @@ def label_groups(groups: Ragged, size: int, threads: int = 1) -> Array:
     """For each of `size` indices, the row that holds it, or -1."""
     labels = np.full(size, -1, np.int32)
     run_all(
-        lambda part: _label(groups, part, labels), shards(groups.offsets, _ITEMS_AT_ONCE), threads
+        lambda part: _label_items(groups, part, labels),
+        shards(groups.offsets, _ITEMS_AT_ONCE),
+        threads,
     )
     return labels
 
 
 def gather(values: Array, places: Array, threads: int = 1) -> Array:
-    """`values[places]`, for arrays too large for the cache."""
+    """`values[places]`, with prefetching, for arrays too large for the processor's cache."""
     out = np.empty(len(places), values.dtype)
     parts = (slice(at, at + _ITEMS_AT_ONCE) for at in range(0, len(places), _ITEMS_AT_ONCE))
     run_all(lambda part: _gather(values, places[part], out[part]), parts, threads)
@@ -71,7 +74,7 @@ def gather(values: Array, places: Array, threads: int = 1) -> Array:
 
 def ngram_levels(
     text: Ragged, longest: int, vocabulary_size: int, threads: int = 1
-) -> Iterator[Level]:
+) -> Iterator[NGramLevel]:
     """Number the n-grams within the rows of `text`. A unigram's number is its word's id.
 
     Positions stay grouped by the n-gram that starts there. So the next level only has to split
@@ -80,14 +83,17 @@ def ngram_levels(
     words = np.arange(vocabulary_size, dtype=np.int32)
     groups = group_by(text.values, vocabulary_size)
     example = np.append(groups.values, np.int32(0))[groups.offsets[:-1]]
-    yield Level(text.values, np.zeros_like(words), words, example, groups.lengths.astype(np.int32))
+    yield NGramLevel(
+        text.values, np.zeros_like(words), words, example, groups.lengths.astype(np.int32)
+    )
     continuing = text.values.copy()  # each word that has another before it in its row, or else -1
     continuing[text.offsets[:-1][text.lengths > 0]] = -1
     continuing = np.append(continuing, np.int32(-1))
-    bits = len(text.values).bit_length(), vocabulary_size.bit_length()
+    position_bits, word_bits = len(text.values).bit_length(), vocabulary_size.bit_length()
+    bits = position_bits, word_bits
+    size = min(_ITEMS_AT_ONCE, 1 << 63 - position_bits - word_bits)  # a sort key must fit int64
     for length in range(2, longest + 1):
         split = partial(_split_groups, groups, continuing[length - 1 :], bits)
-        size = min(_ITEMS_AT_ONCE, 1 << 63 - sum(bits))
         parts = run_all(split, shards(groups.offsets, size) or [(0, 0)], threads)
         del split, groups
         positions, prefix, word, example, counts = run_all(
@@ -95,7 +101,9 @@ def ngram_levels(
         )
         del parts
         groups = Ragged(positions, offsets_of(counts))
-        yield Level(label_groups(groups, len(text.values), threads), prefix, word, example, counts)
+        yield NGramLevel(
+            label_groups(groups, len(text.values), threads), prefix, word, example, counts
+        )
 
 
 def _split_groups(
@@ -107,44 +115,53 @@ def _split_groups(
     keys.sort()
     columns = np.empty((5, len(keys)), np.int32)
     size = _unpack_keys(groups, bits, part[0], keys, columns)
-    return [columns[0].copy(), *columns[1:, :size].copy()]
+    positions, by_group = columns[0], columns[1:, :size]
+    return [positions.copy(), *by_group.copy()]
 
 
 @kernel
 def _pack_keys(
     groups: Ragged, following: Array, bits: tuple[int, int], part: Shard, keys: Array
 ) -> int:
-    """A key holds where its group starts in the shard, the following word and the position."""
+    """Write a sort key for each position that has a following word, and return their number.
+
+    From its high bits down, a key holds where its group starts in the shard, the following word
+    and the position. One sort of plain integers then splits every group of the shard.
+    """
+    position_bits, word_bits = bits
     size, first, last = 0, groups.offsets[part[0]], len(groups.values) - 1
     for group in range(part[0], part[1]):
-        high = groups.offsets[group] - first << bits[1]
+        high = groups.offsets[group] - first << word_bits
         for item in range(groups.offsets[group], groups.offsets[group + 1]):
             prefetch(following, groups.values[np.uint64(min(item + _AHEAD, last))])
             position = groups.values[np.uint64(item)]
             word = following[np.uint32(position)]
-            keys[np.uint64(size)] = (high | word) << bits[0] | position
-            size += word >= 0
+            keys[np.uint64(size)] = (high | word) << position_bits | position
+            size += word >= 0  # no branch: the next key overwrites one that is not wanted
     return size
 
 
 @kernel
 def _unpack_keys(groups: Ragged, bits: tuple[int, int], group: int, keys: Array, out: Array) -> int:
+    """Fill `out` with the five columns of `_split_groups`, and return the number of new groups."""
+    position_bits, word_bits = bits
+    positions, prefixes, words, examples, counts = out[0], out[1], out[2], out[3], out[4]
     size, previous, first = 0, -1, groups.offsets[group]
     for item in range(len(keys)):
-        ngram = keys[item] >> bits[0]
-        out[0, item] = position = keys[item] - (ngram << bits[0])
+        ngram = keys[item] >> position_bits
+        positions[item] = position = keys[item] - (ngram << position_bits)
         if ngram != previous:
-            while groups.offsets[group + 1] <= first + (ngram >> bits[1]):
+            while groups.offsets[group + 1] <= first + (ngram >> word_bits):
                 group += 1
-            out[1, size], out[2, size] = group, ngram & (1 << bits[1]) - 1
-            out[3, size], out[4, size] = position, 0
+            prefixes[size], words[size] = group, ngram & (1 << word_bits) - 1
+            examples[size], counts[size] = position, 0
             size, previous = size + 1, ngram
-        out[4, size - 1] += 1
+        counts[size - 1] += 1
     return size
 
 
 @kernel
-def _label(groups: Ragged, part: Shard, labels: Array) -> None:
+def _label_items(groups: Ragged, part: Shard, labels: Array) -> None:
     last = len(groups.values) - 1
     for group in range(part[0], part[1]):
         for item in range(groups.offsets[group], groups.offsets[group + 1]):
@@ -169,6 +186,7 @@ def _gather(values: Array, places: Array, out: Array) -> None:
 
 @kernel
 def _sort_keys(keys: Array, ends: Array, out: Array) -> None:
+    """Counting sort. Counts go two places on, so that `ends` finishes as the rows' offsets."""
     for index in range(len(keys)):
         ends[keys[index] + 2] += 1
     _accumulate(ends)
@@ -181,7 +199,7 @@ def _sort_keys(keys: Array, ends: Array, out: Array) -> None:
 def _sort_pairs(
     first: Array, second: Array, first_ends: Array, second_ends: Array, scratch: Array, out: Array
 ) -> None:
-    """Two stable counting sorts. Each item carries its other key above its index."""
+    """Radix sort by `second`, then by `first`. An item holds its other key above its index."""
     for index in range(len(first)):
         if first[index] >= 0:
             first_ends[first[index] + 1] += 1
@@ -203,6 +221,7 @@ def _sort_pairs(
 
 @kernel
 def _cut_groups(tagged: Array, first_ends: Array, groups: Ragged) -> int:
+    """Start a row wherever the sorted pairs change, and return the number of rows."""
     rows = start = 0
     for key in range(len(first_ends) - 1):
         previous = -1

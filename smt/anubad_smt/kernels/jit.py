@@ -1,13 +1,20 @@
-"""The compile policy, and the only module that imports numba.
+"""How kernels are compiled and cached. Only this folder imports numba.
 
-Kernels run without the GIL and without numba's reference counting, which would cost more than
-the work in their inner loops. So a kernel may not allocate, copy a slice or return an array:
-Python validates and allocates, and the kernel fills buffers and returns scalars.
+A kernel is a function that numba compiles to machine code. It runs without the GIL and without
+numba's reference counting, which would cost more than the work in its inner loops. So it may not
+allocate, copy a slice or return an array: Python validates and allocates, and the kernel fills
+buffers and returns scalars.
+
+Hot loops index with unsigned casts, as in `values[np.uint32(index)]`. A signed index might be
+negative and count from the end, so numba tests it on every access, which also keeps a loop from
+being vectorised. A cast says that it is not negative, and changes no result. It goes on the index
+alone, because arithmetic that mixes signed and unsigned integers changes their type.
+
+Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set, as it is by `make test-bounds`.
 """
 
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,8 +31,10 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.cpython.unsafe import numbers
 
+import anubad_smt
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.source_code import digest_code, digest_modules
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
@@ -38,8 +47,6 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
-# Kernels compile in the fields and constants of these, the only such modules outside the engine.
-_ALSO_COMPILED = ("anubad_corpora.core.ragged", "anubad_corpora.core.vocabulary")
 _CHECKSUM_BYTES = 8
 
 trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
@@ -72,12 +79,15 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     numba's own cache runs whatever bytes it finds, notices a change to the kernel's own file only,
     is tied to that file's path, and imports the whole compiler before loading. Here a file that is
-    damaged or half written is a miss, so writers need neither a lock nor a rename.
+    damaged or half written is a miss, so writers need neither a lock nor a rename. The folder is
+    named after a digest of the source, so edited code never finds what was compiled before.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         root = os.environ.get("ANUBAD_CACHE") or platformdirs.user_cache_dir("anubad")
-        self._folder = Path(root, _source_digest(function.__code__.co_filename))
+        self._folder = Path(
+            root, _source_digest(function.__module__, function.__code__.co_filename)
+        )
         self._name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -111,19 +121,17 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
 
 @cache
-def _source_digest(file: str) -> str:
-    """A digest of a source file and of all that its kernels can compile in, wherever they lie."""
-    source = Path(file).read_bytes()
-    modules = re.findall(r"^from (anubad_\w+\.[\w.]+) import", source.decode(), re.MULTILINE)
-    imported = [
-        _source_digest(str(sys.modules[module].__file__))
-        for module in modules
-        if module.startswith("anubad_smt.") or module in _ALSO_COMPILED
-    ]
-    return xxhash.xxh3_64_hexdigest(source + "".join(imported).encode())
+def _source_digest(module: str, file: str) -> str:
+    """A digest of all that a module's kernels can compile in: helpers, constants and fields."""
+    if module.startswith("anubad_smt."):
+        return digest_modules([module])
+    # The imports of a test or a script are not followed, so the whole engine counts.
+    return xxhash.xxh3_64_hexdigest(Path(file).read_bytes() + digest_code(anubad_smt).encode())
 
 
-class _ExplainTheWait(event.Listener):  # type: ignore[misc]
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Tells the user, once, why nothing seems to happen."""
+
     explained = False
 
     def on_start(self, compiling: Any) -> None:
@@ -136,4 +144,4 @@ class _ExplainTheWait(event.Listener):  # type: ignore[misc]
         pass
 
 
-event.register("numba:compile", _ExplainTheWait())
+event.register("numba:compile", _CompilationNotice())

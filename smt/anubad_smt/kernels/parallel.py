@@ -36,6 +36,7 @@ def in_order(
 
 
 def run_all(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """The results of `work` on every item, in the order of the items."""
     return list(in_order(work, items, threads))
 
 

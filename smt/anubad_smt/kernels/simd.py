@@ -1,4 +1,4 @@
-"""LANES float32 numbers that a kernel treats as one, in the processor's vector registers.
+"""SIMD vectors: LANES float32 numbers that a kernel treats as one, in a vector register.
 
 Sentences are too short for the compiler to vectorise their loops well. So a kernel takes LANES
 sentences of the same length at once, one in each lane, and reads as if it handled one. Lanes add,
@@ -92,6 +92,8 @@ every_lane: Callable[[float], Lanes] = extending.intrinsic(_every_lane)
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator on vectors compile to one LLVM instruction."""
+
     def result_type(left: Any, right: Any) -> Any:
         return _LANES if _LANES in (left, right) else None
 

@@ -3,17 +3,14 @@
 The file is a line of magic, a line of JSON that gives each array's name, dtype and shape, and
 then the arrays' bytes, each starting at a multiple of 64. It ends with a digest of all that.
 
-Kernels trust a file's indices, so a file that no model folder vouches for must match its digest.
-To spare reading it every time, the last milliseconds of its modification time are set from the
-digest. Any later write disturbs them, and only then is the whole file read.
+Kernels trust a file's indices, so every file is checked once before it is used. The files of a
+model are checked against its manifest, and any other file against the digest at its end.
 """
 
 import json
 import math
 import mmap
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,9 +25,7 @@ from anubad_corpora.core.vocabulary import StoredVocabulary, Vocabulary
 
 FORMAT = 1
 _ALIGNMENT = 64
-_BITEXT = ("source", "source_offsets", "target", "target_offsets", "source_words", "target_words")
 _DIGEST_BYTES = 8
-_SEAL_PERIOD, _SEAL_STEP = 10_000_000, 100  # nanoseconds; NTFS keeps no finer time
 
 
 class Streamed(NamedTuple):
@@ -42,6 +37,7 @@ class Streamed(NamedTuple):
 
 
 def save_arrays(path: Path, kind: str, arrays: Mapping[str, Array | Streamed]) -> None:
+    """Write the arrays, whole or not at all. `kind` says what the file is, such as "bitext"."""
     check_mappable(path)
     digest = xxhash.xxh3_64()
     with replacing(path) as file:
@@ -49,19 +45,16 @@ def save_arrays(path: Path, kind: str, arrays: Mapping[str, Array | Streamed]) -
             digest.update(piece)
             file.write(piece)
         file.write(digest.digest())
-    if path.is_file():
-        status = path.stat()
-        sealed = status.st_mtime_ns - (status.st_mtime_ns - _seal(digest.digest())) % _SEAL_PERIOD
-        with suppress(OSError):  # an unsealed file only loads more slowly
-            os.utime(path, ns=(status.st_atime_ns, sealed))
 
 
 def check_mappable(path: Path) -> None:
+    """Refuse a compressed name or standard output, neither of which could be mapped."""
     if path.suffix.lower() in COMPRESSED or path == STANDARD_STREAM:
         raise AnubadError(f"cannot write {path}: a model is mapped, so it must be a plain file")
 
 
 def starts_with(path: Path, magic: bytes) -> bool:
+    """Whether `path` is a regular file that begins with these bytes."""
     if not path.is_file():  # a look at a pipe would consume it
         return False
     with path.open("rb") as file:
@@ -69,12 +62,13 @@ def starts_with(path: Path, magic: bytes) -> bool:
 
 
 def is_ours(path: Path) -> bool:
+    """Whether the file has this format, of whatever kind."""
     return starts_with(path, b"anubad ")
 
 
 def load_arrays(path: Path, kind: str, standalone: bool = False) -> dict[str, Array]:
-    """Map the file. A `standalone` one, outside any model folder, is checked for damage."""
-    status = path.stat()
+    """Map the file. A `standalone` one, which no manifest lists, is first read to check it."""
+    path.stat()  # a missing file is reported as missing, and not as being of another kind
     if not starts_with(path, f"anubad {kind} ".encode()):
         raise AnubadError(f"{path} is not an Anubad {kind}")
     with path.open("rb") as file:
@@ -83,7 +77,7 @@ def load_arrays(path: Path, kind: str, standalone: bool = False) -> dict[str, Ar
     try:
         if int(content.readline().split()[-1]) > FORMAT:
             raise AnubadError(f"{path} was written by a newer Anubad; upgrade to read it")
-        if standalone and not _is_intact(content, status.st_mtime_ns):
+        if standalone and not _is_intact(content):
             raise ValueError("the digest differs")
         return _map_arrays(content)
     except (ValueError, TypeError, AttributeError) as error:
@@ -91,21 +85,37 @@ def load_arrays(path: Path, kind: str, standalone: bool = False) -> dict[str, Ar
 
 
 def pack_words(vocabulary: Vocabulary) -> Array:
+    """A vocabulary as an array to store: UTF-8, with a word on each line."""
     return np.frombuffer("\n".join(vocabulary.words).encode(), np.uint8)
 
 
 def unpack_words(packed: Array) -> Vocabulary:
+    """The inverse of `pack_words`."""
     return StoredVocabulary(packed.tobytes())
 
 
 def save_bitext(path: Path, bitext: Bitext) -> None:
-    arrays = [*bitext.source, *bitext.target, *map(pack_words, bitext[2:])]
-    save_arrays(path, "bitext", dict(zip(_BITEXT, arrays, strict=True)))
+    """Write a parallel corpus as word ids, with its two vocabularies."""
+    arrays = {
+        "source": bitext.source.values,
+        "source_offsets": bitext.source.offsets,
+        "target": bitext.target.values,
+        "target_offsets": bitext.target.offsets,
+        "source_words": pack_words(bitext.source_words),
+        "target_words": pack_words(bitext.target_words),
+    }
+    save_arrays(path, "bitext", arrays)
 
 
 def load_bitext(path: Path) -> Bitext:
-    arrays = list(map(load_arrays(path, "bitext").__getitem__, _BITEXT))
-    return Bitext(Ragged(*arrays[:2]), Ragged(*arrays[2:4]), *map(unpack_words, arrays[4:]))
+    """Map a file that `save_bitext` wrote."""
+    arrays = load_arrays(path, "bitext")
+    return Bitext(
+        Ragged(arrays["source"], arrays["source_offsets"]),
+        Ragged(arrays["target"], arrays["target_offsets"]),
+        unpack_words(arrays["source_words"]),
+        unpack_words(arrays["target_words"]),
+    )
 
 
 def _pieces(kind: str, arrays: Mapping[str, Array | Streamed]) -> Iterator[bytes | memoryview]:
@@ -132,13 +142,5 @@ def _map_arrays(content: mmap.mmap) -> dict[str, Array]:
     return arrays
 
 
-def _is_intact(content: mmap.mmap, modified: int) -> bool:
-    digest = content[-_DIGEST_BYTES:]
-    if modified % _SEAL_PERIOD == _seal(digest):
-        return True
-    return xxhash.xxh3_64_digest(memoryview(content)[:-_DIGEST_BYTES]) == digest
-
-
-def _seal(digest: bytes) -> int:
-    """Never 0, which is all that a file system with coarse times would keep."""
-    return (int.from_bytes(digest) % (_SEAL_PERIOD // _SEAL_STEP - 1) + 1) * _SEAL_STEP
+def _is_intact(content: mmap.mmap) -> bool:
+    return xxhash.xxh3_64_digest(memoryview(content)[:-_DIGEST_BYTES]) == content[-_DIGEST_BYTES:]

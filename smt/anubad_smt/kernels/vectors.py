@@ -10,7 +10,7 @@ ZERO = np.float32(0)
 
 @inline
 def embed(embeddings: Array, features: Array, out: Array) -> None:
-    """The sum of the features' rows."""
+    """Set `out` to the sum of the features' embeddings."""
     clear(out)
     for feature in features:
         embedding = embeddings[np.uint32(feature)]
@@ -20,6 +20,7 @@ def embed(embeddings: Array, features: Array, out: Array) -> None:
 
 @inline
 def dot(first: Array, second: Array) -> np.float32:
+    """The dot product."""
     total = ZERO
     for unit in range(len(first)):
         total += first[unit] * second[unit]
@@ -27,8 +28,8 @@ def dot(first: Array, second: Array) -> np.float32:
 
 
 @inline
-def descend(weights: Array, square: Array, gradient: Array, rate: float) -> None:
-    """Adagrad (Duchi, Hazan and Singer 2011), with one sum of squares for the whole row."""
+def adagrad_step(weights: Array, square: Array, gradient: Array, rate: float) -> None:
+    """One step of Adagrad (Duchi, Hazan and Singer 2011), with one sum of squares for the row."""
     square[0] += dot(gradient, gradient) / len(weights)
     step = np.float32(rate / np.sqrt(square[0]))
     for unit in range(len(weights)):
@@ -37,8 +38,15 @@ def descend(weights: Array, square: Array, gradient: Array, rate: float) -> None
 
 @inline
 def clear(vector: Array) -> None:
+    """Set every element to 0."""
     for unit in range(len(vector)):
         vector[unit] = 0
+
+
+@inline
+def relu(value: np.float32) -> np.float32:
+    """The rectified linear unit, max(value, 0)."""
+    return larger(value, ZERO)
 
 
 @inline

@@ -16,7 +16,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.kernels.vectors import ZERO, clear, descend, dot, embed, larger
+from anubad_smt.kernels.vectors import ZERO, adagrad_step, clear, dot, embed, larger
 
 HIDDEN = 64
 
@@ -60,9 +60,11 @@ def learn(
                 state_gradient[unit] += error * vector[unit] * np.float32(state[unit] > 0)
                 vector_gradient[unit] = error * state[unit]
             for feature in features:
-                descend(network.target[feature], squares.target[feature], vector_gradient, rate)
+                adagrad_step(
+                    network.target[feature], squares.target[feature], vector_gradient, rate
+                )
         for feature in examples.windows[example]:
-            descend(network.source[feature], squares.source[feature], state_gradient, rate)
+            adagrad_step(network.source[feature], squares.source[feature], state_gradient, rate)
     return loss
 
 

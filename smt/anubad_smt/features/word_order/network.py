@@ -16,7 +16,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.kernels.vectors import ZERO, clear, descend, embed, larger
+from anubad_smt.kernels.vectors import ZERO, adagrad_step, clear, embed, larger
 
 HIDDEN = 32
 LEFT, RIGHT, BETWEEN = range(3)
@@ -90,11 +90,13 @@ def train_epoch(
         for position in range(stop - start):
             gradient = work.vector_gradients[position]
             for feature in features[start + position]:
-                descend(network.embeddings[feature], squares.embeddings[feature], gradient, RATE)
+                adagrad_step(
+                    network.embeddings[feature], squares.embeddings[feature], gradient, RATE
+                )
             clear(gradient)
         for index in range(1 + REACH):
             gradient = work.shared_gradients[index]
-            descend(network.shared[index], squares.shared[index], gradient, RATE)
+            adagrad_step(network.shared[index], squares.shared[index], gradient, RATE)
             clear(gradient)
     return right_pairs / max(pairs, 1)
 

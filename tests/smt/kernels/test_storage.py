@@ -27,15 +27,9 @@ def test_arrays_come_back_from_the_file_and_from_a_copy(saved):
     pieces = Streamed(ARRAYS["grid"].dtype, (4, 3), np.split(ARRAYS["grid"], [1]))
     save_arrays(copy, "toy", ARRAYS | {"grid": pieces})
     assert copy.read_bytes() == saved.read_bytes()
-    os.utime(copy, (1, 1))
     for path in (saved, copy):
         loaded = load_arrays(path, "toy", standalone=True)
         assert all(np.array_equal(loaded[name], array) for name, array in ARRAYS.items())
-
-
-def test_an_untouched_file_is_not_read(saved, monkeypatch):
-    monkeypatch.delattr(storage.xxhash, "xxh3_64_digest")
-    assert list(load_arrays(saved, "toy", standalone=True)) == list(ARRAYS)
 
 
 def test_any_cut_or_changed_byte_is_refused_by_name(saved):
@@ -48,10 +42,12 @@ def test_any_cut_or_changed_byte_is_refused_by_name(saved):
                 load_arrays(saved.with_name(name), "toy", standalone=True)
 
 
-def test_a_change_in_place_is_noticed(saved):
+def test_a_change_in_place_is_noticed_whatever_the_file_times(saved):
+    before = saved.stat()
     with saved.open("r+b") as file:
         file.seek(-20, os.SEEK_END)
         file.write(b"\xff")
+    os.utime(saved, ns=(before.st_atime_ns, before.st_mtime_ns))
     with pytest.raises(AnubadError, match="damaged"):
         load_arrays(saved, "toy", standalone=True)
 

@@ -1,10 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import anubad_corpora
+import anubad_smt
 from anubad_smt.kernels.jit import kernel
 
 PROGRAM = """
@@ -33,6 +37,52 @@ def test_the_same_source_anywhere_loads_its_kernel_without_the_compiler(tmp_path
     assert run(tmp_path, "first", PROGRAM) == "1 True"
     assert run(tmp_path, "copy", PROGRAM) == "1 False"
     assert run(tmp_path, "edited", PROGRAM.replace("values[1]", "values[2]")) == "2 True"
+
+
+CALLER = """
+from anubad_corpora.core.toy import SCALE
+from anubad_smt.kernels.jit import kernel
+from anubad_smt.toy import callee
+
+@kernel
+def caller():
+    return SCALE * callee()
+"""
+CALLEES = """
+from anubad_smt.kernels.jit import inline
+
+@inline
+def first():
+    return 1
+
+@inline
+def second():
+    return 5
+"""
+
+
+def test_an_edit_to_a_callee_a_re_export_or_a_constant_renames_the_cache(tmp_path):
+    for package in (anubad_smt, anubad_corpora):
+        shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
+    toy, constants = tmp_path / "anubad_smt/toy", tmp_path / "anubad_corpora/core/toy.py"
+    toy.mkdir()
+    (toy / "caller.py").write_text(CALLER)
+    (toy / "callees.py").write_text(CALLEES)
+    (toy / "__init__.py").write_text("from anubad_smt.toy.callees import first as callee\n")
+    constants.write_text("SCALE = 10\n")
+
+    def result_after(file, old, new):
+        file.write_text(file.read_text().replace(old, new))
+        program = "from anubad_smt.toy.caller import caller; print(caller())"
+        environment = os.environ | {"ANUBAD_CACHE": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", "-c", program]
+        return int(subprocess.check_output(command, cwd=tmp_path, env=environment))
+
+    assert result_after(constants, "", "") == 10
+    assert result_after(toy / "callees.py", "return 1", "return 2") == 20
+    assert result_after(toy / "__init__.py", "first", "second") == 50
+    assert result_after(constants, "10", "100") == 500
+    assert len(list((tmp_path / "cache").iterdir())) == 4
 
 
 def test_a_damaged_kernel_is_compiled_again(tmp_path, monkeypatch):
