@@ -59,6 +59,8 @@ def train_language_model(
 
 @dataclass(frozen=True)
 class Totals:
+    """The counts and the log probability of some scored text. Those of two texts add up."""
+
     sentences: int = 0
     words: int = 0
     unknown_words: int = 0
@@ -69,7 +71,7 @@ class Totals:
 
     @property
     def perplexity(self) -> float:
-        """Unknown words and each sentence's end count as predictions, as in KenLM."""
+        """The perplexity. Unknown words and sentence ends count as predictions, as in KenLM."""
         entropy = -self.log_probability / max(self.words + self.sentences, 1)
         return math.exp(entropy) if entropy < 700 else math.inf
 

@@ -1,5 +1,7 @@
-"""A vocabulary small enough to learn from: common words stand for themselves, rare words are
-known by their endings, and each of these symbols belongs to a class.
+"""The input of the word-choice and word-order networks: a window of symbols around each word.
+
+Symbols are a vocabulary small enough to learn from. A common word is its own symbol, a rare one
+is known by its ending, as "quibbling" is by " ng", and each symbol belongs to a word class.
 """
 
 from collections.abc import Sequence
@@ -23,14 +25,18 @@ class Window(NamedTuple):
 
 
 class Symbols(NamedTuple):
+    """The symbol vocabulary, and the word class of each symbol."""
+
     names: Vocabulary
     classes: Array  # int32 [symbol]
 
     def encode(self, words: Sequence[str]) -> Array:
+        """int32 [word]: the symbol of each word, or else of its ending, or else UNKNOWN."""
         ids = {w: self.names.get(w) or self.names.get(ending(w), UNKNOWN) for w in set(words)}
         return np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
 
     def count_features(self, window: Window) -> int:
+        """How many rows an embedding table needs for this window."""
         return CLASSES * len(window.classes) + self.names.size * len(window.symbols)
 
     def features(self, text: Ragged, window: Window) -> Array:
@@ -38,18 +44,21 @@ class Symbols(NamedTuple):
         sentence = text.row_of_items()
         starts, stops = text.offsets[sentence], text.offsets[sentence + 1]
 
-        def seen(distance: int) -> Array:
+        def symbols_at(distance: int) -> Array:
             positions = np.arange(len(sentence)) + distance
             symbols = text.values.take(positions, mode="clip")
             symbols[positions < starts] = START
             symbols[positions >= stops] = END
             return symbols
 
-        near = {distance: seen(distance) for distance in {*window.symbols, *window.classes}}
+        near = {distance: symbols_at(distance) for distance in {*window.symbols, *window.classes}}
         first, size = CLASSES * len(window.classes), self.names.size
         return np.column_stack(
-            [first + slot * size + near[at] for slot, at in enumerate(window.symbols)]
-            + [slot * CLASSES + self.classes[near[at]] for slot, at in enumerate(window.classes)]
+            [first + column * size + near[at] for column, at in enumerate(window.symbols)]
+            + [
+                column * CLASSES + self.classes[near[at]]
+                for column, at in enumerate(window.classes)
+            ]
         )
 
 
@@ -57,12 +66,15 @@ def learn_symbols(text: Ragged, words: Vocabulary, classes: int = CLASSES) -> tu
     """The symbols of a text, and the symbol of each of its `words`."""
     names, counts = Vocabulary(), np.bincount(text.values, minlength=words.size).tolist()
     counted = list(zip(words.words, counts, strict=True))[len(MARKERS) :]
-    own = (names[word if count >= RARE else ending(word)] for word, count in counted)
-    ids = np.array([*range(len(MARKERS)), *own], np.int32)
+    symbol_ids = (names[word if count >= RARE else ending(word)] for word, count in counted)
+    ids = np.array([*range(len(MARKERS)), *symbol_ids], np.int32)
     learned = learn_classes(Ragged(ids[text.values], text.offsets), names.size, classes)
     return Symbols(names, learned), ids
 
 
 def ending(word: str) -> str:
-    """No word starts with a space, so an ending is never taken for one."""
+    """The symbol of a rare word: its last two letters, or 0 for a number.
+
+    A space comes first. No word starts with one, so an ending is never taken for a word.
+    """
     return " 0" if word[-1:].isdigit() else " " + word[-2:]

@@ -13,6 +13,7 @@ from anubad_smt.lm.ngrams import NGrams, count_ngrams
 
 
 def estimate_add_one(text: Ragged, vocabulary_size: int) -> list[NGrams]:
+    """The unigrams and bigrams of an add-one model of `text`, which has a row for each sentence."""
     (unigrams, bigrams), (_, counts) = count_ngrams(text, 2, vocabulary_size)
     types = vocabulary_size - 1  # all but the start marker
     denominators = np.bincount(bigrams.context, counts, vocabulary_size) + types

@@ -1,6 +1,6 @@
 """Language models as ARPA text, whose logs are to base 10.
 
-Our markers are not words, so a text may spell out `<s>`. Such a word is written `\\<s>`.
+Our markers are not words, so a text may contain `<s>`. Such a word is written `\\<s>`.
 """
 
 import re
@@ -54,27 +54,27 @@ def open_language_model(path: Path, threads: int = 1) -> tuple[LanguageModel, Vo
 def write_arpa(
     path: Path, model: LanguageModel | list[NGrams], words: Sequence[str], threads: int = 1
 ) -> None:
-    """`words` spells each word id, as `Vocabulary.words` does."""
+    """Write a model as ARPA text. `words` has the word for each id, as `Vocabulary.words` does."""
     orders = list_ngrams(model) if isinstance(model, LanguageModel) else model
     if len(orders) == 1:  # KenLM insists on a section of bigrams
         orders = [*orders, NGrams(*(column[:0] for column in orders[0]))]
     escaped = ["\\" + w if _LIKE_A_MARKER.fullmatch(w) else w for w in words[len(MARKERS) :]]
-    spelled = utf8_rows([*MARKERS, *escaped])
+    utf8 = utf8_rows([*MARKERS, *escaped])
     counts = "".join(f"ngram {n}={len(order.word)}\n" for n, order in enumerate(orders, 1))
     with replacing(path) as file:
         file.write(f"\\data\\\n{counts}".encode())
         for n, order in enumerate(orders, 1):
             file.write(f"\n\\{n}-grams:\n".encode())
-            spell = partial(_lines, orders[:n], n < len(orders), spelled, spelled.lengths)
-            for text in in_order(spell, range(0, len(order.word), _LINES_AT_ONCE), threads):
+            format_lines = partial(_format_lines, orders[:n], n < len(orders), utf8, utf8.lengths)
+            for text in in_order(format_lines, range(0, len(order.word), _LINES_AT_ONCE), threads):
                 file.write(text.data)
         file.write(b"\n\\end\\\n")
 
 
-def _lines(
-    orders: list[NGrams], backs_off: bool, spelled: Ragged, lengths: Array, start: int
+def _format_lines(
+    orders: list[NGrams], backs_off: bool, utf8: Ragged, lengths: Array, start: int
 ) -> Array:
-    """The next lines of the last of `orders`."""
+    """The lines for a run of the n-grams in the last of `orders`, from `start` on."""
     part = slice(start, start + _LINES_AT_ONCE)
     scores = np.stack([orders[-1].probability[part], orders[-1].backoff[part]], dtype=np.float64)
     scores /= LOG_10
@@ -85,17 +85,17 @@ def _lines(
     for place in reversed(range(len(orders) - 1)):
         words[place], ngrams = orders[place].word.take(ngrams), orders[place].context.take(ngrams)
     text = np.empty(lengths.take(words).sum() + scores.size * (LONGEST_DECIMAL + 1), np.uint8)
-    return text[: _spell_ngrams(words, scores, backs_off, spelled, text)]
+    return text[: _put_ngrams(words, scores, backs_off, utf8, text)]
 
 
 @kernel
-def _spell_ngrams(words: Array, scores: Array, backs_off: bool, spelled: Ragged, out: Array) -> int:
+def _put_ngrams(words: Array, scores: Array, backs_off: bool, utf8: Ragged, out: Array) -> int:
     at = 0
     for ngram in range(words.shape[1]):
         at = put_decimal(out, at, scores[0, ngram])
         for place in range(words.shape[0]):
             at = put_byte(out, at, _SPACE if place else _TAB)
-            at = put_word(out, at, spelled, words[place, ngram])
+            at = put_word(out, at, utf8, words[place, ngram])
         if backs_off and scores[1, ngram] != 0:
             at = put_decimal(out, put_byte(out, at, _TAB), scores[1, ngram])
         at = put_byte(out, at, LINE_FEED)

@@ -27,7 +27,7 @@ from anubad_smt.kernels.read_bytes import (
 from anubad_smt.lm.ngrams import NGrams
 from anubad_smt.lm.pruned import NGramList
 
-IMPOSSIBLE = -99.0  # ARPA's stand-in for the log of 0
+IMPOSSIBLE = -99.0  # what ARPA files write for the log of 0
 HIGHEST_ORDER = 32
 _MISSING_UNKNOWN = -100.0  # as in KenLM
 _LARGEST_LOG = 1e6
@@ -40,7 +40,7 @@ _FIRST_WORDS = ("<UNK>", *MARKERS)
 
 def read_arpa(path: Path) -> tuple[list[NGrams], list[str]]:
     """The model, and the words that follow the markers in its vocabulary."""
-    reader = _Reader(path)
+    reader = _ArpaReader(path)
     for block in text_blocks(path):
         reader.read(block)
         if reader.has_ended:
@@ -50,14 +50,14 @@ def read_arpa(path: Path) -> tuple[list[NGrams], list[str]]:
     raise AnubadError(f"{path} is truncated: it has no \\end\\ line")
 
 
-class _Reader:
+class _ArpaReader:
     def __init__(self, path: Path) -> None:
         self.path, self.line = path, 0
         self.has_begun = self.has_ended = False
         self.declared: list[int] = []
         self.order = self.listed = 0  # of the section being read
         self.table = word_table(_FIRST_WORDS)
-        self.listing = NGramList([])
+        self.ngrams = NGramList([])
 
     def read(self, block: bytes) -> None:
         at = 0
@@ -72,7 +72,7 @@ class _Reader:
 
     def finish(self) -> tuple[list[NGrams], list[str]]:
         words = self.table.words()[1:]
-        orders = self.listing.orders(len(words))
+        orders = self.ngrams.orders(len(words))
         unigrams = orders[0].probability
         if np.isnan(unigrams[[START, END]]).any():
             raise AnubadError(f"{self.path} must list both <s> and </s> among its 1-grams")
@@ -81,10 +81,11 @@ class _Reader:
     def _read_ngrams(self, block: bytes, at: int) -> int:
         """Read up to the first line that is no n-gram of this section, and return its place."""
         self.table = with_room(self.table, len(block))
+        # The shortest line has a digit, a letter for each word, and a separator after each.
         most = (len(block) - at) // (2 * self.order + 2) + 1
         words, scores = np.empty((most, self.order), np.int32), np.empty((most, 2), np.float32)
         at, lines, count = _parse_ngrams(self.table, as_text(block), at, words, scores)
-        self.listing.add(np.maximum(words[:count] - 1, UNKNOWN), scores[:count].copy())
+        self.ngrams.add(np.maximum(words[:count] - 1, UNKNOWN), scores[:count].copy())
         self.line, self.listed = self.line + lines, self.listed + count
         return at
 
@@ -113,9 +114,9 @@ class _Reader:
 
     def _next_section(self, heading: str) -> None:
         if not self.order:
-            self.listing = NGramList(self.declared)
+            self.ngrams = NGramList(self.declared)
             unknown = np.array([[_MISSING_UNKNOWN * LOG_10, 0]], np.float32)
-            self.listing.add(np.array([[UNKNOWN]], np.int32), unknown)
+            self.ngrams.add(np.array([[UNKNOWN]], np.int32), unknown)
         elif self.listed != self.declared[self.order - 1]:
             declared = self.declared[self.order - 1]
             self._fail(f"the header counts {declared} {self.order}-grams, but {self.listed} follow")
@@ -133,19 +134,23 @@ class _Reader:
 def _parse_ngrams(
     table: WordTable, text: Array, at: int, words: Array, scores: Array
 ) -> tuple[int, int, int]:
-    """Return the place reached, and the numbers of lines and of n-grams before it."""
+    """Parse n-gram lines up to the first that is malformed or has a word with no 1-gram.
+
+    Return the place reached, and the numbers of lines and of n-grams before it.
+    """
     lines = count = 0
     known = table.size[0]
     while at < len(text):
         start, stop = next_token(text, at)
         if start < stop:
-            for column in range(2):
+            for column in range(2):  # the probability and the words; then the back-off, if any
                 value = parse_float(text, start, stop) if start < stop else 0.0
                 value = IMPOSSIBLE if value < -_LARGEST_LOG else value
                 if not value < _LARGEST_LOG:
                     return at, lines, count
                 scores[count, column] = value * LOG_10
-                for place in range(0 if column else words.shape[1]):
+                words_after = words.shape[1] if column == 0 else 0
+                for place in range(words_after):
                     start, stop = next_token(text, stop)
                     if start == stop:
                         return at, lines, count

@@ -1,8 +1,10 @@
-"""The one query path: any back-off model, compiled into a finite automaton.
+"""Querying a back-off model, of any origin, compiled into a finite automaton.
 
 A state is a context: state 0 is the empty one, and the n-grams below the top order follow, order
 by order. An arc is an n-gram. Each state's arcs form a small hash table of their own, so building
 writes memory in sequence and the queries from one state touch the same few cache lines.
+
+The arrays are saved as they are, so the three hash functions here are part of the file format.
 """
 
 from pathlib import Path
@@ -13,6 +15,7 @@ import numpy as np
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.vocabulary import END, START, Vocabulary
+from anubad_smt.kernels.hashing import next_slot
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.parallel import run_all
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
@@ -27,20 +30,25 @@ STATE = np.dtype(
         ("first_arc", "i4"),  # its arcs end where the next state's begin
         ("suffix", "i4"),  # the state to back off to
         ("backoff", "f4"),
-        ("mask", "u4"),  # a bit for each word with an arc: most misses never touch the arcs
+        ("mask", "u4"),  # a Bloom filter of its arcs' words: most misses never touch the arcs
     ]
 )
 ARC = np.dtype([("word", "i4"), ("probability", "f4"), ("state", "i4")])
 
 
 class LanguageModel(NamedTuple):
+    """A back-off model as an automaton. Every score is a natural log."""
+
     states: Array  # STATE [state + 1]
     arcs: Array  # ARC [slot]; arc w is the unigram w
     best: Array  # float32 [word]: its highest log probability in any context
-    pairs: Array  # uint8 [slot, to the last bigram's]: a Bloom filter of the words at home there
+    # uint8 [unigram or bigram slot]: a Bloom filter of the words that hash to this slot. It lets
+    # `may_follow` rule out a bigram without probing.
+    pairs: Array
 
 
 def compile_automaton(orders: list[NGrams], threads: int = 1) -> LanguageModel:
+    """The automaton of a back-off model. Each n-gram's context and suffix must be listed too."""
     sizes = [1, *(len(order.word) for order in orders)]
     if sum(sizes) > (most := INDEX_LIMIT * 3 // 4):  # a quarter of the slots may stay free
         raise AnubadError(f"a language model holds at most {most:,} n-grams; lower its order")
@@ -64,10 +72,10 @@ def compile_automaton(orders: list[NGrams], threads: int = 1) -> LanguageModel:
         contexts = states[first_state[length] : first_state[length + 1] + 1]
         slots["word"][contexts["first_arc"][0] : contexts["first_arc"][-1]] = NO_WORD
         # An n-gram leads to itself, but the longest are no context, and lead to their suffix.
-        onward = order.suffix if is_top else np.arange(len(order.word), dtype=np.int32)
-        onward = onward + first_state[length if is_top else length + 1]
+        next_states = order.suffix if is_top else np.arange(len(order.word), dtype=np.int32)
+        next_states = next_states + first_state[length if is_top else length + 1]
         _place_arcs(
-            order, onward, contexts, LanguageModel(states, slots, best[length], pairs), length
+            order, next_states, contexts, LanguageModel(states, slots, best[length], pairs), length
         )
 
     run_all(fill, reversed(range(len(orders))), threads)
@@ -83,14 +91,14 @@ def list_ngrams(model: LanguageModel) -> list[NGrams]:
         arcs = model.arcs[bounds[0] : bounds[-1]]
         contexts = np.repeat(np.arange(stop - start, dtype=np.int32), np.diff(bounds))
         slots = np.flatnonzero(arcs["word"] != NO_WORD)
-        own = model.states[stop:-1][: len(slots)]  # none at the top order
-        if len(own):
+        as_states = model.states[stop:-1][: len(slots)]  # none at the top order
+        if len(as_states):  # hashing shuffled the arcs; the states that they lead to are in order
             slots[arcs["state"][slots] - stop] = slots.copy()
-        suffix = (own["suffix"] if len(own) else arcs["state"][slots]) - start
-        backoff = own["backoff"] if len(own) else np.zeros(len(slots), np.float32)
+        suffix = (as_states["suffix"] if len(as_states) else arcs["state"][slots]) - start
+        backoff = as_states["backoff"] if len(as_states) else np.zeros(len(slots), np.float32)
         word, probability = arcs["word"][slots], arcs["probability"][slots]
         orders.append(NGrams(contexts[slots], word, suffix, probability, backoff.copy()))
-        start, stop = stop, stop + len(own)
+        start, stop = stop, stop + len(as_states)
     return orders
 
 
@@ -102,10 +110,12 @@ def score_sentences(model: LanguageModel, sentences: Ragged) -> Array:
 
 
 def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> None:
+    """Write the automaton and its vocabulary as one file that loads by mapping."""
     save_arrays(path, KIND, model._asdict() | {"words": pack_words(words)})
 
 
 def load_language_model(path: Path, standalone: bool = False) -> tuple[LanguageModel, Vocabulary]:
+    """Map a saved model. A `standalone` file, outside any model folder, is checked first."""
     arrays = load_arrays(path, KIND, standalone)
     words = unpack_words(arrays.pop("words"))
     return LanguageModel(**arrays), words
@@ -126,7 +136,7 @@ def advance(model: LanguageModel, state: int, word: int) -> tuple[float, int]:
                     return score + arc.probability, arc.state
                 if arc.word == NO_WORD:
                     break
-                slot = slot + 1 if slot + 1 < size else 0
+                slot = next_slot(slot, size)
         score += context.backoff
         state = context.suffix
     arc = model.arcs[np.uint32(word)]
@@ -137,6 +147,7 @@ def advance(model: LanguageModel, state: int, word: int) -> tuple[float, int]:
 def advance_over(
     model: LanguageModel, state: int, words: Array, start: int, stop: int
 ) -> tuple[float, int]:
+    """Return the log probability of `words[start:stop]` after `state`, and the next state."""
     total = 0.0
     for position in range(start, stop):
         score, state = advance(model, state, words[position])
@@ -146,7 +157,12 @@ def advance_over(
 
 @inline
 def back_off_fully(model: LanguageModel, state: int) -> tuple[float, int, int]:
-    """Return the back-off down to the unigrams, and the first and count of the bigrams' slots."""
+    """Return the sum of the back-offs from `state` down to the unigrams, and where bigrams lie.
+
+    The bigrams are those that continue the state's last word, given as their first slot and their
+    number of slots. A word that `may_follow` rules out there scores that sum plus its unigram, so
+    the search can score many words after one state with no look-up.
+    """
     score, last = 0.0, state
     while state != EMPTY_CONTEXT:
         context = model.states[np.uint32(state)]
@@ -158,17 +174,19 @@ def back_off_fully(model: LanguageModel, state: int) -> tuple[float, int, int]:
 @inline
 def may_follow(model: LanguageModel, first_arc: int, size: int, word: int) -> bool:
     """False only if those slots hold no bigram of `word`, and so no longer n-gram ends in it."""
-    bits = _pair_bits(word)
+    bits = _bloom_bits(word)
     return model.pairs[np.uint32(first_arc + _home_slot(word, size))] & bits == bits  # type: ignore[no-any-return]
 
 
 @inline
 def start_state(model: LanguageModel) -> int:
+    """The state after <s>."""
     return model.arcs[START].state  # type: ignore[no-any-return]
 
 
 @inline
 def end_score(model: LanguageModel, state: int) -> float:
+    """The log probability of </s> after `state`."""
     return advance(model, state, np.int32(END))[0]  # type: ignore[arg-type]
 
 
@@ -178,7 +196,7 @@ def _mask_bit(word: int) -> int:
 
 
 @inline
-def _pair_bits(word: int) -> int:
+def _bloom_bits(word: int) -> int:
     mixed = word * 0x85EBCA6B
     return 1 << (mixed >> 29 & 7) | 1 << (mixed >> 26 & 7)
 
@@ -190,18 +208,19 @@ def _home_slot(word: int, size: int) -> int:
 
 @kernel
 def _place_arcs(
-    order: NGrams, onward: Array, contexts: Array, model: LanguageModel, length: int
+    order: NGrams, next_states: Array, contexts: Array, model: LanguageModel, length: int
 ) -> None:
+    """Insert one order's n-grams into their contexts' hash tables, and set the filters."""
     for ngram in range(len(order.word)):
         word, context = order.word[ngram], contexts[order.context[ngram]]
         size = contexts[order.context[ngram] + 1].first_arc - context.first_arc
         slot = _home_slot(word, size) if length else word
         if length == 1:
-            model.pairs[context.first_arc + slot] |= _pair_bits(word)
+            model.pairs[context.first_arc + slot] |= _bloom_bits(word)
         while model.arcs[context.first_arc + slot].word != NO_WORD:
-            slot = slot + 1 if slot + 1 < size else 0
+            slot = next_slot(slot, size)
         arc = model.arcs[context.first_arc + slot]
-        arc.word, arc.probability, arc.state = word, order.probability[ngram], onward[ngram]
+        arc.word, arc.probability, arc.state = word, order.probability[ngram], next_states[ngram]
         context.mask |= _mask_bit(word)
         model.best[word] = max(model.best[word], arc.probability)
 

@@ -14,7 +14,7 @@ from anubad_corpora.core.vocabulary import END
 from anubad_smt.kernels.grouping import group_pairs
 from anubad_smt.kernels.jit import inline, kernel
 
-_ROUNDS = 6
+_ITERATIONS = 6
 _TABULATED = 1 << 16
 
 
@@ -27,16 +27,21 @@ class Neighbours(NamedTuple):
 
 
 class Clustering(NamedTuple):
+    """The present classes, their bigram counts, and scratch space for moving one word."""
+
     classes: Array  # int32 [word]
     pairs: Array  # int64 [side, class, class]: N(c, d), and its transpose
     sizes: Array  # int64 [class]: N(c)
-    met: Array  # int64 [side, class]: how often the word being moved meets each class
-    gains: Array  # float64 [class]
-    entropies: Array  # float64 [n]: n log n
+    neighbours_in: Array  # int64 [side, class]: the neighbours of the word being moved
+    gains: Array  # float64 [class]: in log likelihood, if that word joins it
+    n_log_n: Array  # float64 [n], for n below _TABULATED
 
 
 def learn_classes(text: Ragged, vocabulary_size: int, classes: int) -> Array:
-    """Each word's class. The commonest words start with a class each."""
+    """int32 [word]: its class, from 0 to `classes` - 1.
+
+    The commonest words start with a class each, and all the others in the last.
+    """
     # One END between sentences, in a ring: every word has as many successors as predecessors.
     ring = np.insert(text.values, text.offsets[1:], END)
     following = np.roll(ring, -1)
@@ -59,7 +64,7 @@ def learn_classes(text: Ragged, vocabulary_size: int, classes: int) -> Array:
         np.empty(classes),
         numbers * np.log(np.maximum(numbers, 1)),
     )
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         _exchange(order[: np.count_nonzero(counts)], counts, sides, clustering)
     return assigned
 
@@ -75,58 +80,70 @@ def _neighbours(words: Array, others: Array, vocabulary_size: int) -> Neighbours
 def _exchange(
     order: Array, counts: Array, sides: tuple[Neighbours, Neighbours], clustering: Clustering
 ) -> None:
+    """One iteration: take each word of `order` out of its class, and put it in the best one."""
     for word in order:
         repeats = 0  # of the word after itself, which move along with it
         for side in range(2):
-            met, neighbours = clustering.met[side], sides[side]
-            for other in range(len(met)):
-                met[other] = 0
+            in_class, neighbours = clustering.neighbours_in[side], sides[side]
+            for other in range(len(in_class)):
+                in_class[other] = 0
             for bigram in range(neighbours.offsets[word], neighbours.offsets[word + 1]):
                 if neighbours.words[bigram] == word:
                     repeats = neighbours.counts[bigram]
                 else:
-                    met[clustering.classes[neighbours.words[bigram]]] += neighbours.counts[bigram]
+                    other = clustering.classes[neighbours.words[bigram]]
+                    in_class[other] += neighbours.counts[bigram]
         _move(clustering, clustering.classes[word], counts[word], repeats, -1)
         clustering.classes[word] = _best_class(clustering, counts[word], repeats)
         _move(clustering, clustering.classes[word], counts[word], repeats, 1)
 
 
 @inline
-def _move(clustering: Clustering, home: int, count: int, repeats: int, sign: int) -> None:
-    clustering.sizes[home] += sign * count
+def _move(clustering: Clustering, cluster: int, count: int, repeats: int, sign: int) -> None:
+    """Add the word's counts to a class, or with a `sign` of -1 take them away."""
+    clustering.sizes[cluster] += sign * count
     for side in range(2):
-        clustering.pairs[side, home, home] += sign * repeats
+        clustering.pairs[side, cluster, cluster] += sign * repeats
         for other in range(len(clustering.sizes)):
-            clustering.pairs[side, other, home] += sign * clustering.met[side, other]
-            clustering.pairs[1 - side, home, other] += sign * clustering.met[side, other]
+            clustering.pairs[side, other, cluster] += sign * clustering.neighbours_in[side, other]
+            clustering.pairs[1 - side, cluster, other] += (
+                sign * clustering.neighbours_in[side, other]
+            )
 
 
 @inline
 def _best_class(clustering: Clustering, count: int, repeats: int) -> int:
-    gains, met = clustering.gains, clustering.met
-    for home in range(len(gains)):
-        # Both sides add to N(home, home): count it once here, and undo what the loops below add.
-        within, before, after = clustering.pairs[0, home, home], met[0, home], met[1, home]
-        gains[home] = -2 * _growth(clustering, clustering.sizes[home], count)
+    """The class whose likelihood gains most from a word that is now in none."""
+    gains, neighbours_in = clustering.gains, clustering.neighbours_in
+    for cluster in range(len(gains)):
+        # Both sides add to N(c, c): count it once here, and undo what the loops below add.
+        within, before, after = (
+            clustering.pairs[0, cluster, cluster],
+            neighbours_in[0, cluster],
+            neighbours_in[1, cluster],
+        )
+        gains[cluster] = -2 * _growth(clustering, clustering.sizes[cluster], count)
         if repeats or (before and after):
-            gains[home] += _growth(clustering, within, before + after + repeats)
-            gains[home] -= _growth(clustering, within, before) + _growth(clustering, within, after)
+            gains[cluster] += _growth(clustering, within, before + after + repeats)
+            gains[cluster] -= _growth(clustering, within, before) + _growth(
+                clustering, within, after
+            )
     for side in range(2):
         for other in range(len(gains)):
-            if met[side, other]:
-                for home in range(len(gains)):
-                    pairs = clustering.pairs[side, other, home]
-                    gains[home] += _growth(clustering, pairs, met[side, other])
+            if neighbours_in[side, other]:
+                for cluster in range(len(gains)):
+                    pairs = clustering.pairs[side, other, cluster]
+                    gains[cluster] += _growth(clustering, pairs, neighbours_in[side, other])
     best = 0
-    for home in range(1, len(gains)):
-        best = home if gains[home] > gains[best] else best
+    for cluster in range(1, len(gains)):
+        best = cluster if gains[cluster] > gains[best] else best
     return best
 
 
 @inline
 def _growth(clustering: Clustering, count: int, added: int) -> float:
-    """How much n log n grows."""
+    """How much n log n grows when n goes from `count` to `count + added`."""
     if count + added < _TABULATED:
-        table = clustering.entropies
+        table = clustering.n_log_n
         return table[np.uint32(count + added)] - table[np.uint32(count)]  # type: ignore[no-any-return]
     return (count + added) * np.log(count + added) - count * np.log(max(count, 1))  # type: ignore[no-any-return]

@@ -1,7 +1,7 @@
 """The language models of one translation model, as files in a folder. Each gets a tuned weight.
 
-A model of word classes sees further than a model of words can on the same text, and has an
-opinion on word order where every word is rare (Wuebker et al. 2013).
+A model of word classes can have a higher order than a model of words on the same text, and still
+scores word order where every word is rare (Wuebker et al. 2013).
 """
 
 from collections.abc import Collection, Sequence
@@ -24,14 +24,16 @@ from anubad_smt.lm.classes import learn_classes
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
 
 _CLASS_ORDER = 6
-_WORDS_FOR_CLASSES = 4_000_000  # so few classes are learned well from a sample
+_WORDS_FOR_CLASSES = 4_000_000  # a sample of this size is enough to learn classes from
 _MAP = "word map"
 
 
 class Ensemble(NamedTuple):
+    """The language models that the decoder scores with, and the target vocabulary."""
+
     words: Vocabulary
     models: tuple[LanguageModel, ...]
-    word_maps: tuple[Array | None, ...]  # each model's id for each of `words`, unless it is theirs
+    word_maps: tuple[Array | None, ...]  # each model's id for each of `words`; None if the same
 
 
 def train_ensemble(
@@ -42,7 +44,7 @@ def train_ensemble(
     classes: int,
     threads: int,
 ) -> None:
-    """A model of each text, and one of the word classes in them all."""
+    """Write a model of each text to `folder`, and one of the word classes in them all."""
     for text in texts:
         orders = estimate(text, words.size, settings, threads)
         add_model(folder, compile_automaton(orders, threads), words)
@@ -59,7 +61,7 @@ def train_ensemble(
 def add_model(
     folder: Path, model: LanguageModel, words: Vocabulary, ids: Array | None = None
 ) -> None:
-    """`ids` is the model's id for each target word, unless the two are the same."""
+    """Save one more model in `folder`. `ids` is its id for each target word, unless the same."""
     path = folder / f"lm{len(list(folder.glob('lm?.bin')))}.bin"
     save_language_model(path, model, words)
     if ids is not None:
@@ -67,15 +69,19 @@ def add_model(
 
 
 def add_foreign_model(
-    folder: Path, words: Vocabulary, model: LanguageModel, own_words: Vocabulary
+    folder: Path, words: Vocabulary, model: LanguageModel, model_words: Vocabulary
 ) -> None:
-    ids = own_words.encode([words.words]).values
+    """Save a model that was trained elsewhere, and so numbers its words in another way."""
+    ids = model_words.encode([words.words]).values
     ids[: len(MARKERS)] = UNKNOWN, START, END
-    add_model(folder, model, own_words, ids)
+    add_model(folder, model, model_words, ids)
 
 
 def load_ensemble(folder: Path, files: Collection[str]) -> Ensemble:
-    """`files` names what training wrote, since a user may have put others in the folder."""
+    """Map the models in `folder`.
+
+    `files` names what training wrote, since a user may have put others in the folder.
+    """
     paths = [folder / name for name in sorted(files) if fnmatch(name, "lm?.bin")]
     models, vocabularies = zip(*map(load_language_model, paths), strict=True)
     maps = (path.with_suffix(".map") for path in paths)

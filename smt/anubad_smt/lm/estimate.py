@@ -1,4 +1,4 @@
-"""Choosing an estimator."""
+"""Estimating an n-gram model from text, with the smoothing that the settings choose."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from anubad_smt.lm.ngrams import INDEX_LIMIT, MAX_ORDER, NGrams
 
 @dataclass(frozen=True)
 class LanguageModelSettings:
+    """The smoothing method, and the length of the longest n-gram."""
+
     smoothing: str = "kneser-ney"
     order: int = 5  # an add-one model is always a bigram
 
@@ -24,6 +26,10 @@ class LanguageModelSettings:
 def estimate(
     text: Ragged, vocabulary_size: int, settings: LanguageModelSettings, threads: int = 1
 ) -> list[NGrams]:
+    """A back-off model of `text`: the scored n-grams of each order, unigrams first.
+
+    `text` has a row of word ids for each sentence, with no sentence markers.
+    """
     if not len(text.values):
         raise AnubadError("there is no text to train a language model on")
     if len(text.values) + 2 * text.rows >= INDEX_LIMIT:

@@ -13,10 +13,13 @@ from anubad_smt.kernels.storage import starts_with
 
 
 def is_kenlm_binary(path: Path) -> bool:
+    """Whether the file starts as those from KenLM's `build_binary` do."""
     return starts_with(path, b"mmap lm ")
 
 
 class KenlmScorer:
+    """A KenLM binary, mapped lazily. It scores whole sentences, so the search cannot use it."""
+
     def __init__(self, path: Path) -> None:
         kenlm = require("kenlm", "kenlm")
         config = kenlm.Config()
@@ -37,6 +40,7 @@ class KenlmScorer:
         return np.array(scores, np.float64) * math.log(10)
 
     def knows(self, word: str) -> bool:
+        """Whether the word is in the model's vocabulary."""
         return word in self.model
 
 

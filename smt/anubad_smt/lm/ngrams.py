@@ -17,7 +17,10 @@ INDEX_LIMIT = 2**31 - 2  # positions and n-grams are numbered in int32
 
 
 class NGrams(NamedTuple):
-    """The n-grams of one length. Unigram w is word w, for every word."""
+    """The n-grams of one length. Unigram w is word w, for every word.
+
+    The trigram "a b c" has the bigram "a b" as its context, and the bigram "b c" as its suffix.
+    """
 
     context: Array  # int32 [n-gram]: all but the last word, as an index into the order below
     word: Array  # int32 [n-gram]
@@ -29,18 +32,21 @@ class NGrams(NamedTuple):
 def count_ngrams(
     text: Ragged, order: int, vocabulary_size: int, threads: int = 1
 ) -> tuple[list[NGrams], list[Array]]:
-    """List the n-grams of `text` between sentence markers, still unscored, and their counts.
+    """Count the n-grams of a text.
 
-    Each order is sorted by context.
+    Input: a row of word ids for each sentence. <s> and </s> are added here.
+    Output: for each order from 1 up, its distinct n-grams, sorted by context and still unscored;
+    and their counts. The unigrams are the whole vocabulary, so some may have a count of 0.
     """
     orders, counts = [], []
     shorter_at = None
     for level in ngram_levels(_with_markers(text), order, vocabulary_size, threads):
-        suffix = (
-            level.prefix if shorter_at is None else gather(shorter_at[1:], level.example, threads)
-        )
-        scores = [np.zeros(len(level.word), np.float32) for _ in range(2)]
-        orders.append(NGrams(level.prefix, level.word, suffix, *scores))
+        if shorter_at is None:
+            suffix = level.prefix  # a unigram's suffix is as empty as its context
+        else:  # the shorter n-gram that starts one position later
+            suffix = gather(shorter_at[1:], level.example, threads)
+        probability, backoff = (np.zeros(len(level.word), np.float32) for _ in range(2))
+        orders.append(NGrams(level.prefix, level.word, suffix, probability, backoff))
         counts.append(level.counts)
         shorter_at = level.at
     counts[0][START] = 0  # it is given, never predicted

@@ -1,17 +1,18 @@
-"""Turning a list of n-grams from elsewhere into a back-off model.
+"""Filling in a pruned ARPA model, so that it can be compiled.
 
-Such a list comes in any order, and pruning may have removed an n-gram's context or its suffix.
+Its n-grams come in any order, and pruning may have removed an n-gram's context or its suffix.
 The automaton needs both, so they are put back as blanks: n-grams with the very probability that
-backing off would give them, and no back-off cost of their own.
+backing off would give them, and no back-off cost of their own. For example, a file may list
+"a b c" but not "a b". The state for "a b" is the only way to reach "a b c", so "a b" is added,
+with probability backoff(a) * p(b).
 """
 
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
-from anubad_smt.kernels.jit import inline, kernel
+from anubad_smt.kernels.hashing import FREE, home_slot, mix, next_slot
+from anubad_smt.kernels.jit import kernel
 from anubad_smt.lm.ngrams import NGrams
-
-_FREE = -1
 
 
 class NGramList:
@@ -30,6 +31,7 @@ class NGramList:
         self.scored[words.shape[1] - 1].append((ids, scores))
 
     def orders(self, vocabulary_size: int) -> list[NGrams]:
+        """The finished model, blanks included. This empties the list."""
         words = np.arange(vocabulary_size, dtype=np.int32)
         self.numberings[0].number(np.zeros_like(words), words)
         orders: list[NGrams] = []
@@ -68,6 +70,7 @@ class _Numbering:
         self.keys, self.slots = np.empty(0, np.int64), np.empty(0, np.int32)
 
     def number(self, contexts: Array, words: Array) -> Array:
+        """The number of each pair. A new pair gets the next one."""
         keys, ids = contexts.astype(np.int64) << 32 | words, np.empty(len(words), np.int32)
         done = 0
         while done < len(keys):
@@ -78,13 +81,14 @@ class _Numbering:
         return ids
 
     def pairs(self, start: int) -> tuple[Array, Array]:
+        """The contexts and the words of the pairs from number `start` on."""
         keys = self.keys[start : self.size]
         return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
     def _grow(self) -> None:
-        # The hint may be false, so it is followed only as far as the list has earned.
+        # The ARPA header's count may be wrong, so allocate at most 16 times the n-grams so far.
         known, room = self.keys, max(2 * self.size, min(self.expected, 16 * self.size)) + 1024
-        self.keys, self.slots = np.empty(room, np.int64), np.full(2 * room, _FREE, np.int32)
+        self.keys, self.slots = np.empty(room, np.int64), np.full(2 * room, FREE, np.int32)
         _number(self.slots, self.keys, 0, known, np.empty(len(known), np.int32))
 
 
@@ -92,19 +96,13 @@ class _Numbering:
 def _number(slots: Array, known: Array, size: int, keys: Array, ids: Array) -> tuple[int, int]:
     """Return how many keys were numbered before `known` filled up, and its new size."""
     for index in range(len(keys)):
-        slot = _home_slot(keys[index], len(slots))
-        while slots[slot] != _FREE and known[slots[slot]] != keys[index]:
-            slot = slot + 1 if slot + 1 < len(slots) else 0
-        if slots[slot] == _FREE:
+        slot = home_slot(mix(keys[index]), len(slots))
+        while slots[slot] != FREE and known[slots[slot]] != keys[index]:
+            slot = next_slot(slot, len(slots))
+        if slots[slot] == FREE:
             if size == len(known):
                 return index, size
             slots[slot], known[size] = size, keys[index]
             size += 1
         ids[index] = slots[slot]
     return len(keys), size
-
-
-@inline
-def _home_slot(key: int, slots: int) -> int:
-    code = (key ^ key >> 29) * 0x2545F4914F6CDD1D
-    return (code >> 33 & 0x7FFFFFFF) * slots >> 31

@@ -1,1 +1,1 @@
-"""Word forms: case, suffixes, and guesses at the words that the phrase table lacks."""
+"""Morphology: splitting words into stems and suffixes, and variant forms of unknown words."""

@@ -1,4 +1,4 @@
-"""Source words as the tables hold them: in lower case, and cut into a stem and suffixes.
+"""Morphological segmentation: source words in lower case, cut into a stem and suffixes.
 
 An ending is a suffix if many words are a commoner word plus that ending. A word loses a suffix
 when that leaves a word about as common, as in compound splitting (Koehn and Knight 2003). Common
@@ -30,29 +30,39 @@ _SHARE_OF_ENDINGS = 0.12  # below this, the stems are words by chance
 
 
 class Segmenter:
+    """Folds case and splits off suffixes, in the same way for training and for translating.
+
+    `split("walked")` gives "walk" and GLUE + "ed", if "walk" is about as common as "walked".
+    """
+
     def __init__(self, words: Vocabulary, counts: Array, suffixes: Mapping[str, int]) -> None:
         """`counts` belongs to `words`, and `suffixes` has the number of stems that take each."""
         self.words, self.counts, self.suffixes = words, counts, suffixes
         self.split = lru_cache(1 << 18)(self._split)
 
     def count(self, word: str) -> int:
+        """How often training saw the word, after case folding."""
         return int(self.counts[self.words.get(word, UNKNOWN)])
 
     def fold(self, token: str) -> str:
-        """An acronym keeps its capitals, unless training saw the word only without them."""
+        """The token in lower case.
+
+        An acronym keeps its capitals, unless training saw the word only without them.
+        """
         word = _fold(token)
-        is_shouted = word.isupper() and not self.count(word) and self.count(word.lower())
-        return word.lower() if is_shouted else word
+        is_plain_word = word.isupper() and not self.count(word) and self.count(word.lower())
+        return word.lower() if is_plain_word else word
 
     def cut(self, text: Ragged, tokens: Vocabulary) -> tuple[Ragged, Vocabulary]:
-        """A text of `tokens` as a text of pieces."""
+        """Segment a whole text. Return it as ids of stems and suffixes, and their vocabulary."""
         pieces = Vocabulary()
         rows = [self.split(self.fold(token)) for token in tokens.words[len(MARKERS) :]]
         ids = from_rows([[]] * len(MARKERS) + [[pieces[piece] for piece in row] for row in rows])
-        spelled = ids.take(text.values)
-        return Ragged(spelled.values, spelled.offsets[text.offsets]), pieces
+        segmented = ids.take(text.values)
+        return Ragged(segmented.values, segmented.offsets[text.offsets]), pieces
 
     def save(self, path: Path) -> None:
+        """Write the counts and the suffixes as one file of arrays."""
         suffixes = pack_words(Vocabulary(list(self.suffixes)))
         stems = np.array(list(self.suffixes.values()), np.int64)
         arrays = {"words": pack_words(self.words), "counts": self.counts}
@@ -61,7 +71,7 @@ class Segmenter:
     def _split(self, word: str) -> tuple[str, ...]:
         """Of the possible cuts, take the one with the commonest stem and suffix."""
         best: tuple[str, ...] = (word,)
-        count, most = self.count(word), 0
+        count, best_score = self.count(word), 0
         if (parts := _NUMBER_AND_ENDING.fullmatch(word)) and parts[2] in self.suffixes:
             return parts[1], GLUE + parts[2]
         if count >= COMMON or not LETTERS.fullmatch(word):
@@ -70,14 +80,15 @@ class Segmenter:
             if ending in self.suffixes:
                 pieces = self.split(stem)
                 # In a new word, the form between two suffixes need not have been seen either.
-                is_bridge = not count and len(pieces) == 2 and self.count(pieces[0]) > 1
-                seen = self.count(stem) or is_bridge
-                if 2 * seen > count and seen * self.suffixes[ending] > most:
-                    best, most = (*pieces, GLUE + ending), seen * self.suffixes[ending]
+                is_unseen_stem = not count and len(pieces) == 2 and self.count(pieces[0]) > 1
+                seen = self.count(stem) or (1 if is_unseen_stem else 0)
+                if 2 * seen > count and seen * self.suffixes[ending] > best_score:
+                    best, best_score = (*pieces, GLUE + ending), seen * self.suffixes[ending]
         return best
 
 
 def train_segmenter(text: Ragged, tokens: Vocabulary, with_suffixes: bool = True) -> Segmenter:
+    """Count the words of a text, and find its suffixes. With none, the result only folds case."""
     counts: Counter[str] = Counter()
     seen = np.bincount(text.values, minlength=tokens.size).tolist()
     for token, count in zip(tokens.words[len(MARKERS) :], seen[len(MARKERS) :], strict=True):
@@ -87,6 +98,7 @@ def train_segmenter(text: Ragged, tokens: Vocabulary, with_suffixes: bool = True
 
 
 def load_segmenter(path: Path) -> Segmenter:
+    """Map a file that `Segmenter.save` wrote."""
     arrays = load_arrays(path, KIND)
     endings = unpack_words(arrays["suffixes"]).words[len(MARKERS) :]
     suffixes = dict(zip(endings, arrays["stems"].tolist(), strict=True))
@@ -94,12 +106,13 @@ def load_segmenter(path: Path) -> Segmenter:
 
 
 def _fold(token: str) -> str:
-    """Codes and placeholders, such as `%S` and `{userName}`, differ by their case."""
+    """Lower-case a plain word. Codes and placeholders, such as `%S`, differ by their case."""
     is_acronym = len(token) > 1 and token.isupper()
     return token if is_acronym or not LETTERS.fullmatch(token) else token.lower()
 
 
 def _suffixes(counts: Mapping[str, int]) -> dict[str, int]:
+    """The endings that are suffixes, each with the number of stems that take it."""
     endings: Counter[str] = Counter()
     stems: Counter[str] = Counter()
     for word in filter(LETTERS.fullmatch, counts):

@@ -2,6 +2,7 @@
 
 Two words that differ in a few letters and share their commonest translation are evidence for a
 rule that rewrites those letters. The rules then lead from an unknown word to a known one.
+For example, "colour" and "color" are evidence for dropping a "u" inside a word.
 """
 
 from collections import Counter, defaultdict
@@ -12,9 +13,8 @@ from operator import eq
 import numpy as np
 
 from anubad_corpora.core.bitext import Bitext
-from anubad_smt.align.links import Links
+from anubad_smt.align.links import Links, link_ends
 from anubad_smt.morphology.segmentation import LETTERS
-from anubad_smt.phrases.extract import link_ends
 
 Rule = tuple[str, str]  # letters and their replacement; a final space is the end of the word
 
@@ -25,7 +25,7 @@ _MOST_RULES, _FEWEST_EXAMPLES = 200, 3
 
 
 def learn_rules(bitext: Bitext, links: Links) -> list[Rule]:
-    """The rules, best attested first."""
+    """The rewrite rules that an aligned corpus attests, best attested first."""
     groups = defaultdict(list)
     for source, target in _commonest_translations(bitext, links):
         word = bitext.source_words.words[source]
@@ -41,11 +41,11 @@ def learn_rules(bitext: Bitext, links: Links) -> list[Rule]:
 
 
 def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
-    """What each rule makes of the word at each place where it fits."""
+    """What each rule makes of the word at each place where it applies."""
     if len(word) < _SHORTEST_WORD:
         return
     word += " "
-    # Few rules fit a word, and `in` rejects the rest faster than `find` does.
+    # Few rules apply to a word, and `in` rejects the rest faster than `find` does.
     for old, new in [rule for rule in rules if rule[0] in word]:
         at = word.find(old, 1)
         while at >= 0:
@@ -54,10 +54,10 @@ def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
 
 
 def _commonest_translations(bitext: Bitext, links: Links) -> Iterator[tuple[int, int]]:
-    source, target = (
-        text.values[positions].astype(np.int64)
-        for text, positions in zip(bitext[:2], link_ends(bitext, links), strict=True)
-    )
+    """Each linked source word, with the target word that it is most often linked to."""
+    source_positions, target_positions = link_ends(bitext, links)
+    source = bitext.source.values[source_positions].astype(np.int64)
+    target = bitext.target.values[target_positions]
     pairs, counts = np.unique(source << 32 | target, return_counts=True)
     pairs = pairs[np.lexsort((-counts, pairs >> 32))]
     pairs = pairs[np.unique(pairs >> 32, return_index=True)[1]]
@@ -69,6 +69,7 @@ def _shared_start(word: str, other: str) -> int:
 
 
 def _difference(word: str, other: str) -> Rule | None:
+    """The rule that turns `word` into `other`, if they differ in one short stretch."""
     start = _shared_start(word, other)
     end = _shared_start(word[start:][::-1], other[start:][::-1])
     if end and start + end == len(word):  # an insertion needs the letter before it as an anchor

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, concatenate, offsets_of
-from anubad_smt.moses.table_lines import Lines, Parser
+from anubad_smt.moses.table_lines import TableLines, TableParser
 from anubad_smt.phrases.table import NO_WORD, ROOT, PhraseTable, entry_type, trie_keys
 
 
 class ReorderingFile(NamedTuple):
+    """A lexicalised reordering table, which may hold only the backward or the forward model."""
+
     path: Path
     columns: slice  # which of an entry's six orientations it gives
 
@@ -18,8 +20,11 @@ class ReorderingFile(NamedTuple):
 def read_table(
     path: Path, scores: int, reordering: ReorderingFile | None
 ) -> tuple[PhraseTable, int]:
-    """Return the table, and how many of its pairs the reordering table lacks."""
-    parser = Parser()
+    """Read a phrase table with so many `scores` on each line, and join its reordering table.
+
+    Return the table, and how many of its pairs the reordering table lacks.
+    """
+    parser = TableParser()
     parts, words = list(parser.read(path, scores)), parser.vocabularies()
     keys, nodes = _build_trie(concatenate([part.source for part in parts]))
     places = np.empty(len(nodes), np.int64)
@@ -49,7 +54,7 @@ def _build_trie(phrases: Ragged) -> tuple[Array, Array]:
     return np.concatenate(levels), nodes
 
 
-def _entries(part: Lines, longest: int) -> Array:
+def _entries(part: TableLines, longest: int) -> Array:
     entries = np.zeros(len(part.keys), entry_type(part.scores.shape[1], longest))
     entries["scores"], entries["links"], entries["counts"] = part.scores, part.links, part.counts
     entries["target"] = NO_WORD
@@ -57,14 +62,16 @@ def _entries(part: Lines, longest: int) -> Array:
     return entries
 
 
-def _add_reordering(parser: Parser, file: ReorderingFile, wanted: Array, entries: Array) -> int:
+def _add_reordering(
+    parser: TableParser, file: ReorderingFile, wanted: Array, entries: Array
+) -> int:
     """Fill in the pairs that the file has. As in Moses, the others keep scores of 0."""
     size = file.columns.stop - file.columns.start
     parts = [(lines.keys, lines.scores) for lines in parser.read(file.path, size)]
     keys, scores = map(np.concatenate, zip(*parts, strict=True))
     del parts
-    lines, askers = np.argsort(keys), np.argsort(wanted)
-    lines = lines.take(np.searchsorted(keys[lines], wanted[askers]), mode="clip")
-    is_found = keys[lines] == wanted[askers]
-    entries["reordering"][askers[is_found], file.columns] = scores[lines[is_found]]
+    lines, by_key = np.argsort(keys), np.argsort(wanted)
+    lines = lines.take(np.searchsorted(keys[lines], wanted[by_key]), mode="clip")
+    is_found = keys[lines] == wanted[by_key]
+    entries["reordering"][by_key[is_found], file.columns] = scores[lines[is_found]]
     return int(np.count_nonzero(~is_found))

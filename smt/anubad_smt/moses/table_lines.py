@@ -13,6 +13,7 @@ import numpy as np
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.vocabulary import MARKERS, Vocabulary
+from anubad_smt.kernels.hashing import extend_hash
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.read_bytes import (
     LINE_FEED,
@@ -32,7 +33,8 @@ FLOOR = -100.0  # Moses's least log score
 
 _BAR, _HYPHEN, _ZERO = b"|-0"
 _FIRST_WORD = len(MARKERS)
-_SOUND, _SCORES, _EMPTY, _LONG, _LINKS = range(5)
+_END_OF_PHRASE = 1  # no word has this id, so "a b ||| c" and "a ||| b c" hash apart
+_VALID, _SCORES, _EMPTY, _LONG, _LINKS = range(5)
 _FAULTS = {
     _SCORES: "expected source ||| target ||| {} numbers, none negative",
     _EMPTY: "the source phrase is empty",
@@ -41,25 +43,29 @@ _FAULTS = {
 }
 
 
-class Lines(NamedTuple):
+class TableLines(NamedTuple):
+    """A run of parsed lines, column by column."""
+
     source: Ragged
     target: Ragged
     scores: Array  # [line, score]: float64 as parsed, and then float32 natural logs
-    links: Array  # uint64 [line]: see inner_links.py
+    links: Array  # uint64 [line]: see phrases/phrase_alignment.py
     counts: Array  # float32 [line, 3]
-    keys: Array  # int64 [line]: a hash of the two phrases, by which two tables' lines meet
+    keys: Array  # int64 [line]: a hash of the two phrases, which joins the two tables
 
 
-class Parser:
-    """Files that one parser reads share their word ids, and so their keys."""
+class TableParser:
+    """Parses tables. The files that one parser reads share their word ids, and so their keys."""
 
     def __init__(self) -> None:
         self._words = [word_table(), word_table()]
 
     def vocabularies(self) -> list[Vocabulary]:
+        """The source words and the target words read so far."""
         return [Vocabulary(table.words()) for table in self._words]
 
-    def read(self, path: Path, scores: int) -> Iterator[Lines]:
+    def read(self, path: Path, scores: int) -> Iterator[TableLines]:
+        """The file's lines, a block at a time. Each must have so many `scores`."""
         before = total = 0
         for block in text_blocks(path):
             source, target = self._words = [with_room(table, len(block)) for table in self._words]
@@ -68,27 +74,37 @@ class Parser:
             before, total = before + seen, total + rows
             if fault:
                 raise AnubadError(f"{path}, line {before}: {_FAULTS[fault].format(scores)}")
-            phrases = (side.between(0, rows) for side in lines[:2])
-            trimmed = [Ragged(side.values.copy(), side.offsets) for side in phrases]
-            logs = np.log(np.maximum(lines.scores[:rows], np.exp(FLOOR))).astype(np.float32)
-            yield Lines(trimmed[0], trimmed[1], logs, *(column[:rows] for column in lines[3:]))
+            yield _finish(lines, rows)
         if not total:
             raise AnubadError(f"{path} holds no phrase pair")
 
 
-def _room_for(block: bytes, scores: int) -> Lines:
+def _room_for(block: bytes, scores: int) -> TableLines:
     rows = min(block.count(b"\n"), len(block) // (2 * scores) + 1)
     source, target = (
         Ragged(np.empty(len(block) // 2, np.int32), np.zeros(rows + 1, np.int64)) for _ in range(2)
     )
     links, keys = np.zeros(rows, np.uint64), np.zeros(rows, np.int64)
     counts = np.zeros((rows, 3), np.float32)
-    return Lines(source, target, np.empty((rows, scores)), links, counts, keys)
+    return TableLines(source, target, np.empty((rows, scores)), links, counts, keys)
+
+
+def _finish(lines: TableLines, rows: int) -> TableLines:
+    """The rows that were filled, with scores as logs. Copying the words frees the spare room."""
+    source, target = lines.source.between(0, rows), lines.target.between(0, rows)
+    return TableLines(
+        source=Ragged(source.values.copy(), source.offsets),
+        target=Ragged(target.values.copy(), target.offsets),
+        scores=np.log(np.maximum(lines.scores[:rows], np.exp(FLOOR))).astype(np.float32),
+        links=lines.links[:rows],
+        counts=lines.counts[:rows],
+        keys=lines.keys[:rows],
+    )
 
 
 @kernel
 def _parse_lines(
-    source: WordTable, target: WordTable, text: Array, out: Lines
+    source: WordTable, target: WordTable, text: Array, out: TableLines
 ) -> tuple[int, int, int]:
     """Stop at the first fault. Return the lines seen, the rows filled and the fault."""
     at = seen = rows = 0
@@ -98,13 +114,13 @@ def _parse_lines(
         if start < stop:
             at, sources = _read_phrase(source, text, at, out.source, rows, out.keys)
             at, targets = _read_phrase(target, text, at, out.target, rows, out.keys)
-            at, is_sound = _read_numbers(text, at, out.scores[rows])
-            if not is_sound:
+            at, is_valid = _read_numbers(text, at, out.scores[rows])
+            if not is_valid:
                 return seen, rows, _SCORES
             if not sources or max(sources, targets) > MAX_WORDS:
                 return seen, rows, _LONG if sources else _EMPTY
-            at, is_sound = _read_links(text, at, sources, targets, out.links, rows)
-            if not is_sound:
+            at, is_valid = _read_links(text, at, sources, targets, out.links, rows)
+            if not is_valid:
                 return seen, rows, _LINKS
             # Counts are only shown to users, and their number differs between versions of Moses.
             at = _read_numbers(text, at, out.counts[rows])[0]
@@ -112,7 +128,7 @@ def _parse_lines(
         while text[np.uint64(at)] != LINE_FEED:
             at += 1
         at += 1
-    return seen, rows, _SOUND
+    return seen, rows, _VALID
 
 
 @inline
@@ -124,26 +140,26 @@ def _read_phrase(
     start, at = next_token(text, at)
     while _is_in_field(text, start, at):
         out.values[item] = intern_word(words, text, start, at) + _FIRST_WORD
-        key = _mix(key + out.values[item])
+        key = extend_hash(key, out.values[item])
         item += 1
         start, at = next_token(text, at)
-    out.offsets[row + 1], keys[row] = item, _mix(key + 1)
+    out.offsets[row + 1], keys[row] = item, extend_hash(key, _END_OF_PHRASE)
     return at, item - out.offsets[row]
 
 
 @inline
 def _read_numbers(text: Array, at: int, out: Array) -> tuple[int, bool]:
-    """Fill `out` with what fits, and say whether the field was just that."""
-    count = sound = 0
+    """Fill `out`, and say whether the field had just so many numbers, none negative."""
+    count = valid = 0
     start, at = next_token(text, at)
     while _is_in_field(text, start, at):
         number = parse_float(text, start, at)
         if count < len(out) and 0 <= number < 1e38:
             out[count] = number
-            sound += 1
+            valid += 1
         count += 1
         start, at = next_token(text, at)
-    return at, count == sound == len(out)
+    return at, count == valid == len(out)
 
 
 @inline
@@ -160,7 +176,7 @@ def _read_links(
         if not (target < targets and end == at):
             return at, False
         if max(sources, targets) <= MAX_LENGTH:
-            out[row] |= np.uint64(1) << np.uint64(8 * target + source)
+            out[row] |= np.uint64(1) << np.uint64(MAX_LENGTH * target + source)
         start, at = next_token(text, at)
     return at, True
 
@@ -179,9 +195,3 @@ def _is_in_field(text: Array, start: int, stop: int) -> bool:
     if stop - start == 3:
         return not text[start] == text[start + 1] == text[start + 2] == _BAR
     return start < stop
-
-
-@inline
-def _mix(key: int) -> int:
-    key = (key ^ key >> 31 & 0x1FFFFFFFF) * 0x2545F4914F6CDD1D
-    return key ^ key >> 29 & 0x7FFFFFFFF

@@ -12,14 +12,15 @@ from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.kernels.parallel import Shard, in_order, shards
 from anubad_smt.kernels.write_bytes import utf8_rows
 from anubad_smt.kernels.write_lines import join_words, numerals, paste
+from anubad_smt.phrases.phrase_alignment import MAX_LENGTH
 from anubad_smt.phrases.table import NO_WORD, PhraseTable, unpad
 
 _LINES_AT_ONCE = 1 << 14
 _BAR = b" ||| "
-_LINKS = utf8_rows([f"{bit & 7}-{bit >> 3}" for bit in range(64)])
+_LINKS = utf8_rows([f"{bit % MAX_LENGTH}-{bit // MAX_LENGTH}" for bit in range(64)])
 
 
-class _Side(NamedTuple):
+class _SortedWords(NamedTuple):
     text: Ragged  # row = word
     ranks: Array  # int64 [word + 1]: the order of their bytes; NO_WORD finds the separator's
 
@@ -31,8 +32,11 @@ def write_tables(
     reordering: Path | None,
     threads: int = 1,
 ) -> None:
-    """`words` has the text to write for each source word, and for each target word."""
-    source, target = map(_side, words)
+    """Write the phrase table to `path`, and its reordering table too if that is named.
+
+    `words` has the text to write for each source word, and for each target word.
+    """
+    source, target = map(_sort_words, words)
     nodes = np.flatnonzero(np.diff(table.offsets))
     phrases = table.source_phrases(nodes)
     padded = np.full((len(nodes), phrases.lengths.max(initial=1)), NO_WORD, np.int32)
@@ -42,10 +46,10 @@ def write_tables(
 
     def print_lines(shard: Shard) -> list[Ragged]:
         run = slice(*shard)
-        owners = np.repeat(np.arange(*shard), sizes[run])
+        phrase_of = np.repeat(np.arange(*shard), sizes[run])
         entries = table.entries.take(ranges(starts[run], sizes[run]))
-        entries = entries.take(_sort_rows(np.c_[owners, target.ranks[entries["target"]]]))
-        sources = join_words(phrases.take(order[owners]), source.text)
+        entries = entries.take(_sort_rows(np.c_[phrase_of, target.ranks[entries["target"]]]))
+        sources = join_words(phrases.take(order[phrase_of]), source.text)
         pairs = paste([sources, _BAR, join_words(unpad(entries["target"]), target.text), _BAR])
         lines = [paste([pairs, *_scores_links_counts(entries), b" ||| |||\n"])]
         if reordering:
@@ -59,10 +63,11 @@ def write_tables(
                 file.write(text.values.data)
 
 
-def _side(words: Sequence[str]) -> _Side:
+def _sort_words(words: Sequence[str]) -> _SortedWords:
+    """Rank words as `LC_ALL=C sort` would within a line, where a space follows each."""
     spaced = [f"{word} " for word in [*words, "|||"]]  # UTF-8 sorts as code points do
     order = sorted(range(len(spaced)), key=spaced.__getitem__)
-    return _Side(utf8_rows(words), np.argsort(order).astype(np.int32))
+    return _SortedWords(utf8_rows(words), np.argsort(order).astype(np.int32))
 
 
 def _sort_rows(ranks: Array) -> Array:

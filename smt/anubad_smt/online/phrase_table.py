@@ -1,4 +1,4 @@
-"""Phrases learned from corrections, usable at once beside the trained table.
+"""The dynamic phrase table: phrases from corrections, usable at once beside the trained table.
 
 A corrected pair is aligned with the model's own aligner (Denkowski et al. 2014). What a phrase
 became in its latest corrections is then weighed against the table, which acts as a prior:
@@ -20,36 +20,50 @@ from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.engine import AlignedPair
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
+from anubad_smt.align.links import link_pairs
 from anubad_smt.decode.options import ExtraOption
 from anubad_smt.online.index import (
     LONGEST,
     ExtractedPhrase,
     PhraseIndex,
     Words,
+    encode_links,
     extract,
 )
-from anubad_smt.phrases.count_features import ENRICHED_SCORES, default_scores
-from anubad_smt.phrases.table import NO_WORD, PhraseTable
+from anubad_smt.phrases.count_features import default_scores
+from anubad_smt.phrases.table import (
+    ALL_SCORES,
+    DIRECT_LEXICAL,
+    DIRECT_PHRASE,
+    INVERSE_LEXICAL,
+    INVERSE_PHRASE,
+    NO_WORD,
+    SOURCE_COUNT,
+    PhraseTable,
+)
 
 LEARNED = "learned"
-Option = tuple[Words, list[float]]  # a target and its table scores
+_ScoredTarget = tuple[Words, list[float]]  # a target and its table scores
 
 # Chosen by replaying the English-Assamese dev set.
-_LINKING = AlignerSettings(threshold=0.4)
+_ALIGNER = AlignerSettings(threshold=0.4)
 _SAMPLE = 20  # occurrences of a phrase
 _KEPT = 4  # translations of a phrase
 _SHORT = 7  # words; a correction of half this length counts four times
 _TABLE_COUNTS, _MOST_PRIOR = 20, 6  # training occurrences worth one correction, and the cap
 _TO_OVERRULE = 3  # corrections, before a phrase in the table gets a new translation
-_HANDICAP = -4.0  # a suggestion pays no reordering cost, so it pays this
-_TRUST = 5.0  # nats for each nat of a short correction's weight
-_LINKED_WORD, _UNLINKED_WORD = -1.0, -4.0  # stand-ins for a word's log lexical weight
+_REORDERING_COST = -4.0  # an extra option has no reordering scores, so it pays this
+# Both phrase log probabilities gain this times log(weight). Shorter corrections weigh more.
+_BONUS_SCALE = 5.0
+_LINKED_WORD, _UNLINKED_WORD = -1.0, -4.0  # a word's assumed log lexical weight
 
 _load_aligner = lru_cache(maxsize=4)(load_aligner)
 
 
 @dataclass(frozen=True)
 class DynamicTable:
+    """Aligns corrections, and offers their phrases to the decoder as extra translation options."""
+
     aligner: Path | None = None  # without one, as in an imported model, nothing is learned
     lessons: Sequence[AlignedPair] = ()  # oldest first
     table: PhraseTable | None = None
@@ -63,60 +77,62 @@ class DynamicTable:
         links = {}
         if usable:
             bitext = encode_bitext(*zip(*usable, strict=True))
-            rows = align(_load_aligner(self.aligner), bitext, _LINKING).tolist()
-            for pair, row in zip(usable, rows, strict=True):
-                links[pair] = "".join(chr(link >> 16) + chr(link & 0xFFFF) for link in row)
+            aligned = align(_load_aligner(self.aligner), bitext, _ALIGNER)
+            links = {p: encode_links(link_pairs(aligned, row)) for row, p in enumerate(usable)}
         return [AlignedPair(*p, links[p]) if p in links else AlignedPair("", "", "") for p in pairs]
 
     @cached_property
-    def phrases(self) -> "_Phrases | None":
-        return _Phrases(PhraseIndex(self.lessons), self.table) if self.lessons else None
+    def phrases(self) -> "_CorrectedPhrases | None":
+        """The phrases of the corrections, indexed on first use. None if there are none."""
+        return _CorrectedPhrases(PhraseIndex(self.lessons), self.table) if self.lessons else None
 
     def suggest(self, words: Sequence[str], table_scores: int) -> list[ExtraOption]:
+        """The options for every span of a sentence, each with `table_scores` scores."""
         if self.phrases is None:
             return []
-        suggestions = []
+        found = []
         for start in range(len(words)):
             for stop in range(start + 1, min(start + LONGEST, len(words)) + 1):
                 options = self.phrases.options(tuple(words[start:stop]))
                 if options is None:  # then no longer phrase occurs either
                     break
                 for target, scores in options:
-                    own = scores[:table_scores]
-                    suggestions.append(ExtraOption(start, stop, target, own, LEARNED))
-        return suggestions
+                    found.append(ExtraOption(start, stop, target, scores[:table_scores], LEARNED))
+        return found
 
 
-class _Phrases:
-    def __init__(self, concordance: PhraseIndex, table: PhraseTable | None) -> None:
-        self._concordance, self._table = concordance, table
+class _CorrectedPhrases:
+    def __init__(self, index: PhraseIndex, table: PhraseTable | None) -> None:
+        self._index, self._table = index, table
         self.options = lru_cache(1 << 17)(self._options)
 
-    def _options(self, phrase: Words) -> list[Option] | None:
-        """None if no correction has the phrase."""
+    def _options(self, phrase: Words) -> list[_ScoredTarget] | None:
+        """The translations that corrections support, or None if no correction has the phrase."""
         seen: Counter[ExtractedPhrase] = Counter()
-        heaviest: dict[ExtractedPhrase, int] = {}
+        largest_weight: dict[ExtractedPhrase, int] = {}
         total = 0
-        for lesson, start in islice(self._concordance.occurrences(phrase), _SAMPLE):
-            weight = max(1, round((_SHORT / (lesson.source.count(" ") + 1)) ** 2))
+        for pair, start in islice(self._index.occurrences(phrase), _SAMPLE):
+            weight = max(1, round((_SHORT / (pair.source.count(" ") + 1)) ** 2))
             total += weight
-            if rendering := extract(lesson, start, start + len(phrase)):
-                seen[rendering] += weight
-                heaviest[rendering] = max(weight, heaviest.get(rendering, 0))
+            if extracted := extract(pair, start, start + len(phrase)):
+                seen[extracted] += weight
+                largest_weight[extracted] = max(weight, largest_weight.get(extracted, 0))
         if not total:
             return None
         count, known = self._look_up(phrase) if seen else (0, {})
         prior, options = min(1 + count / _TABLE_COUNTS, _MOST_PRIOR), []
-        for rendering, times in seen.most_common(_KEPT):
-            trust = _TRUST * math.log(heaviest[rendering])
-            if scores := known.get(rendering.target):
-                gain = math.log((times * math.exp(-scores[2]) + prior) / (total + prior))
+        for extracted, times in seen.most_common(_KEPT):
+            bonus = _BONUS_SCALE * math.log(largest_weight[extracted])
+            if scores := known.get(extracted.target):
+                gain = math.log(
+                    (times * math.exp(-scores[DIRECT_PHRASE]) + prior) / (total + prior)
+                )
                 if gain > 0:
-                    options.append((rendering.target, _raised(scores, gain + trust)))
+                    options.append((extracted.target, _with_gain(scores, gain + bonus)))
             elif times >= _TO_OVERRULE or not known:
-                scores = _new_scores(len(phrase), rendering, times)
+                scores = _new_scores(len(phrase), extracted, times)
                 share = math.log(times / (total + prior))
-                options.append((rendering.target, _raised(scores, share + trust)))
+                options.append((extracted.target, _with_gain(scores, share + bonus)))
         return options
 
     def _look_up(self, phrase: Words) -> tuple[float, dict[Words, list[float]]]:
@@ -126,23 +142,25 @@ class _Phrases:
         words, rows = self._table.target_words.words, entries["target"].tolist()
         targets = (tuple(words[word] for word in row if word != NO_WORD) for row in rows)
         scores = dict(zip(targets, entries["scores"].tolist(), strict=True))
-        return float(entries["counts"][0, 1]), scores
+        return float(entries["counts"][0, SOURCE_COUNT]), scores
 
 
-def _new_scores(length: int, rendering: ExtractedPhrase, times: int) -> list[float]:
+def _new_scores(length: int, extracted: ExtractedPhrase, times: int) -> list[float]:
     """Every column that a table can have, with 0 for the two phrase probabilities."""
 
     def lexical(words: int, unlinked: int) -> float:
         return (words - unlinked) * _LINKED_WORD + unlinked * _UNLINKED_WORD
 
-    target, loose_source, loose_target = rendering
-    scores = default_scores(ENRICHED_SCORES, target, times, (loose_source, loose_target))
-    scores[1], scores[3] = lexical(length, loose_source), lexical(len(target), loose_target)
+    target, unlinked_source, unlinked_target = extracted
+    scores = default_scores(ALL_SCORES, target, times, (unlinked_source, unlinked_target))
+    scores[INVERSE_LEXICAL] = lexical(length, unlinked_source)
+    scores[DIRECT_LEXICAL] = lexical(len(target), unlinked_target)
     return scores
 
 
-def _raised(scores: list[float], gain: float) -> list[float]:
+def _with_gain(scores: list[float], gain: float) -> list[float]:
+    """The scores, with `gain` added to both phrase log probabilities."""
     raised = scores.copy()
-    raised[0] += gain + _HANDICAP
-    raised[2] += gain
+    raised[INVERSE_PHRASE] += gain + _REORDERING_COST
+    raised[DIRECT_PHRASE] += gain
     return raised

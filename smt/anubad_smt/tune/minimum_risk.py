@@ -1,7 +1,7 @@
 """Minimum-risk training over fixed n-best lists (Smith and Eisner 2006; Rosti et al. 2011).
 
 Weights give each sentence's hypotheses a softmax distribution. The metric of the expected
-statistics is smooth in the weights, so gradient ascent climbs it. Nothing is random, which is why
+statistics is smooth in the weights, so gradient ascent can maximise it. Nothing is random, so
 tuning lands in the same place on every run.
 """
 
@@ -15,15 +15,15 @@ from anubad_smt.kernels.jit import kernel
 from anubad_smt.kernels.parallel import run_all
 from anubad_smt.tune.metrics import ORDERS, objective
 
-SHARPNESS = 5.0  # the standard deviation of model scores within a list, at the start
+SOFTMAX_SCALE = 5.0  # the standard deviation of model scores within a list, at the start
 RIDGE = 0.01  # a feature that seldom varies in the lists may still vary in the search
 _STEPS = 8
-_SAMPLE = 11  # one hypothesis in so many is enough to judge the features' scales
+_SAMPLE = 11  # one hypothesis in so many is enough to estimate the features' scales
 _NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
 
 
 class NBestPool(NamedTuple):
-    """The hypotheses seen so far for a run of sentences."""
+    """The merged n-best lists of all iterations so far, for a run of sentences."""
 
     first: Array  # int64 [sentence + 1]
     features: Array  # float32 [hypothesis, feature]
@@ -35,22 +35,24 @@ def improve_weights(
     pools: list[NBestPool],
     reference: Array,
     weights: Array,
-    lowest: Array,
-    caution: float,
+    lower_bounds: Array,
+    l2_penalty: float,
     threads: int,
 ) -> Array:
-    """Climb from `weights`. `caution` is the price, in metric points, of moving far from them.
+    """Weights near `weights` that have a higher expected metric on the lists.
 
-    No weight goes below its `lowest`, and one whose `lowest` is NaN stays as it is.
+    `reference` is the references' n-gram totals. `l2_penalty` is the price, in metric points, of
+    the squared distance moved. No weight goes below its lower bound, and one whose bound is NaN
+    stays as it is. The result spreads the scores within a list as widely as `weights` does.
     """
-    is_free = ~np.isnan(lowest)
+    is_free = ~np.isnan(lower_bounds)
     covariance = sum(run_all(_scatter, pools, threads), np.zeros((len(weights),) * 2))
     covariance = covariance[np.ix_(is_free, is_free)] / sum(len(pool.texts) for pool in pools)
-    spread = np.sqrt(weights[is_free] @ covariance @ weights[is_free])
-    if spread < 1e-9:
+    deviation = np.sqrt(weights[is_free] @ covariance @ weights[is_free])
+    if deviation < 1e-9:
         return weights
-    start = weights * SHARPNESS / spread
-    # A step of length 1 in these coordinates changes the scores within a list by about 1.
+    start = weights * SOFTMAX_SCALE / deviation
+    # Whiten the features: a step of length 1 then changes the scores within a list by about 1.
     ridge = 1e-3 * np.diag(np.diag(covariance)) + RIDGE * np.eye(len(covariance))
     root = np.linalg.cholesky(covariance + ridge)
     # Scaling all the weights changes no translation, so no step goes that way.
@@ -61,29 +63,33 @@ def improve_weights(
 
     def value_and_gradient(step: Array) -> tuple[float, Array]:
         moved = start + basis @ step
-        value, gradient = expected_objective(pools, reference, np.fmax(moved, lowest), threads)
-        gradient[moved < lowest] = 0
-        return value - caution * float(step @ step), gradient @ basis - 2 * caution * step
+        value, gradient = expected_objective(
+            pools, reference, np.fmax(moved, lower_bounds), threads
+        )
+        gradient[moved < lower_bounds] = 0
+        return value - l2_penalty * float(step @ step), gradient @ basis - 2 * l2_penalty * step
 
-    improved = np.fmax(start + basis @ _climb(value_and_gradient, len(along)), lowest)
-    improved *= spread / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
+    improved = np.fmax(start + basis @ _maximise(value_and_gradient, len(along)), lower_bounds)
+    improved *= deviation / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
     return np.where(is_free, improved, weights)
 
 
 def expected_objective(
     pools: list[NBestPool], reference: Array, weights: Array, threads: int
 ) -> tuple[float, Array]:
-    narrow = weights.astype(np.float32)
+    """The metric of the expected statistics under `weights`, and its gradient."""
+    float32_weights = weights.astype(np.float32)
 
     def expect(pool: NBestPool) -> tuple[Array, Array]:
         probabilities, statistics = np.empty(len(pool.texts), np.float32), np.zeros(2 * ORDERS)
-        _expect(pool, narrow, probabilities, statistics)
+        _expect(pool, float32_weights, probabilities, statistics)
         return probabilities, statistics
 
     expectations = run_all(expect, pools, threads)
     totals = np.sum([statistics for _, statistics in expectations], axis=0)
-    nudges = 0.01 * np.eye(len(totals))
-    slopes = (objective(totals + nudges, reference) - objective(totals - nudges, reference)) / 0.02
+    # The metric's slope along each statistic, by central differences.
+    deltas = 0.01 * np.eye(len(totals))
+    slopes = (objective(totals + deltas, reference) - objective(totals - deltas, reference)) / 0.02
 
     def differentiate(index: int) -> Array:
         gradient, gains = np.zeros(len(weights)), np.empty(len(pools[index].texts))
@@ -103,12 +109,12 @@ def _scatter(pool: NBestPool) -> Array:
     return scatter
 
 
-def _climb(function: Callable[[Array], tuple[float, Array]], size: int) -> Array:
+def _maximise(function: Callable[[Array], tuple[float, Array]], size: int) -> Array:
     """BFGS ascent from the origin, halving each step until it gains."""
-    point, curvature = np.zeros(size), np.eye(size)
+    point, inverse_hessian = np.zeros(size), np.eye(size)
     value, gradient = function(point)
     for _ in range(_STEPS):
-        step = curvature @ gradient
+        step = inverse_hessian @ gradient
         for _ in range(6):
             new_value, new_gradient = function(point + step)
             if new_value > value:
@@ -117,9 +123,9 @@ def _climb(function: Callable[[Array], tuple[float, Array]], size: int) -> Array
         else:
             break
         change = gradient - new_gradient
-        if (bend := step @ change) > 1e-12:
-            turn = np.eye(size) - np.outer(step, change) / bend
-            curvature = turn @ curvature @ turn.T + np.outer(step, step) / bend
+        if (curvature := step @ change) > 1e-12:
+            update = np.eye(size) - np.outer(step, change) / curvature
+            inverse_hessian = update @ inverse_hessian @ update.T + np.outer(step, step) / curvature
         gain, point, value, gradient = new_value - value, point + step, new_value, new_gradient
         if gain < 1e-3:
             break
@@ -128,6 +134,7 @@ def _climb(function: Callable[[Array], tuple[float, Array]], size: int) -> Array
 
 @kernel
 def _expect(pool: NBestPool, weights: Array, probabilities: Array, statistics: Array) -> None:
+    """Set each hypothesis's softmax probability, and add the expected statistics."""
     for sentence in range(len(pool.first) - 1):
         first, last = pool.first[sentence], pool.first[sentence + 1]
         best = np.float32(-np.inf)
@@ -165,8 +172,8 @@ def _differentiate(
                 mean += probabilities[index] * gain
         for index in range(first, last):
             if probabilities[index]:
-                pull = probabilities[index] * (gains[index] - mean)
+                share = probabilities[index] * (gains[index] - mean)
                 for column in range(len(gradient)):
-                    gradient[column] += pull * (
+                    gradient[column] += share * (
                         pool.features[index, column] - pool.features[first, column]
                     )

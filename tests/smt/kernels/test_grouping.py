@@ -33,13 +33,13 @@ def test_ngram_levels_number_and_count_every_ngram(rows, longest, threads, monke
     monkeypatch.setattr(grouping, "_ITEMS_AT_ONCE", 100)
     draw = np.random.default_rng(rows)
     lines = [draw.integers(0, 5, draw.integers(longest + 1)).tolist() for _ in range(rows)]
-    text, spelled = from_rows(lines), [()]
+    text, ngrams = from_rows(lines), [()]
     for n, level in enumerate(ngram_levels(text, 6, 7, threads), 1):
-        spelled = [(*spelled[p], w) for p, w in zip(level.prefix, level.word.tolist(), strict=True)]
+        ngrams = [(*ngrams[p], w) for p, w in zip(level.prefix, level.word.tolist(), strict=True)]
         starting = [tuple(line[at : at + n]) for line in lines for at in range(len(line))]
         starting = [ngram if len(ngram) == n else None for ngram in starting]
-        assert spelled == sorted(set(spelled))
-        assert [spelled[at] if at >= 0 else None for at in level.at] == starting
-        counts = +Counter(dict(zip(spelled, level.counts, strict=True)))
+        assert ngrams == sorted(set(ngrams))
+        assert [ngrams[at] if at >= 0 else None for at in level.at] == starting
+        counts = +Counter(dict(zip(ngrams, level.counts, strict=True)))
         assert counts == Counter(filter(None, starting))
         assert [starting[at] for at in level.example[level.counts > 0]] == list(counts)

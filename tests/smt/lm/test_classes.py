@@ -22,7 +22,7 @@ def likelihood(rows, assigned):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_no_single_move_raises_the_likelihood_at_the_end(seed, monkeypatch):
-    monkeypatch.setattr(classes, "_ROUNDS", 30)
+    monkeypatch.setattr(classes, "_ITERATIONS", 30)
     rng = random.Random(seed)
     rows = [rng.choices(range(3, 14), k=rng.randint(0, 7)) for _ in range(40)]
     assigned = learn_classes(from_rows(rows), 14, 4).tolist()
@@ -39,5 +39,5 @@ def test_words_that_fill_the_same_slot_share_a_class():
     lines = [" ".join(rng.choice(slot.split()) for slot in slots) for _ in range(70_000)]
     assigned = learn_classes(words.add(lines), words.size, 4)
     found = [np.unique([assigned[words[word]] for word in slot.split()]) for slot in slots]
-    assert [len(own) for own in found] == [1, 1, 1]
+    assert [len(members) for members in found] == [1, 1, 1]
     assert len(np.unique(found)) == 3

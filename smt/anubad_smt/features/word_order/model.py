@@ -1,4 +1,4 @@
-"""What the order network sees of a sentence, and how it learns from word links."""
+"""The pairwise word-order model: its inputs, its training data and its file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,19 +8,18 @@ import numpy as np
 
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.ragged import Array, Ragged, ranges
-from anubad_smt.align.links import Links, unpack_links
+from anubad_smt.align.links import Links, is_mostly_linked, link_ends, unpack_links
 from anubad_smt.features.windows import Symbols, Window, learn_symbols
 from anubad_smt.features.word_order.network import (
     REACH,
     UNLINKED,
-    Network,
+    OrderNetwork,
     initial_network,
     predict,
     train_epoch,
     workspace,
 )
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
-from anubad_smt.phrases.extract import is_mostly_linked, link_ends
 
 KIND = "order model"
 WINDOW = Window(symbols=(0,), classes=(-1, 0, 1))
@@ -29,8 +28,10 @@ _MOST_WORDS = 1_000_000  # to learn from
 
 
 class OrderModel(NamedTuple):
+    """The trained network, and the symbols that it reads."""
+
     symbols: Symbols
-    network: Network
+    network: OrderNetwork
 
     def swap_odds(self, words: Sequence[str], offsets: Array) -> Array:
         """float32 [position, d - 1]: the log odds that the word d later is translated earlier."""
@@ -41,14 +42,16 @@ class OrderModel(NamedTuple):
         return odds
 
 
-def train_order_model(bitext: Bitext, links: Links, relevance: Array) -> tuple[OrderModel, float]:
+def train_order_model(
+    bitext: Bitext, links: Links, domain_weights: Array
+) -> tuple[OrderModel, float]:
     """Return the model, and the share of word pairs that it ordered rightly in its last epoch."""
     symbols, symbol_of = learn_symbols(bitext.source, bitext.source_words)
     text = Ragged(symbol_of[bitext.source.values], bitext.source.offsets)
     random = np.random.default_rng(0)
     places = target_places(bitext, links)
-    # Relevant sentences come first, in a random order weighted by relevance.
-    chosen = np.argsort(random.exponential(size=text.rows) / (relevance + 1e-3), kind="stable")
+    # A random order, in which sentences with a higher domain weight tend to come first.
+    chosen = np.argsort(random.exponential(size=text.rows) / (domain_weights + 1e-3), kind="stable")
     chosen = chosen[is_mostly_linked(text, places != UNLINKED)[chosen]]
     chosen = chosen[np.cumsum(text.lengths[chosen]) <= _MOST_WORDS]
     sample = text.take(chosen)
@@ -56,17 +59,17 @@ def train_order_model(bitext: Bitext, links: Links, relevance: Array) -> tuple[O
     features = symbols.features(sample, WINDOW)
     places = places[ranges(text.offsets[chosen], sample.lengths)]
     spans = np.column_stack([sample.offsets[:-1], sample.offsets[1:]])
-    squares = Network(*(np.full((len(part), 1), 0.01, np.float32) for part in network))
+    squares = OrderNetwork(*(np.full((len(part), 1), 0.01, np.float32) for part in network))
     work, accuracy = workspace(int(sample.lengths.max(initial=0))), 0.0
     for epoch in range(EPOCHS):
-        # The last epoch ends on the most relevant sentences.
+        # The last epoch ends on the sentences nearest to the domain.
         order = spans[::-1].copy() if epoch == EPOCHS - 1 else random.permutation(spans)
         accuracy = train_epoch(network, squares, features, places, order, work)
     return OrderModel(symbols, network), accuracy
 
 
 def target_places(bitext: Bitext, links: Links) -> Array:
-    """Where each source word's translation stands."""
+    """float32 [source position]: the mean position of its links in the target, or UNLINKED."""
     text = bitext.source
     sources, _ = link_ends(bitext, links)
     _, targets = unpack_links(links)  # within their sentences, which float32 holds exactly
@@ -76,11 +79,13 @@ def target_places(bitext: Bitext, links: Links) -> Array:
 
 
 def save_order_model(path: Path, model: OrderModel) -> None:
+    """Write the model as one file of arrays."""
     arrays = {"forms": pack_words(model.symbols.names), "classes": model.symbols.classes}
     save_arrays(path, KIND, arrays | model.network._asdict())
 
 
 def load_order_model(path: Path) -> OrderModel:
+    """Map a file that `save_order_model` wrote."""
     arrays = load_arrays(path, KIND)
     symbols = Symbols(unpack_words(arrays.pop("forms")), arrays.pop("classes"))
-    return OrderModel(symbols, Network(**arrays))
+    return OrderModel(symbols, OrderNetwork(**arrays))

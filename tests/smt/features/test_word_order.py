@@ -20,7 +20,7 @@ from anubad_smt.features.word_order.network import (
     HIDDEN,
     REACH,
     UNLINKED,
-    Network,
+    OrderNetwork,
     initial_network,
     workspace,
 )
@@ -31,7 +31,7 @@ FEATURES = np.random.default_rng(0).integers(0, 9, (12, 3)).astype(np.int32)
 
 def random_network():
     first = initial_network(9, np.random.default_rng(1))
-    return Network(first.embeddings * 20, first.shared * 3)
+    return OrderNetwork(first.embeddings * 20, first.shared * 3)
 
 
 def plain_odds(net, features):
@@ -64,9 +64,12 @@ def test_a_training_step_follows_the_gradient_of_the_loss():
             for i, j in pairs
         )
 
-    before, after = Network(*(part.astype(float) for part in random_network())), random_network()
+    before, after = (
+        OrderNetwork(*(part.astype(float) for part in random_network())),
+        random_network(),
+    )
     # Sums this large make Adagrad plain gradient descent.
-    squares = Network(*(np.full((len(part), 1), 1e4, np.float32) for part in after))
+    squares = OrderNetwork(*(np.full((len(part), 1), 1e4, np.float32) for part in after))
     network.train_epoch(after, squares, FEATURES, places, np.array([[0, 12]]), workspace(12))
     rng = random.Random(0)
     for part, moved in zip(before, after, strict=True):

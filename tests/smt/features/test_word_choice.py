@@ -23,7 +23,7 @@ from anubad_smt.features.word_choice.model import (
     save_choice_model,
     train_choice_model,
 )
-from anubad_smt.features.word_choice.network import HIDDEN, Examples, Network
+from anubad_smt.features.word_choice.network import HIDDEN, ChoiceNetwork, Examples
 from anubad_smt.unknown.source import Preprocessed
 from tests.smt.decode import toy
 
@@ -32,18 +32,22 @@ WEIGHTS = np.array([0.5, 0.3, 0.4])
 
 def test_a_training_step_follows_the_gradient_of_the_loss():
     draw = np.random.default_rng(0)
-    after = Network(*draw.standard_normal((2, 9, HIDDEN), np.float32) / 5)
-    before = Network(*(part.astype(float) for part in after))
-    window, descriptions = np.int32([1, 4, 4, 7]), draw.integers(0, 9, (4, 3), np.int32)
+    after = ChoiceNetwork(*draw.standard_normal((2, 9, HIDDEN), np.float32) / 5)
+    before = ChoiceNetwork(*(part.astype(float) for part in after))
+    window, target_features = np.int32([1, 4, 4, 7]), draw.integers(0, 9, (4, 3), np.int32)
 
     def loss(net):
-        fits = net.target[descriptions].sum(axis=1) @ np.maximum(net.source[window].sum(axis=0), 0)
-        return np.logaddexp(0, -fits[2]) + np.logaddexp(0, fits[[0, 3]]).mean()
+        scores = net.target[target_features].sum(axis=1) @ np.maximum(
+            net.source[window].sum(axis=0), 0
+        )
+        return np.logaddexp(0, -scores[2]) + np.logaddexp(0, scores[[0, 3]]).mean()
 
     # Sums this large make Adagrad plain gradient descent.
-    squares = Network(*np.full((2, 9, 1), 1e4, np.float32))
-    examples = Examples(window[None], np.int32([[2, 0, 3]]), descriptions)
-    found = network.learn(after, squares, examples, 0.05, np.empty((4, HIDDEN), np.float32))
+    squares = ChoiceNetwork(*np.full((2, 9, 1), 1e4, np.float32))
+    examples = Examples(window[None], np.int32([[2, 0, 3]]), target_features)
+    found = network.train_examples(
+        after, squares, examples, 0.05, np.empty((4, HIDDEN), np.float32)
+    )
     assert found == approx(start := loss(before), abs=0.02)
     for part, moved in zip(before, after, strict=True):
         for at in np.ndindex(9, 8):
@@ -65,10 +69,12 @@ def test_it_learns_an_ending_from_a_preposition_that_has_no_word_of_its_own(tmp_
     save_choice_model(tmp_path / "choice.bin", model)
     words = ["of", "dog", "in", "dog", "yak"]
     reading = load_choice_model(tmp_path / "choice.bin").read(words, np.array([0, 2, 4, 5]))
-    fits = reading.states @ reading.vectors[[bitext.target_words[w] for w in ("dogor", "dogot")]].T
+    scores = (
+        reading.states @ reading.vectors[[bitext.target_words[w] for w in ("dogor", "dogot")]].T
+    )
     # Either form has half of the word's occurrences, and all of those after its preposition.
-    assert [fits[1, 0], fits[3, 1]] == approx([np.log(2)] * 2, abs=0.25)
-    assert max(fits[1, 1], fits[3, 0]) < -1
+    assert [scores[1, 0], scores[3, 1]] == approx([np.log(2)] * 2, abs=0.25)
+    assert max(scores[1, 1], scores[3, 0]) < -1
     assert np.exp(reading.silence[:4]) == approx([1, 0, 1, 0], abs=0.01)
     assert reading.is_common.tolist() == [True] * 4 + [False]
 
@@ -109,10 +115,14 @@ def options_in_context(plain, choice, source):
             features += [states[at] @ vectors[word], silence[at] * (last is None), 0]
         scores[start, stop, one] = features @ WEIGHTS
         for at in range(start - 1, max(-1, start - 1 - MOST_SWALLOWED), -1):
-            fit = states[at] @ vectors[NOTHING]
-            if {at, start} & forced or not is_common[at] or fit + silence[at] <= LIKELY_SILENT:
+            null_context = states[at] @ vectors[NOTHING]
+            if (
+                {at, start} & forced
+                or not is_common[at]
+                or null_context + silence[at] <= LIKELY_SILENT
+            ):
                 break
-            features += [fit, silence[at], 1]
+            features += [null_context, silence[at], 1]
             scores[at, stop, one] = features @ WEIGHTS
     return scores
 
@@ -126,10 +136,11 @@ def test_the_search_scores_each_option_in_its_own_context(seed):
     assert decoded.features() @ decoder.weights == approx(decoded.derivations.scores, abs=1e-3)
     assert decoded.features()[:, -1].any()
     for source, found in zip(sentences, toy.lists_of(decoded), strict=True):
-        own = options_in_context(plain, decoder.choice, source)
+        options = options_in_context(plain, decoder.choice, source)
         scores = [
-            toy.features_of(plain.decoder, steps) @ plain.decoder.weights + sum(map(own.get, steps))
-            for steps in toy.derivations(list(own), set(range(len(source.words))), seed + 1)
+            toy.features_of(plain.decoder, steps) @ plain.decoder.weights
+            + sum(map(options.get, steps))
+            for steps in toy.derivations(list(options), set(range(len(source.words))), seed + 1)
         ]
         assert [score for score, _ in found] == approx(sorted(scores, reverse=True)[:8], abs=1e-3)
 

@@ -22,14 +22,14 @@ def made_up_words(seed, count):
     return ["".join(rng.choices(syllables, k=rng.randint(2, 4))) for _ in range(count)]
 
 
-def spellings(source, target):
+def alignments(source, target):
     """Every way to write the two words together, as lists of steps."""
     if not source and not target:
         yield []
     for down, right in ((1, 0), (0, 1), (1, 1)):
         if down <= len(source) and right <= len(target):
             step = source[0] if down else NO_LETTER, target[0] if right else NO_LETTER
-            yield from ([step, *rest] for rest in spellings(source[down:], target[right:]))
+            yield from ([step, *rest] for rest in alignments(source[down:], target[right:]))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -41,7 +41,7 @@ def test_forward_backward_equals_enumeration(seed):
     expect_steps(*map(from_rows, sides), steps, rival, np.zeros((2, 6, 6)), posteriors, counts)
     expected = np.zeros((5, 5))
     for pair, words in enumerate(zip(*sides, strict=True)):
-        paths = [(path, np.prod([steps[step] for step in path])) for path in spellings(*words)]
+        paths = [(path, np.prod([steps[step] for step in path])) for path in alignments(*words)]
         total = sum(mass for _, mass in paths)
         assert posteriors[pair] == approx(total / (total + rival[pair]))
         for path, mass in paths:
@@ -75,11 +75,17 @@ def test_a_code_has_no_script(code):
 
 def test_the_speller_writes_new_words_and_declines_unknown_letters(tmp_path):
     pairs = [(word, word.translate(CIPHER)) for word in made_up_words(0, 300)]
-    speller = Transliterator(
+    transliterator = Transliterator(
         tmp_path, **train_transliterator(tmp_path, pairs, [t for _, t in pairs], 1)
     )
     words = made_up_words(9, 20)
-    assert [own[0][0] for own in speller.spell(words)] == [w.translate(CIPHER) for w in words]
-    assert speller.spell(["baçu"]) == [[]]
+    assert [best[0][0] for best in transliterator.spell(words)] == [
+        w.translate(CIPHER) for w in words
+    ]
+    assert transliterator.spell(["baçu"]) == [[]]
     # So few pairs are trusted with names only.
-    assert [speller.takes(token) for token in ("Balu", "balu", "Балу")] == [True, False, False]
+    assert [transliterator.takes(token) for token in ("Balu", "balu", "Балу")] == [
+        True,
+        False,
+        False,
+    ]
