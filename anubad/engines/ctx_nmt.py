@@ -25,10 +25,10 @@ _INHERITED = ("context", "architecture", "context_layers", "context_length")
 def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     start_torch(job.threads)
     from anubad.engines.nmt_stages import NeuralStages
-    from anubad_nmt.training import distributed as team
+    from anubad_nmt.training import distributed
 
     base = _check_base(job)
-    with team.leading(settings):
+    with distributed.leading(settings):
         stages = NeuralStages(pipeline, job, settings)
         settings = stages.settings
         if base and base.summary["settings"]["context"] != "none":

@@ -15,13 +15,12 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.vocabulary import MARKERS, Vocabulary
 from anubad_corpora.prepare.prepared import Prepared
-from anubad_nmt import auto_size as plan
-from anubad_nmt import stages
+from anubad_nmt import auto_size, stages
 from anubad_nmt.data.context import prediction_rate
 from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.network.hardware import choose_device
 from anubad_nmt.settings import Settings
-from anubad_nmt.training import distributed as team
+from anubad_nmt.training import distributed
 from anubad_nmt.training.schedule import Phase
 
 _CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "warm_start")
@@ -52,8 +51,8 @@ class NeuralStages:
         self.data = self._subwords(settings, gpu)
         self.shortlist = self._shortlist(settings)
         self.has_documents = self.data.summary["with_context"] > 0
-        machine = plan.Machine(gpu, job.threads * team.processes(), job.minutes)
-        self.settings = plan.complete(settings, self.data.summary["target_tokens"], machine)
+        machine = auto_size.Machine(gpu, job.threads * distributed.processes(), job.minutes)
+        self.settings = auto_size.complete(settings, self.data.summary["target_tokens"], machine)
         self._epochs_chosen = settings.epochs > 0
 
         self._seconds = 60 * (job.minutes or math.inf)
@@ -68,7 +67,7 @@ class NeuralStages:
     def sentence_model(self, settings: Settings, whole: bool) -> BuiltStage:
         """Train over the whole schedule, or over the part that a context model leaves."""
         share = 1 if whole else 1 - settings.context_share
-        span = Phase(
+        phase = Phase(
             start=0,
             end=share if settings.warm_start else 1,
             epochs=share * settings.epochs,
@@ -76,7 +75,7 @@ class NeuralStages:
             reserved_tokens=share * self._reserved_tokens,
         )
         neutral = {name: getattr(Settings(), name) for name in _CONTEXT_SETTINGS}
-        return self._learn("sentence", replace(settings, context="none", **neutral), span)
+        return self._learn("sentence", replace(settings, context="none", **neutral), phase)
 
     def context_model(
         self, settings: Settings, sentence: BuiltStage, name: str = "context"
@@ -88,25 +87,25 @@ class NeuralStages:
             settings, sentence, seconds, epochs=sentence_epochs * share / (1 - share)
         )
         seconds -= 0 if data is self.data else data.seconds
-        span = Phase(1 - share, 1, share * settings.epochs, self._allow(seconds))
-        span = replace(span, reserved_tokens=self._reserved_tokens)
+        phase = Phase(1 - share, 1, share * settings.epochs, self._allow(seconds))
+        phase = replace(phase, reserved_tokens=self._reserved_tokens)
         if not settings.warm_start:
-            return self._learn(name, settings, replace(span, start=0), data)
-        return self._learn(name, settings, span, data, sentence, math.ceil(sentence_epochs))
+            return self._learn(name, settings, replace(phase, start=0), data)
+        return self._learn(name, settings, phase, data, sentence, math.ceil(sentence_epochs))
 
     def fine_tuned(self, settings: Settings, base: BuiltStage) -> BuiltStage:
         """Go on training `base` at the low rates of the schedule's end."""
         data = self._with_predictions(settings, base, self._seconds, _FINE_TUNING.epochs)
-        span = replace(
+        phase = replace(
             _FINE_TUNING, seconds=self._allow(self._seconds), reserved_tokens=self._reserved_tokens
         )
-        if self._epochs_chosen or self._job.minutes or settings.epochs < span.epochs:
-            span = replace(span, epochs=settings.epochs)
-        return self._learn("fine-tuned", settings, span, data, base)
+        if self._epochs_chosen or self._job.minutes or settings.epochs < phase.epochs:
+            phase = replace(phase, epochs=settings.epochs)
+        return self._learn("fine-tuned", settings, phase, data, base)
 
     def _subwords(self, settings: Settings, gpu: bool) -> BuiltStage:
         job = self._job
-        merges = plan.count_merges(settings, sum(job.prepared.summary["words"]), gpu)
+        merges = auto_size.count_merges(settings, sum(job.prepared.summary["words"]), gpu)
         inherited = [job.start_from.stages["subwords"]] if job.start_from else []
 
         def build(folder: Path) -> dict[str, Any]:
@@ -158,17 +157,17 @@ class NeuralStages:
         self,
         name: str,
         settings: Settings,
-        span: Phase,
+        phase: Phase,
         data: BuiltStage | None = None,
         start: BuiltStage | None = None,
         earlier_epochs: int = 0,
     ) -> BuiltStage:
         data = data or self.data
         network = start.folder if start else None
-        build = partial(stages.learn, data.folder, settings, span, network, earlier_epochs)
+        build = partial(stages.learn, data.folder, settings, phase, network, earlier_epochs)
         chosen = {key: value for key, value in asdict(settings).items() if key not in _NOT_LEARNING}
         # The span's seconds differ from run to run, so the fingerprint holds what was asked for.
-        chosen |= {"span": [span.start, span.end, span.epochs], "minutes": self._job.minutes}
+        chosen |= {"span": [phase.start, phase.end, phase.epochs], "minutes": self._job.minutes}
         return self._pipeline.run(name, build, chosen, [data, *([start] if start else [])])
 
     def _allow(self, seconds: float) -> float | None:

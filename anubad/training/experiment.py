@@ -18,7 +18,7 @@ from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
-from anubad.training.experiment_report import Run, check_report_files, write_report
+from anubad.training.experiment_report import SystemRun, check_report_files, write_report
 from anubad.training.stages import prepare_stage
 from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
@@ -113,7 +113,7 @@ class _Experiment:
             say("The test set marks no documents (test.docs), so it is read as one, as a file is")
             self._ids = self._ids[:1] * len(self._ids)
 
-    def run(self, names: Sequence[str], seed: int) -> list[Run]:
+    def run(self, names: Sequence[str], seed: int) -> list[SystemRun]:
         common = replace(self._stages.settings, seed=seed)
         sentence = self._stages.sentence_model(common, whole=False)
         runs = []
@@ -134,7 +134,7 @@ class _Experiment:
                     [self._job.prepared, network],
                 )
                 lines = read_lines(tested.folder / _OUTPUT)
-                runs.append(Run(name, given, seed, lines, network.summary))
+                runs.append(SystemRun(name, given, seed, lines, network.summary))
         return runs
 
     def _translate(

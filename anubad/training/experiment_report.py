@@ -20,7 +20,9 @@ _OPENINGS = {
 }
 
 
-class Run(NamedTuple):
+class SystemRun(NamedTuple):
+    """One system's translation of the test set, for one seed and one kind of context."""
+
     system: str
     given: str  # the context at test time: "own", "reference" or "shuffled"
     seed: int
@@ -29,6 +31,7 @@ class Run(NamedTuple):
 
 
 def check_report_files(folder: Path) -> None:
+    """Refuse a folder in which the report would replace a user's file."""
     for name, opening in _OPENINGS.items():
         if not is_free(folder / name, opening):
             raise AnubadError(
@@ -36,7 +39,9 @@ def check_report_files(folder: Path) -> None:
             )
 
 
-def write_report(folder: Path, runs: Sequence[Run], references: list[str], tokenized: bool) -> str:
+def write_report(
+    folder: Path, runs: Sequence[SystemRun], references: list[str], tokenized: bool
+) -> str:
     """Write the report's files and return the table. The first run is of the baseline."""
     groups = defaultdict(list)
     for run in runs:
@@ -62,7 +67,7 @@ def write_report(folder: Path, runs: Sequence[Run], references: list[str], token
 
 
 def _row(
-    runs: list[Run], references: list[str], tokenized: bool
+    runs: list[SystemRun], references: list[str], tokenized: bool
 ) -> tuple[dict[str, Any], list[str]]:
     """One system's medians, and the output of the seed with the median BLEU (the lower of two)."""
     seeds = []
@@ -87,7 +92,7 @@ def _format(row: dict[str, Any]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _curves(runs: Sequence[Run]) -> list[str]:
+def _curves(runs: Sequence[SystemRun]) -> list[str]:
     lines = ["\t".join(["system", "seed", *_CURVE_COLUMNS])]
     for run in runs:
         for point in run.training["curve"] if run.given == "own" else []:

@@ -21,6 +21,7 @@ from bench.neural_systems.workload import (
 
 
 def decode(work: Path, short: bool) -> float:
+    """Sentences a second in beam search, with a shortlist if `short`."""
     folder = work / f"ctranslate2-{short}"
     _write_model(folder)
     write_lines(folder / "vmap.txt", ["\t" + " ".join(WORDS[4:SHORTLIST])])

@@ -10,16 +10,16 @@ import torch
 from anubad.engines.nmt_stages import align_subwords
 from anubad_corpora.core.ragged import from_rows
 from anubad_nmt.auto_size import TINY
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import compose
-from anubad_nmt.data.corpus import Corpus
+from anubad_nmt.data.corpus import EncodedCorpus
 from anubad_nmt.data.subwords import EMPTY, SYMBOLS
 from anubad_nmt.network.hardware import choose_precision
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.beam import Search
+from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.shortlist import learn_shortlist
 from anubad_nmt.settings import Settings
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 from bench.neural_systems.workload import (
     BATCH,
     BATCH_TOKENS,
@@ -38,13 +38,16 @@ from bench.neural_systems.workload import (
 def _network(outputs: Any) -> Any:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    return Transformer(Config(VOCABULARY, *TINY), torch.tensor(outputs))
+    return Transformer(NetworkConfig(VOCABULARY, *TINY), torch.tensor(outputs))
 
 
 def train(work: Path, precision: str, optimizer: str) -> float:
-    """The output layer is as large as Sockeye's, but a step samples it, as by default."""
+    """Target tokens a second in training.
+
+    The output layer is as large as Sockeye's, but a step samples it, as by default.
+    """
     source, target = read_ids(work / "source"), read_ids(work / "target")
-    corpus = Corpus(
+    corpus = EncodedCorpus(
         source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
     )
     settings = Settings(
@@ -55,21 +58,24 @@ def train(work: Path, precision: str, optimizer: str) -> float:
         precision=precision,
         optimizer=optimizer,
     )
-    learner, steps = Learner(_network(range(VOCABULARY)), corpus, settings), []
+    updater, steps = Updater(_network(range(VOCABULARY)), corpus, settings), []
     for _ in range(WARM_STEPS + TIMED_STEPS):
-        _, tokens = learner.update(1e-4)
+        _, tokens = updater.update(1e-4)
         steps.append((time.process_time(), tokens))
     return rate_after_warm_up(steps)
 
 
 def decode(work: Path, short: bool) -> float:
-    """A trained model's output layer covers only the subwords of the corpus's target side."""
+    """Sentences a second in beam search, with a shortlist if `short`.
+
+    A trained model's output layer covers only the subwords of the corpus's target side.
+    """
     texts = [from_rows(read_ids(work / side)) for side in ("source", "target")]
     model = _network(np.union1d(range(SYMBOLS), texts[1].values))
     model = model.frozen(choose_precision("auto", model.device))
     links = align_subwords(1, *texts, list(map(str, range(VOCABULARY))))
     shortlist = learn_shortlist(*texts, links, VOCABULARY) if short else None
-    search = Search(model, BEAM, shortlist=shortlist, listed=Settings.shortlist)
+    search = BeamSearch(model, BEAM, shortlist=shortlist, listed=Settings.shortlist)
     sources = sorted(read_ids(work / "input"), key=len)
     examples = [compose(model.config, ids, EMPTY) for ids in sources]
     starts = range(0, len(examples), BATCH)

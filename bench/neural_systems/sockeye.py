@@ -31,6 +31,7 @@ from bench.neural_systems.workload import (
 
 
 def train(work: Path) -> float:
+    """Target tokens a second in training."""
     torch.set_num_threads(1)
     steps, take_step = [], training.EarlyStoppingTrainer._step
 
@@ -62,6 +63,7 @@ def train(work: Path) -> float:
 
 
 def decode(work: Path, kind: str, short: bool) -> float:
+    """Sentences a second in beam search, with a shortlist if `short`."""
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     network, sources, targets = model.load_model(

@@ -27,6 +27,7 @@ def write_data(source: list[str], target: list[str], dev: list[str], work: Path)
 
 
 def read_ids(path: Path) -> list[Any]:
+    """The sentences of a file that `write_data` wrote."""
     return [np.array(line.split(), np.int32) for line in read_lines(path)]
 
 

@@ -1,6 +1,6 @@
 """Context-aware neural translation (Mino, Ito, Goto, Yamada and Tokunaga, COLING 2020).
 
-The network is in `layers` and `model`, the paper's use of context in `context`, learning in
-`learner` and `trainer`, and translation in `search`, `documents` and `engine`. `stages` holds
-the steps that a recipe calls. Importing this package, or `settings`, does not import torch.
+`data` makes examples from sentences and their context, `network` is the Transformer, `training`
+trains it and `search` decodes with it. `stages` holds the steps of a training run, and `engine` is
+how a trained model is used. Importing this package, or `settings`, does not import torch.
 """

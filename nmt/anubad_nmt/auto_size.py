@@ -1,4 +1,4 @@
-"""The sizes that settings leave at 0, chosen to suit the corpus and the machine."""
+"""Automatic hyperparameters: those left at 0 are chosen to suit the corpus and the machine."""
 
 import math
 from dataclasses import replace
@@ -8,17 +8,19 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.settings import Settings
 
 
-class Size(NamedTuple):
-    width: int
+class NetworkSize(NamedTuple):
+    """A Transformer's dimensions."""
+
+    width: int  # of embeddings and states, often called d_model
     heads: int
     feed_forward: int
     encoder_layers: int
     decoder_layers: int
 
 
-TINY = Size(128, 4, 256, 4, 4)
-SMALL = Size(256, 4, 1024, 6, 4)
-BASE = Size(512, 8, 2048, 6, 6)
+TINY = NetworkSize(128, 4, 256, 4, 4)
+SMALL = NetworkSize(256, 4, 1024, 6, 4)
+BASE = NetworkSize(512, 8, 2048, 6, 6)
 
 _MOST_EPOCHS = 80
 _MOST_TIMED_EPOCHS = 200  # a generous --minutes is not spent on a small corpus
@@ -27,13 +29,18 @@ _TOKENS_A_CORE_MINUTE = 400_000  # roughly, for the tiny network
 
 
 class Machine(NamedTuple):
+    """The computing budget of a training run."""
+
     gpu: bool
     cores: int  # over all processes
     minutes: float | None
 
 
 def count_merges(settings: Settings, words: int, gpu: bool) -> int:
-    """Rare subwords are learnt badly, so a small corpus gets few (Sennrich and Zhang, 2019)."""
+    """The number of BPE merges for a corpus of so many words.
+
+    Rare subwords are learnt badly, so a small corpus gets few (Sennrich and Zhang, 2019).
+    """
     return settings.subwords or min(round(8 * math.sqrt(words)), 32_000 if gpu else 8000)
 
 
@@ -49,19 +56,26 @@ def complete(settings: Settings, tokens: int, machine: Machine) -> Settings:
         "context_share": _context_share(settings.epochs or epochs, tokens, machine),
         "batch_tokens": min(max(500, tokens // 40), 8000 if machine.gpu else 2000),
     }
-    return replace(settings, **{k: v for k, v in chosen.items() if not getattr(settings, k)})
+    unset = {name: value for name, value in chosen.items() if not getattr(settings, name)}
+    return replace(settings, **unset)
 
 
 def _context_share(epochs: float, tokens: int, machine: Machine) -> float:
-    """Context makes a step a fifth slower. In a run of few epochs, the steps that this costs are
-    worth more than the context, so it comes in only at the end."""
+    """The context model's share of the schedule.
+
+    Context makes a step a fifth slower. In a run of few epochs, the steps that this costs are
+    worth more than the context, so it comes in only at the end.
+    """
     if machine.minutes and not machine.gpu:
         epochs = min(epochs, machine.cores * machine.minutes * _TOKENS_A_CORE_MINUTE / tokens)
     return 0.1 if epochs < _FEW_EPOCHS else 0.3
 
 
-def _size(tokens: int, machine: Machine) -> Size:
-    """A larger network wins only with both the text and the time to train it."""
+def _size(tokens: int, machine: Machine) -> NetworkSize:
+    """The network's dimensions.
+
+    A larger network wins only with both the text and the time to train it.
+    """
     if machine.gpu:
         return TINY if tokens < 1e6 else SMALL if tokens < 2e7 else BASE
     core_minutes = machine.cores * (machine.minutes or 0)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Config:
+class NetworkConfig:
+    """A network's shape and its use of context. It is stored in the header of the weights' file."""
+
     vocabulary: int
     width: int
     heads: int
@@ -22,6 +24,7 @@ class Config:
 
     @property
     def has_context_encoder(self) -> bool:
+        """Whether the context is encoded apart from the source."""
         return self.side != "none" and self.architecture == "multi-encoder"
 
     @property

@@ -16,11 +16,17 @@ from anubad_nmt.data.subwords import END, Ids, Subwords
 from anubad_nmt.network.files import load_network
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.attention_links import Link, link_words, read_attention
-from anubad_nmt.search.beam import Search
+from anubad_nmt.search.attention_links import WordLink, link_words, read_attention
+from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.documents import in_waves
 from anubad_nmt.search.long_sentences import split_long
-from anubad_nmt.search.placeholders import Words, Written, encode_words, read_words, spell
+from anubad_nmt.search.placeholders import (
+    OutputWord,
+    SourceWords,
+    encode_words,
+    mark_placeholders,
+    restore_placeholders,
+)
 from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist, load_shortlist
 from anubad_nmt.settings import Settings
@@ -28,14 +34,14 @@ from anubad_nmt.settings import Settings
 NO_PREVIOUS = ("", "")
 
 
-class _Piece(NamedTuple):
-    """A translated sentence, or part of a long one."""
+class _Fragment(NamedTuple):
+    """A translated sentence, or one of the fragments of a long one."""
 
-    words: Words
+    words: SourceWords
     context: str
     example: Example  # its target is what the network wrote
-    output: list[Written]
-    cut: bool
+    output: list[OutputWord]
+    truncated: bool
 
 
 class NeuralEngine:
@@ -60,7 +66,7 @@ class NeuralEngine:
         precision = choose_precision("float32" if exact else "auto", device)
         self._model = model.to(device).frozen(precision)
         self._config, self._subwords = model.config, subwords
-        self._search = Search(
+        self._search = BeamSearch(
             self._model, settings.beam, settings.length_penalty, shortlist, settings.shortlist
         )
 
@@ -68,6 +74,7 @@ class NeuralEngine:
     def load(
         cls, network: Path, subwords: Path, settings: Settings, shortlist: Path | None = None
     ) -> "NeuralEngine":
+        """The engine for a network, its subwords and its shortlist, each in its folder."""
         model, vocabulary = load_network(network), Subwords.load(subwords)
         if len(vocabulary) != model.config.vocabulary:
             raise AnubadError(f"{subwords} is not the vocabulary of {network}; train again.")
@@ -75,13 +82,16 @@ class NeuralEngine:
         return cls(model, vocabulary, settings, listed)
 
     def translate(self, request: Request) -> list[list[Hypothesis]]:
-        """Links and n-best lists each cost another pass, and never change the best text."""
+        """The n-best list of each sentence, translated in the context of the one before.
+
+        Links and n-best lists each cost another pass, and never change the best text.
+        """
         sources, documents, given = request.sentences, request.documents, request.given
         terms = request.terms or [()] * len(sources)
         split = list(map(self._split, sources, terms))
         follows = [place > 0 for document in documents for place in range(len(document))]
         previous_source, previous_output = request.previous or NO_PREVIOUS
-        found: dict[int, list[_Piece]] = {}
+        found: dict[int, list[_Fragment]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
             wave = self._translate([[] if n in given else split[n] for n in numbers], contexts)
@@ -99,7 +109,9 @@ class NeuralEngine:
             best = list(map(_with_links, best, self._links(sentences), terms))
         lists = [[Hypothesis(given[n]) if n in given else one] for n, one in enumerate(best)]
         if request.nbest > 1:
-            for listed, others in zip(lists, self._others(sentences, request.nbest), strict=True):
+            for listed, others in zip(
+                lists, self._alternatives(sentences, request.nbest), strict=True
+            ):
                 listed += map(Hypothesis, others)
         return lists
 
@@ -108,7 +120,7 @@ class NeuralEngine:
     ) -> list[Hypothesis]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
         split = [self._split(source) for source in sources]
-        return _hypotheses(self._translate(split, list(map(self._side, contexts))))
+        return _hypotheses(self._translate(split, list(map(self._context_text, contexts))))
 
     def score(
         self, sources: Sequence[str], contexts: Sequence[Previous], targets: Sequence[str]
@@ -124,49 +136,57 @@ class NeuralEngine:
         Triples with the same source and context share their work, so pass them in one call.
         """
         texts = [
-            (source, self._side(previous), target, (previous or NO_PREVIOUS)[1])
+            (source, self._context_text(previous), target, (previous or NO_PREVIOUS)[1])
             for source, previous, target in zip(sources, contexts, targets, strict=True)
         ]
         distinct = list(set(chain.from_iterable(texts)))
         ids = dict(zip(distinct, self._subwords.encode(distinct), strict=True))
-        examples = [compose(self._config, *(ids[text] for text in four)) for four in texts]
+        examples = [
+            compose(self._config, ids[source], ids[context], ids[target], ids[previous_target])
+            for source, context, target, previous_target in texts
+        ]
         scores = zip(score_tokens(self._model, examples), targets, strict=True)
         # A 2-to-2 target begins with the previous sentence, which is not scored.
         return [tokens[-len(ids[target]) - 1 :] for tokens, target in scores]
 
-    def _side(self, previous: Previous) -> str:
+    def _context_text(self, previous: Previous) -> str:
         source, target = previous or NO_PREVIOUS
         return {"none": "", "source": source, "target": target}[self._config.side]
 
-    def _split(self, sentence: str, terms: Sequence[Term] = ()) -> list[Words]:
-        words = read_words(sentence, terms, self._subwords)
+    def _split(self, sentence: str, terms: Sequence[Term] = ()) -> list[SourceWords]:
+        words = mark_placeholders(sentence, terms, self._subwords)
         return split_long(words, self._subwords, self._config.longest_source)
 
-    def _translate(self, split: list[list[Words]], contexts: list[str]) -> list[list[_Piece]]:
-        """Every piece of a sentence has the sentence's context."""
+    def _translate(
+        self, split: list[list[SourceWords]], contexts: list[str]
+    ) -> list[list[_Fragment]]:
+        """Translate each sentence's fragments, all in that sentence's context."""
         wanted = [
-            [(piece, context) for piece in pieces]
-            for pieces, context in zip(split, map(self._usable, contexts), strict=True)
+            [(fragment, context) for fragment in fragments]
+            for fragments, context in zip(split, map(self._shortened, contexts), strict=True)
         ]
         found = self._search_all(list(chain.from_iterable(wanted)))
         return [[found[pair] for pair in sentence] for sentence in wanted]
 
-    def _usable(self, context: str) -> str:
+    def _shortened(self, context: str) -> str:
+        """As much of the end of a context as the network reads."""
         if self._config.side == "none":
             return ""
-        if self._config.translates_context and (pieces := self._split(context)):
+        if self._config.translates_context and (fragments := self._split(context)):
             # 2-to-2 translates its context too, so that cannot be shortened a subword at a time.
-            return " ".join(word.text for word in pieces[-1])
+            return " ".join(word.text for word in fragments[-1])
         return " ".join(context.split()[-self._config.context_length :])
 
-    def _search_all(self, pairs: list[tuple[Words, str]]) -> dict[tuple[Words, str], _Piece]:
+    def _search_all(
+        self, pairs: list[tuple[SourceWords, str]]
+    ) -> dict[tuple[SourceWords, str], _Fragment]:
         """The translation of each distinct (source, context)."""
         pairs = list(dict.fromkeys(pairs))
         examples = [self._compose(*pair) for pair in pairs]
         found, without_break = {}, []
         for pair, example, best in zip(pairs, examples, self._search(examples), strict=True):
             written = example._replace(target=np.append(best.ids, np.int32(END)))
-            found[pair] = _Piece(*pair, written, self._spell(best.ids, *pair), best.cut)
+            found[pair] = _Fragment(*pair, written, self._restore(best.ids, *pair), best.truncated)
             if self._config.translates_context and pair[1] and not found[pair].output:
                 without_break.append(pair)
         if without_break:
@@ -174,50 +194,56 @@ class NeuralEngine:
             found |= {pair: alone[pair[0], ""] for pair in without_break}
         return found
 
-    def _compose(self, words: Words, context: str) -> Example:
+    def _compose(self, words: SourceWords, context: str) -> Example:
         source = np.concatenate(encode_words(words, self._subwords), dtype=np.int32)
         return compose(self._config, source, *self._subwords.encode([context]))
 
-    def _spell(self, ids: Ids, words: Words, context: str) -> list[Written]:
+    def _restore(self, ids: Ids, words: SourceWords, context: str) -> list[OutputWord]:
         if self._config.translates_context and context:
             ids = after_break(ids)
-        return spell(ids, words, self._subwords) if len(ids) else []
+        return restore_placeholders(ids, words, self._subwords) if len(ids) else []
 
-    def _links(self, sentences: list[list[_Piece]]) -> Iterator[list[Link]]:
-        examples = [piece.example for pieces in sentences for piece in pieces]
+    def _links(self, sentences: list[list[_Fragment]]) -> Iterator[list[WordLink]]:
+        """The word alignment of each sentence, across its fragments."""
+        examples = [fragment.example for fragments in sentences for fragment in fragments]
         attention = iter(read_attention(self._model, examples))
-        for pieces in sentences:
+        for fragments in sentences:
             links, written = [], 0
-            for piece in pieces:
-                pairs = link_words(piece.words, piece.output, next(attention), self._subwords)
+            for fragment in fragments:
+                pairs = link_words(fragment.words, fragment.output, next(attention), self._subwords)
                 links += [(source, written + target) for source, target in pairs]
-                written += len(piece.output)
+                written += len(fragment.output)
             yield links
 
-    def _others(self, sentences: list[list[_Piece]], nbest: int) -> Iterator[list[str]]:
-        """Of a sentence in pieces, only the last is varied."""
-        last = [pieces[-1].example for pieces in sentences if pieces]
+    def _alternatives(self, sentences: list[list[_Fragment]], nbest: int) -> Iterator[list[str]]:
+        """The rest of each sentence's n-best list.
+
+        Of a sentence in fragments, only the last is varied.
+        """
+        last = [fragments[-1].example for fragments in sentences if fragments]
         found = iter(self._search.ranked(last, nbest))
-        for pieces in sentences:
-            texts = [_text(pieces)]
-            for ids, _, cut in next(found) if pieces else ():
-                output = self._spell(ids, pieces[-1].words, pieces[-1].context)
-                if output and not cut:
-                    texts.append(_text([*pieces[:-1], pieces[-1]._replace(output=output)]))
+        for fragments in sentences:
+            texts = [_text(fragments)]
+            for ids, _, truncated in next(found) if fragments else ():
+                output = self._restore(ids, fragments[-1].words, fragments[-1].context)
+                if output and not truncated:
+                    texts.append(_text([*fragments[:-1], fragments[-1]._replace(output=output)]))
             yield list(dict.fromkeys(texts))[1:nbest]
 
 
-def _hypotheses(sentences: list[list[_Piece]]) -> list[Hypothesis]:
-    if cut := sum(any(piece.cut for piece in pieces) for pieces in sentences):
-        say(f"Warning: {cut} translation(s) reached the length limit and may be incomplete.")
+def _hypotheses(sentences: list[list[_Fragment]]) -> list[Hypothesis]:
+    if truncated := sum(
+        any(fragment.truncated for fragment in fragments) for fragments in sentences
+    ):
+        say(f"Warning: {truncated} translation(s) reached the length limit and may be incomplete.")
     return [
-        Hypothesis(_text(pieces), context=pieces[0].context if pieces else "")
-        for pieces in sentences
+        Hypothesis(_text(fragments), context=fragments[0].context if fragments else "")
+        for fragments in sentences
     ]
 
 
-def _with_links(hypothesis: Hypothesis, links: list[Link], terms: Sequence[Term]) -> Hypothesis:
-    """Each word is a segment of its own, except that the words of a term share one."""
+def _with_links(hypothesis: Hypothesis, links: list[WordLink], terms: Sequence[Term]) -> Hypothesis:
+    """Each word is one segment, except that the words of a term share one."""
     texts = hypothesis.text.split()
     sources: list[list[int]] = [[] for _ in texts]
     for source, target in links:
@@ -233,5 +259,5 @@ def _with_links(hypothesis: Hypothesis, links: list[Link], terms: Sequence[Term]
     return hypothesis._replace(words=words)
 
 
-def _text(pieces: Sequence[_Piece]) -> str:
-    return " ".join(token.text for piece in pieces for token in piece.output)
+def _text(fragments: Sequence[_Fragment]) -> str:
+    return " ".join(token.text for fragment in fragments for token in fragment.output)

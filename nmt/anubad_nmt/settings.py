@@ -24,7 +24,7 @@ _HIGHEST_PENALTY = 10
 
 @dataclass(frozen=True)
 class Settings:
-    """One training run. `plan` fills in a size or share of 0 to suit the corpus and the machine."""
+    """One training run. `auto_size` fills in a size or share of 0."""
 
     # Context
     context: str = "sampled"

@@ -13,26 +13,26 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Ragged, offsets_of
 from anubad_corpora.sets.corpus import Parallel
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import compose
-from anubad_nmt.data.corpus import Corpus, sorted_batches
-from anubad_nmt.data.placeholder_pairs import find_twins
+from anubad_nmt.data.corpus import EncodedCorpus, sorted_batches
+from anubad_nmt.data.placeholder_pairs import find_word_pairs
 from anubad_nmt.data.subwords import EMPTY, SYMBOLS, Ids, Subwords
-from anubad_nmt.network.files import Bundle, load_network, sections
+from anubad_nmt.network.files import TensorFile, load_network, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.beam import Search
+from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.settings import Settings
 from anubad_nmt.training.schedule import Phase
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 from anubad_nmt.training.trainer import Trainer
 
 _CORPUS = "corpus.safetensors"
-_SHORTEST_PIECE = 16  # subwords; however short the training sentences, input is cut no finer
+_SHORTEST_FRAGMENT = 16  # subwords; however short the training sentences, input is cut no finer
 _MOST_ALIGNED = 100_000  # pairs; a shortlist gains little from more
 
-# Given two texts and their subwords' spellings, the two ends of each link between them.
+# Given two texts and their subwords' strings, the two ends of each link between them.
 Aligner = Callable[[Ragged, Ragged, list[str]], tuple[Ids, Ids]]
 
 
@@ -47,7 +47,7 @@ def encode(
         say(f"Skipped {skipped:,} pairs longer than max_length={max_length} subwords")
     if not len(kept_dev):
         say("There is no dev set, so validation uses the training data")
-    kept = replace(kept, twins=find_twins(kept.source, kept.target, subwords))
+    kept = replace(kept, word_pairs=find_word_pairs(kept.source, kept.target, subwords))
     subwords.save(folder)
     _write(folder, len(subwords), kept, kept_dev if len(kept_dev) else kept)
     return {
@@ -76,7 +76,7 @@ def shortlist(data: Path, align: Aligner, earlier: Path | None, folder: Path) ->
 def learn(
     data: Path,
     settings: Settings,
-    span: Phase,
+    phase: Phase,
     start: Path | None,
     earlier_epochs: int,
     folder: Path,
@@ -85,9 +85,9 @@ def learn(
     vocabulary, train, dev = _read(data)
     torch.manual_seed(settings.seed)
     model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
-    learner = Learner(model, train, settings, earlier_epochs)
+    updater = Updater(model, train, settings, earlier_epochs)
     name = "sentence model" if settings.context == "none" else "context model"
-    summary = Trainer(learner, dev, span, folder).run(name)
+    summary = Trainer(updater, dev, phase, folder).run(name)
     return {"settings": asdict(settings), **summary}
 
 
@@ -99,7 +99,7 @@ def predict(
     vocabulary, train, dev = _read(data)
     model = load_network(network).to(choose_device(settings.device))
     model = model.frozen(choose_precision(settings.precision, model.device))
-    search = Search(model, settings.prediction_beam, settings.length_penalty)
+    search = BeamSearch(model, settings.prediction_beam, settings.length_penalty)
     dev, train = _predict(search, model, dev, deadline), _predict(search, model, train, deadline)
     _write(folder, vocabulary, train, dev)
     wanted, made = int(train.follows.sum()), sum(len(ids) > 0 for ids in train.predicted)
@@ -108,22 +108,27 @@ def predict(
     return {"predicted": made, "wanted": wanted}
 
 
-def _encode(text: Parallel, subwords: Subwords, max_length: int) -> Corpus:
+def _encode(text: Parallel, subwords: Subwords, max_length: int) -> EncodedCorpus:
     source, target = subwords.encode(text.source), subwords.encode(text.target)
     ids = text.documents
     follows = np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool)
     short = [i for i in range(len(ids)) if max(len(source[i]), len(target[i])) <= max_length]
-    return Corpus(source, target, [EMPTY] * len(ids), [EMPTY] * len(ids), follows).select(short)
+    none = [EMPTY] * len(ids)
+    return EncodedCorpus(source, target, predicted=none, word_pairs=none, follows=follows).select(
+        short
+    )
 
 
 def _new_network(
-    vocabulary: int, train: Corpus, settings: Settings, start: Transformer | None
+    vocabulary: int, train: EncodedCorpus, settings: Settings, start: Transformer | None
 ) -> Transformer:
     outputs = np.union1d(np.arange(SYMBOLS), np.concatenate(train.target))
-    longest = max(min(_SHORTEST_PIECE, settings.max_length), *map(len, train.source))
+    longest = max(min(_SHORTEST_FRAGMENT, settings.max_length), *map(len, train.source))
     if start is None:
         layers = settings.encoder_layers, settings.decoder_layers
-        config = Config(vocabulary, settings.width, settings.heads, settings.feed_forward, *layers)
+        config = NetworkConfig(
+            vocabulary, settings.width, settings.heads, settings.feed_forward, *layers
+        )
     else:
         config = start.config
         outputs = np.union1d(outputs, start.outputs.numpy())
@@ -143,7 +148,9 @@ def _new_network(
     return model
 
 
-def _predict(search: Search, model: Transformer, corpus: Corpus, deadline: float) -> Corpus:
+def _predict(
+    search: BeamSearch, model: Transformer, corpus: EncodedCorpus, deadline: float
+) -> EncodedCorpus:
     lines = np.flatnonzero(corpus.follows) - 1
     sources = list({corpus.source[line].tobytes(): corpus.source[line] for line in lines}.values())
     examples = [compose(model.config, source, EMPTY) for source in sources]
@@ -164,12 +171,12 @@ def _predict(search: Search, model: Transformer, corpus: Corpus, deadline: float
     return replace(corpus, predicted=predicted)
 
 
-def _write(folder: Path, vocabulary: int, train: Corpus, dev: Corpus) -> None:
+def _write(folder: Path, vocabulary: int, train: EncodedCorpus, dev: EncodedCorpus) -> None:
     tensors = sections(train=train.to_tensors(), dev=dev.to_tensors())
-    Bundle({"vocabulary": vocabulary}, tensors).write(folder / _CORPUS)
+    TensorFile({"vocabulary": vocabulary}, tensors).write(folder / _CORPUS)
 
 
-def _read(folder: Path) -> tuple[int, Corpus, Corpus]:
-    bundle = Bundle.read(folder / _CORPUS)
-    train, dev = (Corpus.from_tensors(bundle.section(name)) for name in ("train", "dev"))
-    return bundle.header["vocabulary"], train, dev
+def _read(folder: Path) -> tuple[int, EncodedCorpus, EncodedCorpus]:
+    stored = TensorFile.read(folder / _CORPUS)
+    train, dev = (EncodedCorpus.from_tensors(stored.section(name)) for name in ("train", "dev"))
+    return stored.header["vocabulary"], train, dev

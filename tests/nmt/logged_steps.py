@@ -6,14 +6,14 @@ import os
 from pathlib import Path
 
 from anubad.cli import main
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 
-update = Learner.update
+update = Updater.update
 
 
-def logged_update(learner, rate):
-    loss, tokens = update(learner, rate)
-    weights = sum(weight.detach().double().sum().item() for weight in learner.model.parameters())
+def logged_update(updater, rate):
+    loss, tokens = update(updater, rate)
+    weights = sum(weight.detach().double().sum().item() for weight in updater.model.parameters())
     with Path(os.environ["STEP_LOGS"], f"rank{os.environ['RANK']}").open("a") as log:
         print(loss.item(), weights, file=log)
     return loss, tokens
@@ -26,5 +26,5 @@ def log_threads():
 
 if __name__ == "__main__":
     atexit.register(log_threads)
-    Learner.update = logged_update
+    Updater.update = logged_update
     main()

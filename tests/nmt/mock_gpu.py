@@ -1,4 +1,4 @@
-"""A stand-in for a GPU: torch's meta device, made to compute and to keep CUDA's rules.
+"""A mock GPU: torch's meta device, made to compute and to keep CUDA's rules.
 
 A meta tensor has a shape and no data. Here each one's storage is paired with a CPU storage, and
 every operation runs on those, after a check that CUDA would take its mixture of devices and types.
@@ -20,7 +20,7 @@ INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}  # indices m
 class _Computing(TorchDispatchMode):
     def __init__(self):
         super().__init__()
-        self._data, self._stand_ins = {}, {}
+        self._data, self._meta_storages = {}, {}
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
         kwargs = kwargs or {}
@@ -47,10 +47,10 @@ class _Computing(TorchDispatchMode):
 
     def _to_gpu(self, tensor):
         data = tensor.untyped_storage()
-        if data not in self._stand_ins:
-            self._stand_ins[data] = torch.UntypedStorage(data.nbytes(), device=GPU)
-            self._data[self._stand_ins[data]] = data
-        return _over(self._stand_ins[data], tensor)
+        if data not in self._meta_storages:
+            self._meta_storages[data] = torch.UntypedStorage(data.nbytes(), device=GPU)
+            self._data[self._meta_storages[data]] = data
+        return _over(self._meta_storages[data], tensor)
 
 
 def _over(storage, like):

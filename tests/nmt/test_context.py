@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_nmt import auto_size as plan
-from anubad_nmt.config import Config
+from anubad_nmt import auto_size
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import after_break, compose, reference_rate
-from anubad_nmt.data.corpus import Corpus, epoch_batches
+from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
 from anubad_nmt.data.subwords import BREAK, END, Subwords
 from anubad_nmt.settings import PRESETS, Settings
 from anubad_nmt.training.schedule import Phase, learning_rate
 
-CONFIG = Config(9000, 8, 2, 8, 1, 1, side="target")
+CONFIG = NetworkConfig(9000, 8, 2, 8, 1, 1, side="target")
 
 
 def ids(*numbers):
@@ -23,7 +23,7 @@ def ids(*numbers):
 def numbered_corpus(follows):
     """Line i has source 1000 + i, target 3000 + i and prediction 5000 + i."""
     texts = ([ids(base + line) for line in range(len(follows))] for base in (1000, 3000, 5000))
-    return Corpus(*texts, [ids()] * len(follows), np.array(follows))
+    return EncodedCorpus(*texts, [ids()] * len(follows), np.array(follows))
 
 
 def test_the_sampling_schedule_is_equation_3():
@@ -94,15 +94,23 @@ def test_the_papers_rate_falls_after_each_eight_checkpoints_without_gain():
 
 
 def test_size_follows_the_corpus_and_the_machine_but_never_overrides_a_choice():
-    laptop, gpu = plan.Machine(False, 8, None), plan.Machine(True, 8, None)
-    widths = [plan.complete(Settings(), n, m).width for m in (laptop, gpu) for n in (9999, 10**8)]
+    laptop, gpu = auto_size.Machine(False, 8, None), auto_size.Machine(True, 8, None)
+    widths = [
+        auto_size.complete(Settings(), n, m).width for m in (laptop, gpu) for n in (9999, 10**8)
+    ]
     assert widths == [128, 128, 128, 512]
-    assert plan.complete(PRESETS["paper"], 9999, laptop) == PRESETS["paper"]
+    assert auto_size.complete(PRESETS["paper"], 9999, laptop) == PRESETS["paper"]
 
 
 def test_context_comes_in_late_when_time_allows_few_epochs():
-    machines = plan.Machine(False, 1, 7), plan.Machine(False, 8, 7), plan.Machine(False, 1, None)
-    shares = [plan.complete(Settings(), 400_000, machine).context_share for machine in machines]
+    machines = (
+        auto_size.Machine(False, 1, 7),
+        auto_size.Machine(False, 8, 7),
+        auto_size.Machine(False, 1, None),
+    )
+    shares = [
+        auto_size.complete(Settings(), 400_000, machine).context_share for machine in machines
+    ]
     assert shares == [0.1, 0.3, 0.3]
 
 

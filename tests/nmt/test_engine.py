@@ -15,7 +15,7 @@ from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.engine import NeuralEngine
 from anubad_nmt.network.hardware import use_threads
 from anubad_nmt.search.long_sentences import split_long
-from anubad_nmt.search.placeholders import read_words
+from anubad_nmt.search.placeholders import mark_placeholders
 from anubad_nmt.settings import Settings
 from tests.nmt import toy
 
@@ -81,7 +81,7 @@ def test_long_sentences_split_at_punctuation_and_keep_every_character():
     subwords = Subwords.learn(["aa bb cc , dd"] * 5, merges=50)
 
     def split(text, longest):
-        pieces = split_long(read_words(text, [], subwords), subwords, longest)
+        pieces = split_long(mark_placeholders(text, [], subwords), subwords, longest)
         return [" ".join(word.text for word in piece) for piece in pieces]
 
     assert split("aa bb cc , dd aa bb", 5) == ["aa bb cc ,", "dd aa bb"]

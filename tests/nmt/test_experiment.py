@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from anubad.cli.experiment import experiment
 from anubad.training.experiment import SYSTEMS, run_experiment
-from anubad.training.experiment_report import Run, write_report
+from anubad.training.experiment_report import SystemRun, write_report
 from anubad_corpora.core.errors import AnubadError
 from tests.nmt import toy
 
@@ -24,9 +24,9 @@ def test_context_beats_the_baseline_and_shuffling_it_loses_the_gain(trained, tmp
     shutil.copytree(trained[1] / "corpus", tmp_path / "corpus")
     shutil.copytree(trained[0].folder, tmp_path / "out")  # its sentence model need not train again
     result, rows = run(tmp_path, "--seeds=1", "--system=multi-sampled")
-    baseline, own, shuffled = rows.values()
-    assert own["bleu"] > max(baseline["bleu"], shuffled["bleu"]) + 5
-    assert own["bleu_p"] < 0.05
+    baseline, sampled, shuffled = rows.values()
+    assert sampled["bleu"] > max(baseline["bleu"], shuffled["bleu"]) + 5
+    assert sampled["bleu_p"] < 0.05
     assert result.stdout == (tmp_path / "out" / "results.md").read_text()
 
 
@@ -50,7 +50,9 @@ def test_the_table_gives_the_median_seed(tmp_path):
     references = ["a b c d e"] * 4
     training = {"dev_loss": 1.0, "epochs": 1, "training_seconds": 1, "curve": []}
     runs = [
-        Run("sentence", "own", right, references[:right] + ["v w x y z"] * (4 - right), training)
+        SystemRun(
+            "sentence", "own", right, references[:right] + ["v w x y z"] * (4 - right), training
+        )
         for right in (4, 1, 2)
     ]
     assert "| sentence | own | 50.00 |" in write_report(tmp_path, runs, references, True)

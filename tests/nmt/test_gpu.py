@@ -1,4 +1,4 @@
-"""The GPU's path, on a stand-in that refuses what CUDA refuses."""
+"""The GPU's path, on a mock GPU that refuses what CUDA refuses."""
 
 from copy import deepcopy
 
@@ -12,7 +12,7 @@ from anubad_nmt.network import hardware
 from anubad_nmt.network.layers import LayerNorm
 from anubad_nmt.network.loss import backpropagate, log_probabilities, sample_outputs
 from anubad_nmt.search.attention_links import read_attention
-from anubad_nmt.search.beam import Search
+from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist
 from anubad_nmt.settings import Settings
@@ -21,7 +21,7 @@ from tests.nmt import toy
 from tests.nmt.mock_gpu import GPU, mock_gpu
 
 
-def test_the_stand_in_refuses_what_cuda_refuses():
+def test_the_mock_gpu_refuses_what_cuda_refuses():
     with mock_gpu():
         states = torch.ones(2, 4).to(GPU)
         assert (states + states).sum().item() == 16
@@ -67,7 +67,7 @@ def test_search_scoring_and_links_follow_the_cpu(precision):
     shortlist = Shortlist(targets, torch.rand(size, 3), torch.rand(size))
 
     def results(model):
-        best = Search(model, 2, shortlist=shortlist, listed=200)(examples)
+        best = BeamSearch(model, 2, shortlist=shortlist, listed=200)(examples)
         scores = [np.sum(tokens) for tokens in score_tokens(model, examples)]
         return [found.score for found in best], scores, read_attention(model, examples)
 

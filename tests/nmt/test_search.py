@@ -8,7 +8,7 @@ import torch
 from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
 from anubad_nmt.network.loss import log_probabilities
-from anubad_nmt.search.beam import Search, best_continuations
+from anubad_nmt.search.beam import BeamSearch, best_continuations
 from anubad_nmt.search.documents import in_waves
 from anubad_nmt.search.repetition import PERIODS, most_copies
 from anubad_nmt.search.scoring import score_tokens
@@ -25,7 +25,7 @@ def full_score(model, example, ids):
 def test_cached_search_scores_as_a_full_pass_does_alone_or_in_a_batch(system, beam):
     model = toy.random_network(vocabulary=150, **system)
     examples = toy.random_examples(model.config, 8, longest=7)
-    search = Search(model, beam)
+    search = BeamSearch(model, beam)
     for example, best in zip(examples, search(examples), strict=True):
         assert best.score == pytest.approx(full_score(model, example, best.ids), abs=1e-4)
         assert search([example])[0].ids.tolist() == best.ids.tolist()
@@ -36,7 +36,7 @@ def test_a_wide_beam_equals_exhaustive_search(seed):
     model = toy.random_network(vocabulary=SYMBOLS + 3, seed=seed)
     example = compose(model.config, SYMBOLS + np.arange(3, dtype=np.int32), EMPTY)
     allowed = [ids for ids in product(range(SYMBOLS, SYMBOLS + 3), repeat=3) if len(set(ids)) > 1]
-    (best,) = Search(model, beam=27)([example], fixed_length=3)
+    (best,) = BeamSearch(model, beam=27)([example], fixed_length=3)
     assert tuple(best.ids) == max(allowed, key=lambda ids: full_score(model, example, ids))
 
 
@@ -71,8 +71,8 @@ def test_a_model_that_loops_is_stopped_unless_the_source_repeats_too():
         model.decoder_norm.bias.copy_(9 * model.embedding[29] - model.embedding[END])
     sources = [5], [5, 6, 7, 8, 10, 11, 12, 13], [5, 5, 5, 5]
     examples = [compose(model.config, 20 + np.array(ids, np.int32), EMPTY) for ids in sources]
-    short, long, repeating = Search(model, beam=3)(examples)
-    assert (len(short.ids), short.cut) == (8, True)
+    short, long, repeating = BeamSearch(model, beam=3)(examples)
+    assert (len(short.ids), short.truncated) == (8, True)
     assert len(long.ids) == 22
     assert [most_copies(best.ids) for best in (short, long, repeating)] == [2, 2, 4]
 

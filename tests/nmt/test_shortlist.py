@@ -10,8 +10,8 @@ from anubad_corpora.core.ragged import from_rows
 from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
 from anubad_nmt.network.hardware import linear
-from anubad_nmt.search.beam import Search
-from anubad_nmt.search.output_layer import Outputs
+from anubad_nmt.search.beam import BeamSearch
+from anubad_nmt.search.output_layer import OutputLayer
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from tests.nmt import toy
 
@@ -30,7 +30,7 @@ def test_the_table_counts_each_link_twice_and_its_neighbours_once(corpus):
     source, target = (text.values.tolist() for text in corpus[:2])
     shortlist = learn_shortlist(*corpus, VOCABULARY)
     for word in set(source[:30]):
-        places = [at for at, own in enumerate(source) if own == word]
+        places = [at for at, other in enumerate(source) if other == word]
         counts = Counter(t for at in places for t in [target[at], *target[max(at - 1, 0) : at + 2]])
         found = zip(shortlist.targets[word].tolist(), shortlist.chances[word].tolist(), strict=True)
         expected = {t: count / (len(places) + 2) for t, count in counts.items()}
@@ -40,7 +40,7 @@ def test_the_table_counts_each_link_twice_and_its_neighbours_once(corpus):
 def test_a_list_holds_the_translations_the_source_and_the_context(corpus):
     model = toy.random_network(VOCABULARY, side="target")
     words, context = corpus[0].row(3), np.int32([700, 701])
-    outputs = Outputs(model, learn_shortlist(*corpus, VOCABULARY), 256)
+    outputs = OutputLayer(model, learn_shortlist(*corpus, VOCABULARY), 256)
     allowed = outputs.of([compose(model.config, words, context)])
     listed = allowed.ids(torch.arange(256)[None])[0].tolist()
     assert listed[:SYMBOLS] == list(range(SYMBOLS))
@@ -52,7 +52,7 @@ def test_search_scores_as_a_full_pass_over_the_list_does_alone_or_in_a_batch(cor
     model = toy.random_network(VOCABULARY)
     shortlist = learn_shortlist(*corpus, VOCABULARY)
     examples = [compose(model.config, corpus[0].row(n)[: 1 + n % 5], EMPTY) for n in range(10)]
-    search, outputs = Search(model, 3, 1.0, shortlist, 256), Outputs(model, shortlist, 256)
+    search, outputs = BeamSearch(model, 3, 1.0, shortlist, 256), OutputLayer(model, shortlist, 256)
     for example, best in zip(examples, search(examples), strict=True):
         assert search([example])[0].ids.tolist() == best.ids.tolist()
         listed, target = outputs.of([example]).ids(torch.arange(256)[None])[0], [*best.ids, END]
@@ -64,7 +64,7 @@ def test_search_scores_as_a_full_pass_over_the_list_does_alone_or_in_a_batch(cor
 
 def test_a_list_for_another_vocabulary_is_refused(corpus, tmp_path):
     learn_shortlist(*corpus, VOCABULARY).save(tmp_path)
-    with pytest.raises(AnubadError, match="does not fit"):
+    with pytest.raises(AnubadError, match="does not match"):
         load_shortlist(tmp_path, VOCABULARY - 1)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from anubad.engines import ctx_nmt
 from anubad_corpora.core.engine import Request, Term, best_texts
-from anubad_nmt.data.placeholder_pairs import find_twins, with_slots
-from anubad_nmt.data.subwords import FIRST_SLOT, SYMBOLS, Subwords
+from anubad_nmt.data.placeholder_pairs import find_word_pairs, with_placeholders
+from anubad_nmt.data.subwords import FIRST_PLACEHOLDER, SYMBOLS, Subwords
 from anubad_nmt.engine import NeuralEngine
 from anubad_nmt.settings import Settings
 from tests.nmt import toy
@@ -20,18 +20,21 @@ def engine(trained):
     return ctx_nmt.load(trained[0], threads=1)
 
 
-def test_twins_are_translations_and_take_the_same_slot():
+def test_word_pairs_are_translations_and_take_the_same_placeholder():
     subwords = Subwords.learn(SOURCE + TARGET, merges=20)
     source, target = subwords.encode(SOURCE), subwords.encode(TARGET)
     draw, replaced = np.random.default_rng(0), 0
-    for line, twins in enumerate(find_twins(source, target, subwords)):
-        for a, b, c, d in twins.reshape(-1, 4):
-            word, twin = subwords.decode(source[line][a:b]), subwords.decode(target[line][c:d])
-            assert twin in (word[::-1], f"{word}o", f"{word}a", "nu")
-        pair = with_slots(source[line], target[line], twins, draw)
-        slots = [sorted(ids[(ids >= FIRST_SLOT) & (ids < SYMBOLS)]) for ids in pair]
-        assert slots[0] == slots[1] == sorted(set(slots[0]))
-        replaced += len(slots[0])
+    for line, word_pairs in enumerate(find_word_pairs(source, target, subwords)):
+        for a, b, c, d in word_pairs.reshape(-1, 4):
+            word, translation = (
+                subwords.decode(source[line][a:b]),
+                subwords.decode(target[line][c:d]),
+            )
+            assert translation in (word[::-1], f"{word}o", f"{word}a", "nu")
+        pair = with_placeholders(source[line], target[line], word_pairs, draw)
+        placeholders = [sorted(ids[(ids >= FIRST_PLACEHOLDER) & (ids < SYMBOLS)]) for ids in pair]
+        assert placeholders[0] == placeholders[1] == sorted(set(placeholders[0]))
+        replaced += len(placeholders[0])
     assert replaced > len(SOURCE)
 
 

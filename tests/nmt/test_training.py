@@ -10,9 +10,9 @@ from anubad.engines import ctx_nmt
 from anubad_corpora.core.engine import Request, best_texts
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.subwords import Subwords
-from anubad_nmt.network import files as store
+from anubad_nmt.network import files
 from anubad_nmt.training import trainer
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 from tests.nmt import toy
 
 BRIEF = {"epochs": 6, "dropout": 0.2, "dropout_ramp": 0, "batch_tokens": 100}
@@ -41,7 +41,7 @@ def small(tmp_path):
 
 
 def weights(model, stage="context"):
-    return (model.stages[stage].folder / store.NETWORK).read_bytes()
+    return (model.stages[stage].folder / files.NETWORK).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(small, monkeypatch, caps
     steps = expected.stages["sentence"].summary["steps"]
     # In the sentence model; then while saving; then in the context model.
     for place in (
-        (Learner, "update", 5),
-        (store.Bundle, "to_bytes", 2),
-        (Learner, "update", steps + 4),
+        (Updater, "update", 5),
+        (files.TensorFile, "to_bytes", 2),
+        (Updater, "update", steps + 4),
     ):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             interrupt(patch, *place)
@@ -117,7 +117,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(small, monkeypatch, caps
 
 def test_the_old_model_still_loads_after_an_interrupted_retraining(small, monkeypatch):
     expected = anubad.Translator(toy.train(small, **BRIEF), 1).translate("we sees cat now")
-    interrupt(monkeypatch, store.Bundle, "to_bytes", 3)
+    interrupt(monkeypatch, files.TensorFile, "to_bytes", 3)
     with pytest.raises(KeyboardInterrupt):
         toy.train(small, **BRIEF, seed=2)
     assert anubad.Translator(small / "model", 1).translate("we sees cat now") == expected
@@ -135,14 +135,14 @@ def test_a_rerun_trains_only_what_a_setting_changes(small):
 
 def test_the_whole_run_keeps_to_its_minutes(small, monkeypatch):
     """On a clock that only training moves, a second for each step."""
-    now, update = [0.0], Learner.update
+    now, update = [0.0], Updater.update
 
-    def slow_update(learner, rate):
+    def slow_update(updater, rate):
         now[0] += 1
-        return update(learner, rate)
+        return update(updater, rate)
 
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(Learner, "update", slow_update)
+    monkeypatch.setattr(Updater, "update", slow_update)
     model = toy.train(small, minutes=2, epochs=0, batch_tokens=100)
     assert 100 <= now[0] <= 120
     assert model.stages["context"].summary["steps"] > model.stages["sentence"].summary["steps"]
@@ -162,8 +162,8 @@ def test_training_stops_early_and_keeps_the_best_average(small, monkeypatch, cap
     monkeypatch.setattr(trainer.Checkpoints, "dev_loss", dev_loss)
     stage = toy.train(small, context="none", patience=2, checkpoint_steps=1).stages["sentence"]
     assert [stage.summary[key] for key in ("steps", "averaged", "dev_loss")] == [4, 2, 1.0]
-    assert store.load_network(stage.folder).embedding.allclose((saved[1] + saved[2]) / 2)
-    assert list(stage.files) == [store.NETWORK]
+    assert files.load_network(stage.folder).embedding.allclose((saved[1] + saved[2]) / 2)
+    assert list(stage.files) == [files.NETWORK]
     log = capsys.readouterr().err
     assert "Stopped early" in log
     assert re.search(r"sentence model: epoch [\d.]+, dev perplexity 7.4, [\d:]+ left", log)

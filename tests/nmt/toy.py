@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 import anubad
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import SYMBOLS
 from anubad_nmt.network.transformer import Transformer
@@ -85,7 +85,9 @@ def agreement(outputs, ids):
 def random_network(vocabulary=40, seed=0, **config):
     """Every weight is disturbed, so that the gate lets context through."""
     torch.manual_seed(seed)
-    model = Transformer(Config(vocabulary, 16, 2, 32, 2, 2, **config), torch.arange(vocabulary))
+    model = Transformer(
+        NetworkConfig(vocabulary, 16, 2, 32, 2, 2, **config), torch.arange(vocabulary)
+    )
     with torch.no_grad():
         for weight in model.parameters():
             weight += 0.2 * torch.randn_like(weight)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, Ids
 
 _BREAK = np.array([BREAK], np.int32)
@@ -49,7 +49,11 @@ def prediction_rate(epochs: float, k: float) -> float:
 
 
 def compose(
-    config: Config, source: Ids, context: Ids, target: Ids = EMPTY, previous_target: Ids = EMPTY
+    config: NetworkConfig,
+    source: Ids,
+    context: Ids,
+    target: Ids = EMPTY,
+    previous_target: Ids = EMPTY,
 ) -> Example:
     """Arrange a sentence and its context as the table above says."""
     source, target = np.concatenate([source, _END]), np.concatenate([target, _END])

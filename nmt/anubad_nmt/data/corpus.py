@@ -10,21 +10,24 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from anubad_corpora.core.ragged import offsets_of
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import Example, compose, reference_rate
-from anubad_nmt.data.placeholder_pairs import with_slots
+from anubad_nmt.data.placeholder_pairs import with_placeholders
 from anubad_nmt.data.subwords import EMPTY, Ids
 from anubad_nmt.settings import Settings
 
-_TEXTS = ("source", "target", "predicted", "twins")
+# Each field that has an array for every sentence, and its name in a stored corpus.
+_TEXTS = {"source": "source", "target": "target", "predicted": "predicted", "word_pairs": "twins"}
 
 
 @dataclass(frozen=True)
-class Corpus:
+class EncodedCorpus:
+    """A parallel corpus as subword ids. Each list has an array for each line."""
+
     source: list[Ids]
     target: list[Ids]
     predicted: list[Ids]  # the sentence model's translation; empty where none was made
-    twins: list[Ids]  # words that a slot may replace, from `find_twins`
+    word_pairs: list[Ids]  # words that a placeholder may replace, from `find_word_pairs`
     follows: NDArray[np.bool_]  # (sentences,) whether the line before is the previous sentence
 
     def __len__(self) -> int:
@@ -32,30 +35,41 @@ class Corpus:
 
     @property
     def target_tokens(self) -> int:
+        """The number of target subwords, counting each sentence's END."""
         return sum(map(len, self.target)) + len(self)
 
-    def select(self, lines: Sequence[int]) -> "Corpus":
+    def select(self, lines: Sequence[int]) -> "EncodedCorpus":
         """These lines, in order. One whose previous sentence is left out loses its context."""
         texts = {name: [getattr(self, name)[i] for i in lines] for name in _TEXTS}
         adjacent = np.diff(lines, prepend=-2) == 1
-        return Corpus(**texts, follows=self.follows[list(lines)] & adjacent)
+        return EncodedCorpus(**texts, follows=self.follows[list(lines)] & adjacent)
 
-    def draw_slots(self, share: float, random: np.random.Generator) -> dict[int, list[Ids]]:
-        """That share of the pairs, by line, with slots; but half at most of those with twins."""
-        lines = np.flatnonzero([len(twins) for twins in self.twins])
+    def draw_placeholder_pairs(
+        self, share: float, random: np.random.Generator
+    ) -> dict[int, list[Ids]]:
+        """Synthetic (source, target) pairs with placeholders, by line, for that share of the lines.
+
+        At most half of the lines that have word pairs are drawn, so the words are still learnt.
+        """
+        lines = np.flatnonzero([len(word_pairs) for word_pairs in self.word_pairs])
         count = min(round(share * len(self)), len(lines) // 2)
         return {
-            line: with_slots(self.source[line], self.target[line], self.twins[line], random)
+            line: with_placeholders(
+                self.source[line], self.target[line], self.word_pairs[line], random
+            )
             for line in random.permutation(lines)[:count].tolist()
         }
 
     def examples(
-        self, config: Config, use_reference: NDArray[np.bool_], slotted: Mapping[int, list[Ids]]
+        self,
+        config: NetworkConfig,
+        use_reference: NDArray[np.bool_],
+        replaced: Mapping[int, list[Ids]],
     ) -> list[Example]:
         """Every sentence with its context, which is the reference where there is no prediction."""
         examples = []
         for line, pair in enumerate(zip(self.source, self.target, strict=True)):
-            source, target = slotted.get(line, pair)
+            source, target = replaced.get(line, pair)
             context = previous_target = EMPTY
             if self.follows[line]:
                 context = previous_target = self.target[line - 1]
@@ -67,33 +81,43 @@ class Corpus:
         return examples
 
     def to_tensors(self) -> dict[str, Tensor]:
+        """The corpus as a few flat tensors, for storing or sending."""
         arrays: dict[str, np.ndarray] = {"follows": self.follows.copy()}
-        for name in _TEXTS:
+        for name, stored in _TEXTS.items():
             sentences = getattr(self, name)
-            arrays[name] = np.concatenate([EMPTY, *sentences])
-            arrays[f"{name}_offsets"] = offsets_of([len(ids) for ids in sentences])
+            arrays[stored] = np.concatenate([EMPTY, *sentences])
+            arrays[f"{stored}_offsets"] = offsets_of([len(ids) for ids in sentences])
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "Corpus":
+    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "EncodedCorpus":
+        """The inverse of `to_tensors`."""
+
         def sentences(name: str) -> list[Ids]:
             values, offsets = tensors[name].numpy(), tensors[f"{name}_offsets"].tolist()
             return [values[start:end] for start, end in pairwise(offsets)]
 
-        return cls(**{name: sentences(name) for name in _TEXTS}, follows=tensors["follows"].numpy())
+        texts = {name: sentences(stored) for name, stored in _TEXTS.items()}
+        return cls(**texts, follows=tensors["follows"].numpy())
 
 
 def epoch_batches(
-    corpus: Corpus, config: Config, settings: Settings, epoch: int, seed: Sequence[int]
+    corpus: EncodedCorpus,
+    config: NetworkConfig,
+    settings: Settings,
+    epoch: int,
+    seed: Sequence[int],
 ) -> list[list[Example]]:
-    """Draw each sentence's context and the order of batches. Epochs count from 1."""
+    """One epoch's batches, shuffled, with each context drawn afresh. Epochs count from 1."""
     random = np.random.default_rng([*seed, epoch])
     rates = {"sampled": reference_rate(epoch, settings.k), "predicted": 0.0}
     use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
-    examples = corpus.examples(config, use_reference, corpus.draw_slots(settings.slots, random))
+    examples = corpus.examples(
+        config, use_reference, corpus.draw_placeholder_pairs(settings.slots, random)
+    )
     # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
     # and batches of mixed lengths are better samples of the corpus.
-    band = np.maximum(2, -(-_lengths(examples) // 8))
+    band = np.maximum(2, (_lengths(examples) + 7) // 8)
     order = np.lexsort((random.random(len(examples)), band))
     batches = _fill(examples, order, settings.batch_tokens)
     return [[examples[i] for i in batches[number]] for number in random.permutation(len(batches))]
@@ -113,5 +137,6 @@ def _fill(examples: Sequence[Example], order: NDArray[np.intp], tokens: int) -> 
     if len(order) == 0:
         return []
     totals = np.cumsum(_lengths(examples)[order])
-    batch = (totals - 1) * -(-totals[-1] // tokens) // totals[-1]
+    batch_count = (totals[-1] + tokens - 1) // tokens
+    batch = (totals - 1) * batch_count // totals[-1]
     return [part.tolist() for part in np.split(order, np.flatnonzero(np.diff(batch)) + 1)]

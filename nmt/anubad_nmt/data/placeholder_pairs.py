@@ -1,8 +1,12 @@
-"""Teaching the network to carry slots: a few training pairs have twin words replaced by one.
+"""Synthetic training pairs from which the network learns to copy placeholders.
 
-Twins are a source and a target word that surely translate each other: they are spelled alike, or
-they keep to the same sentences, by Dice's coefficient 2 c(s, t) / (c(s) + c(t)). Most words have
-no twin, and few are needed, so this takes the place of a word aligner.
+A word and its translation are both replaced by one placeholder symbol:
+
+    we eat rice / wir essen Reis  ->  we eat <3> / wir essen <3>
+
+A source and a target word count as a word pair if they are identical, or if they occur in the same
+sentences, by Dice's coefficient 2 c(s, t) / (c(s) + c(t)). Most words are in no pair, and few are
+needed, so this takes the place of a word aligner.
 """
 
 from collections import Counter
@@ -12,7 +16,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from anubad_nmt.data.subwords import EMPTY, FIRST_SLOT, SLOTS, Ids, Subwords
+from anubad_nmt.data.subwords import EMPTY, FIRST_PLACEHOLDER, PLACEHOLDERS, Ids, Subwords
 
 _LEAST_DICE = 0.4
 _LEAST_TOGETHER = 3
@@ -22,8 +26,11 @@ _MOST_CELLS = 6_000_000  # (source word, target word) pairs; a larger corpus is 
 Spans = dict[int, tuple[int, int]]  # a word's number, and the subwords that it covers
 
 
-def find_twins(source: Sequence[Ids], target: Sequence[Ids], subwords: Subwords) -> list[Ids]:
-    """Each pair's twins, as source start, source stop, target start, target stop, end to end."""
+def find_word_pairs(source: Sequence[Ids], target: Sequence[Ids], subwords: Subwords) -> list[Ids]:
+    """For each line, its word pairs as a flat array of subword positions.
+
+    Each takes four numbers: source start, source stop, target start and target stop.
+    """
     cells = sum(len(one) * len(other) for one, other in zip(source, target, strict=True))
     lines = range(0, len(source), cells // _MOST_CELLS + 1)
     numbers: dict[bytes, int] = {}
@@ -32,25 +39,29 @@ def find_twins(source: Sequence[Ids], target: Sequence[Ids], subwords: Subwords)
         for side in (source, target)
     )
     partners = _partners(sources, targets, len(numbers))
-    twins = [EMPTY] * len(source)
+    word_pairs = [EMPTY] * len(source)
     for line, source_words, target_words in zip(lines, sources, targets, strict=True):
         found: list[int] = []
         for word, span in source_words.items():
             if partners.get(word, word) in target_words:
                 found += [*span, *target_words.pop(partners.get(word, word))]
-        twins[line] = np.array(found, np.int32)
-    return twins
+        word_pairs[line] = np.array(found, np.int32)
+    return word_pairs
 
 
-def with_slots(source: Ids, target: Ids, twins: Ids, random: np.random.Generator) -> list[Ids]:
-    """The pair with some of its twins replaced, by slots in any order."""
-    spans = random.permutation(twins.reshape(-1, 2, 2))[: min(SLOTS, random.geometric(0.4))]
-    slots = (FIRST_SLOT + random.permutation(SLOTS)).tolist()
+def with_placeholders(
+    source: Ids, target: Ids, word_pairs: Ids, random: np.random.Generator
+) -> list[Ids]:
+    """The source and target with some word pairs replaced by placeholders, numbered at random."""
+    spans = random.permutation(word_pairs.reshape(-1, 2, 2))[
+        : min(PLACEHOLDERS, random.geometric(0.4))
+    ]
+    placeholders = (FIRST_PLACEHOLDER + random.permutation(PLACEHOLDERS)).tolist()
     pair = []
     for side, ids in enumerate((source.tolist(), target.tolist())):
-        places = zip(spans[:, side].tolist(), slots, strict=False)
-        for (start, stop), slot in sorted(places, reverse=True):
-            ids[start:stop] = [slot]
+        places = zip(spans[:, side].tolist(), placeholders, strict=False)
+        for (start, stop), placeholder in sorted(places, reverse=True):
+            ids[start:stop] = [placeholder]
         pair.append(np.array(ids, np.int32))
     return pair
 

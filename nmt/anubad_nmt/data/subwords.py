@@ -1,6 +1,6 @@
 """Joint byte-pair encoding (Sennrich et al., 2016), by sentencepiece.
 
-Encoding loses nothing: a character that training never saw is spelled as its bytes.
+Encoding loses nothing: a character that training never saw is encoded as its bytes.
 """
 
 import io
@@ -16,19 +16,20 @@ from anubad_corpora.core.errors import AnubadError
 
 Ids = NDArray[np.int32]  # (subwords,) one sentence, with no start or end symbol
 
-UNKNOWN, START, END, BREAK, FIRST_SLOT = range(5)
-SLOTS = 8  # symbols that stand for text which the network must not translate; see `slots`
-SYMBOLS = FIRST_SLOT + SLOTS
+# The special symbols have the first ids. BREAK separates a context from its sentence.
+UNKNOWN, START, END, BREAK, FIRST_PLACEHOLDER = range(5)
+PLACEHOLDERS = 8  # symbols for text that must not be translated; see `search.placeholders`
+SYMBOLS = FIRST_PLACEHOLDER + PLACEHOLDERS
 EMPTY: Ids = np.zeros(0, np.int32)
 
 _FILE = "subwords.model"
 _BYTES = 256
-_SPACE = "▁"  # how sentencepiece spells one
+_SPACE = "▁"  # sentencepiece's mark for a space
 _SAMPLE = 200_000  # sentences; more only takes longer
 
 
 class Subwords:
-    """One vocabulary for both languages."""
+    """A BPE vocabulary that both languages share."""
 
     def __init__(self, serialized: bytes) -> None:
         self._serialized = serialized
@@ -56,38 +57,48 @@ class Subwords:
 
     @classmethod
     def load(cls, folder: Path) -> "Subwords":
+        """The vocabulary that `save` wrote to `folder`."""
         try:
             return cls((folder / _FILE).read_bytes())
         except (OSError, RuntimeError) as error:
             raise AnubadError(f"{folder / _FILE} is missing or damaged; train again.") from error
 
     def save(self, folder: Path) -> None:
+        """Write sentencepiece's model to `folder`."""
         (folder / _FILE).write_bytes(self._serialized)
 
     def __len__(self) -> int:
         return int(self._processor.get_piece_size())
 
     def encode(self, sentences: Sequence[str]) -> list[Ids]:
+        """The subword ids of each sentence."""
         return [np.array(self._processor.encode(sentence), np.int32) for sentence in sentences]
 
     def encode_words(self, words: Sequence[str]) -> list[list[int]]:
-        """No subword crosses a space, so these join up to the encoding of the sentence."""
+        """The subword ids of each word.
+
+        No subword crosses a space, so these join up to the encoding of the sentence.
+        """
         return list(map(self._processor.encode, words))
 
     def word_starts(self, ids: Ids) -> NDArray[np.intp]:
+        """The positions of the subwords that begin a word."""
         return np.flatnonzero(self._starts_word[ids])
 
     def decode(self, ids: Ids) -> str:
-        """The tokens that `ids` spell, with one space between them. A symbol spells nothing."""
+        """The tokens that `ids` encode, with one space between them. Special symbols are dropped."""
         return " ".join(self._processor.decode(ids.tolist()).split())
 
     def has_unseen_character(self, text: str) -> bool:
-        """sentencepiece reads its own mark for a space as a space, so that is never seen."""
+        """Whether `text` has a character that training never saw.
+
+        sentencepiece reads its own mark for a space as a space, so that is never seen.
+        """
         return _SPACE in text or any(map(self._processor.is_byte, self._processor.encode(text)))
 
     @cached_property
     def pieces(self) -> list[str]:
-        """How each subword is spelled."""
+        """Each subword's string."""
         return list(self._processor.id_to_piece(list(range(len(self)))))
 
     @cached_property
@@ -107,7 +118,7 @@ def _train(sentences: Sequence[str], merges: int) -> bytes:
         unk_id=UNKNOWN,
         bos_id=START,
         eos_id=END,
-        control_symbols=["<break>", *(f"<slot{number}>" for number in range(SLOTS))],
+        control_symbols=["<break>", *(f"<slot{number}>" for number in range(PLACEHOLDERS))],
         # A number is easier to copy digit by digit.
         split_digits=True,
         # These four make decoding the exact inverse of encoding.

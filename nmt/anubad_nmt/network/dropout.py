@@ -21,6 +21,7 @@ class Dropout:
         self._mask = torch.empty(0)
 
     def reset(self, rate: float, seed: str = "") -> None:
+        """Set the rate, and seed the masks that follow."""
         if rate != self._rate:
             self._rate, self._mask = rate, torch.empty(0)
         self._offsets.seed(seed)
@@ -29,7 +30,7 @@ class Dropout:
         return states * self._window(states) if self._active else states
 
     def add(self, residual: Tensor, update: Tensor) -> Tensor:
-        """`residual + self(update)` in one pass."""
+        """A residual connection, `residual + self(update)`, in one pass."""
         if not self._active:
             return residual + update
         return torch.addcmul(residual, update, self._window(update))

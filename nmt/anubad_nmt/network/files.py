@@ -12,7 +12,7 @@ from torch import Tensor
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import replacing
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.subwords import SYMBOLS
 from anubad_nmt.network.transformer import Transformer
 
@@ -20,25 +20,31 @@ NETWORK = "network.safetensors"
 _HEADER = "header"
 
 
-class Bundle(NamedTuple):
+class TensorFile(NamedTuple):
+    """The contents of a safetensors file. The header is stored as one more tensor, of bytes."""
+
     header: dict[str, Any]
     tensors: dict[str, Tensor]
 
     def to_bytes(self) -> bytes:
+        """The file's bytes."""
         header = torch.frombuffer(bytearray(json.dumps(self.header).encode()), dtype=torch.uint8)
         return safetensors.torch.save({**self.tensors, _HEADER: header})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Bundle":
+    def from_bytes(cls, data: bytes) -> "TensorFile":
+        """The inverse of `to_bytes`."""
         tensors = safetensors.torch.load(data)
         return cls(json.loads(tensors.pop(_HEADER).numpy().tobytes()), tensors)
 
     def write(self, path: Path) -> None:
+        """Replace the file at `path` atomically."""
         with replacing(path) as file:
             file.write(self.to_bytes())
 
     @classmethod
-    def read(cls, path: Path) -> "Bundle":
+    def read(cls, path: Path) -> "TensorFile":
+        """Read a file, or say that it is missing or damaged."""
         try:
             return cls.from_bytes(path.read_bytes())
         except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
@@ -54,22 +60,25 @@ class Bundle(NamedTuple):
 
 
 def sections(**groups: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Several groups of tensors under one set of names."""
+    """Several groups of tensors in one mapping, each named "group/tensor"."""
     return {f"{name}/{key}": group[key] for name, group in groups.items() for key in group}
 
 
-def pack_network(model: Transformer) -> Bundle:
-    return Bundle({"config": asdict(model.config)}, sections(network=model.state_dict()))
+def pack_network(model: Transformer) -> TensorFile:
+    """A network's configuration and weights."""
+    return TensorFile({"config": asdict(model.config)}, sections(network=model.state_dict()))
 
 
-def unpack_network(bundle: Bundle) -> Transformer:
-    weights = bundle.section("network")
-    model = Transformer(Config(**bundle.header["config"]), weights["outputs"])
+def unpack_network(stored: TensorFile) -> Transformer:
+    """The inverse of `pack_network`."""
+    weights = stored.section("network")
+    model = Transformer(NetworkConfig(**stored.header["config"]), weights["outputs"])
     model.load_state_dict(weights)
     return model
 
 
 def save_network(model: Transformer, folder: Path) -> None:
+    """Write the network to `folder`."""
     pack_network(model).write(folder / NETWORK)
 
 
@@ -77,7 +86,7 @@ def load_network(folder: Path) -> Transformer:
     """The network in `folder`, on the CPU, with its shapes and indices checked."""
     damaged = AnubadError(f"{folder / NETWORK} does not hold a usable network; train again.")
     try:
-        model = unpack_network(Bundle.read(folder / NETWORK))
+        model = unpack_network(TensorFile.read(folder / NETWORK))
     except (KeyError, TypeError, RuntimeError) as error:
         raise damaged from error
     outputs = model.outputs.tolist()

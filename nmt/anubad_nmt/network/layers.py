@@ -1,7 +1,8 @@
 """The Transformer's layers (Vaswani et al., 2017), normalised before each block, and the
 attention gate of Mino et al. (2020).
 
-States are (tokens, width) throughout; see `layout`.
+States are (tokens, width) throughout; see `packing`. The attributes' names are the tensor names
+of stored networks, so they cannot change.
 """
 
 from collections.abc import Callable
@@ -10,29 +11,30 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.hardware import linear
-from anubad_nmt.network.packing import Heads, Layout
+from anubad_nmt.network.packing import HeadSplitter, PackedBatch
 
 
-class Memory(NamedTuple):
-    """What attention looks at."""
+class KeysAndValues(NamedTuple):
+    """What an attention block attends to, already projected and split into heads."""
 
     keys: Tensor  # (sentences, heads, length, head width)
     values: Tensor  # (sentences, heads, length, head width)
     mask: Tensor  # added to the scores, (sentences, heads, queries, length) once broadcast
 
 
-class Encoded(NamedTuple):
+class EncoderMemory(NamedTuple):
     """What one decoder layer reads from the encoders."""
 
-    source: Memory
-    context: Memory | None
+    source: KeysAndValues
+    context: KeysAndValues | None
 
 
-# Given the keys and values of the newest target tokens, all that those tokens may look at.
-History = Callable[[Tensor, Tensor], Memory]
+# From the keys and values of the newest target tokens to all that those tokens may attend to.
+# Training adds only the causal mask; search adds the earlier steps from its KV cache.
+TargetHistory = Callable[[Tensor, Tensor], KeysAndValues]
 
 
 class Linear(nn.Module):
@@ -47,7 +49,10 @@ class Linear(nn.Module):
 
 
 class LayerNorm(nn.LayerNorm):
-    """Float32 weights for states in either precision. Only the CPU takes the two mixed."""
+    """Layer normalisation with float32 weights, for states in either precision.
+
+    Only the CPU takes the two types mixed.
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         if input.is_cpu:
@@ -55,34 +60,60 @@ class LayerNorm(nn.LayerNorm):
         return super().forward(input.float()).to(input.dtype)
 
 
-class Attention(nn.Module):
-    """softmax(Q K' / sqrt(head width)) V, for each head."""
+class PositionalEncoding(nn.Module):
+    """The sinusoidal encoding of positions: sin(position * f), then cos, for width / 2 frequencies.
+
+    It is computed and not looked up, because a concatenated context has negative positions.
+    """
+
+    frequencies: Tensor  # float32 (width / 2,) falling from 1 towards 1 / 10,000
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        frequencies = 10_000 ** -(torch.arange(0, width, 2) / width)
+        self.register_buffer("frequencies", frequencies, persistent=False)
+
+    def forward(self, positions: Tensor) -> Tensor:
+        """(tokens,) -> (tokens, width)"""
+        angles = positions[:, None] * self.frequencies
+        return torch.cat([angles.sin(), angles.cos()], 1)
+
+
+class MultiHeadAttention(nn.Module):
+    """Multi-head scaled dot-product attention: softmax(Q K' / sqrt(head width)) V in each head.
+
+    Keys and values are projected apart from the queries, so that search can cache them.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.query, self.key, self.value, self.output = (Linear(width, width) for _ in range(4))
 
-    def keys_and_values(self, states: Tensor, heads: Heads) -> tuple[Tensor, Tensor]:
-        return heads.split(self.key(states)), heads.split(self.value(states))
+    def keys_and_values(self, states: Tensor, splitter: HeadSplitter) -> tuple[Tensor, Tensor]:
+        """(tokens, width) -> two of (sentences, heads, length, head width)"""
+        return splitter.split(self.key(states)), splitter.split(self.value(states))
 
-    def memory(self, states: Tensor, layout: Layout) -> Memory:
-        return Memory(*self.keys_and_values(states, layout), layout.mask)
+    def memory(self, states: Tensor, batch: PackedBatch) -> KeysAndValues:
+        """The keys and values of a batch's states, with its padding mask."""
+        return KeysAndValues(*self.keys_and_values(states, batch), batch.mask)
 
-    def weights(self, states: Tensor, heads: Heads, memory: Memory) -> Tensor:
-        """float32 (sentences, heads, queries, length)"""
-        queries = heads.split(self.query(states))
+    def weights(self, states: Tensor, splitter: HeadSplitter, memory: KeysAndValues) -> Tensor:
+        """The attention weights, float32 (sentences, heads, queries, length)."""
+        queries = splitter.split(self.query(states))  # (sentences, heads, queries, head width)
         # Written out, because on short sentences torch's fused attention is slower on a CPU.
         scores = (queries @ memory.keys.mT).float()
         return torch.add(memory.mask, scores, alpha=queries.shape[-1] ** -0.5).softmax(-1)
 
-    def forward(self, states: Tensor, heads: Heads, memory: Memory) -> Tensor:
-        weights = self.weights(states, heads, memory).to(states.dtype)
-        attended: Tensor = self.output(heads.merge(weights @ memory.values))
+    def forward(self, states: Tensor, splitter: HeadSplitter, memory: KeysAndValues) -> Tensor:
+        weights = self.weights(states, splitter, memory).to(states.dtype)
+        attended: Tensor = self.output(splitter.merge(weights @ memory.values))
         return attended
 
 
 class FeedForward(nn.Sequential):
-    def __init__(self, config: Config) -> None:
+    """The position-wise feed-forward block, with its layer normalisation."""
+
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__(
             LayerNorm(config.width),
             Linear(config.width, config.feed_forward),
@@ -91,7 +122,7 @@ class FeedForward(nn.Sequential):
         )
 
 
-class Gate(nn.Module):
+class ContextGate(nn.Module):
     """Equations 1 and 2 of the paper, which join context c_r and source c_s:
 
         g = tanh(W_r c_r + W_s c_s) + b_g
@@ -113,60 +144,74 @@ class Gate(nn.Module):
         return gate * linear(context, self.w_t) + (1 - gate) * linear(source, self.w_u)
 
 
-class Encoder(nn.Module):
-    def __init__(self, config: Config, layers: int, dropout: Dropout) -> None:
+class TransformerEncoder(nn.Module):
+    """A stack of encoder layers, for the source or for the context."""
+
+    def __init__(self, config: NetworkConfig, layers: int, dropout: Dropout) -> None:
         super().__init__()
         self.layers = nn.ModuleList(EncoderLayer(config, dropout) for _ in range(layers))
         self.norm = LayerNorm(config.width)
 
-    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         for layer in self.layers:
-            states = layer(states, layout)
+            states = layer(states, batch)
         normed: Tensor = self.norm(states)
         return normed
 
 
 class EncoderLayer(nn.Module):
-    def __init__(self, config: Config, dropout: Dropout) -> None:
+    """Self-attention, then the feed-forward block, each with a residual connection."""
+
+    def __init__(self, config: NetworkConfig, dropout: Dropout) -> None:
         super().__init__()
         self.dropout = dropout
         self.self_norm = LayerNorm(config.width)
-        self.self_attention = Attention(config.width)
+        self.self_attention = MultiHeadAttention(config.width)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         normed = self.self_norm(states)
-        memory = self.self_attention.memory(normed, layout)
-        states = self.dropout.add(states, self.self_attention(normed, layout, memory))
+        memory = self.self_attention.memory(normed, batch)
+        states = self.dropout.add(states, self.self_attention(normed, batch, memory))
         return self.dropout.add(states, self.feed_forward(states))
 
 
 class DecoderLayer(nn.Module):
-    """With `reads_context`, the same states query source and context in parallel."""
+    """Masked self-attention, cross-attention to the source, then the feed-forward block.
 
-    def __init__(self, config: Config, dropout: Dropout, reads_context: bool) -> None:
+    With `reads_context`, the same states query source and context in parallel.
+    """
+
+    def __init__(self, config: NetworkConfig, dropout: Dropout, reads_context: bool) -> None:
         super().__init__()
         self.dropout = dropout
         self.reads_context = reads_context
         self.self_norm = LayerNorm(config.width)
-        self.self_attention = Attention(config.width)
+        self.self_attention = MultiHeadAttention(config.width)
         self.source_norm = LayerNorm(config.width)
-        self.source_attention = Attention(config.width)
+        self.source_attention = MultiHeadAttention(config.width)
         self.feed_forward = FeedForward(config)
         if reads_context:
-            self.context_attention = Attention(config.width)
-            self.gate = Gate(config.width)
+            self.context_attention = MultiHeadAttention(config.width)
+            self.gate = ContextGate(config.width)
 
-    def look_back(self, states: Tensor, heads: Heads, history: History) -> Tensor:
+    def attend_to_target(
+        self, states: Tensor, splitter: HeadSplitter, history: TargetHistory
+    ) -> Tensor:
+        """The self-attention block: each target token attends to itself and those before it."""
         normed = self.self_norm(states)
-        memory = history(*self.self_attention.keys_and_values(normed, heads))
-        return self.dropout.add(states, self.self_attention(normed, heads, memory))
+        memory = history(*self.self_attention.keys_and_values(normed, splitter))
+        return self.dropout.add(states, self.self_attention(normed, splitter, memory))
 
-    def forward(self, states: Tensor, heads: Heads, history: History, encoded: Encoded) -> Tensor:
-        states = self.look_back(states, heads, history)
+    def forward(
+        self, states: Tensor, splitter: HeadSplitter, history: TargetHistory, encoded: EncoderMemory
+    ) -> Tensor:
+        states = self.attend_to_target(states, splitter, history)
         normed = self.source_norm(states)
-        attended = self.source_attention(normed, heads, encoded.source)
+        attended = self.source_attention(normed, splitter, encoded.source)
         if encoded.context is not None:
-            attended = self.gate(self.context_attention(normed, heads, encoded.context), attended)
+            attended = self.gate(
+                self.context_attention(normed, splitter, encoded.context), attended
+            )
         states = self.dropout.add(states, attended)
         return self.dropout.add(states, self.feed_forward(states))

@@ -5,7 +5,7 @@ while still in the cache, which means writing the gradient by hand; it is only
 
     d loss / d logits = softmax(logits) - (1 - smoothing) * one_hot(label) - smoothing / outputs
 
-A step may look at only some outputs (Jean et al., 2015): those that the batch holds, and a random
+With sampled softmax (Jean et al., 2015) a step scores only the batch's labels and a random
 sample of the others, each of which stands for its share of the ones left out.
 """
 
@@ -28,8 +28,12 @@ _COLUMNS_ROUNDED = 256  # so that few shapes occur
 def sample_outputs(
     layer: Tensor, labels: Tensor, others: int, random: np.random.Generator
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The layer cut down to the labels' rows and at least `others` more; the labels in it; and how
-    many outputs each row stands for. With `others` 0, or little to gain, it stays whole."""
+    """The sampled softmax's (output layer, labels, counts).
+
+    The layer is cut down to the labels' rows and at least `others` more, and the labels are
+    renumbered to match. A count says how many outputs a row stands for. With `others` 0, or little
+    to gain, the layer stays whole.
+    """
     whole = layer, labels, torch.ones(len(layer), device=layer.device)
     if not others:
         return whole
@@ -54,10 +58,11 @@ def backpropagate(
     """
     state_gradients, layer_gradient = [], torch.zeros_like(layer)
     loss = torch.zeros((), device=states.device)
-    boost, uniform = counts.log().to(layer), (smoothing * counts / counts.sum()).to(layer)
+    log_counts = counts.log().to(layer)  # a sampled output weighs as all that it stands for
+    uniform = (smoothing * counts / counts.sum()).to(layer)
     with torch.no_grad():
         for rows, wanted in _chunks(states, labels):
-            gradient = linear(rows, layer).add_(boost)
+            gradient = linear(rows, layer).add_(log_counts)
             torch.softmax(gradient, -1, out=gradient)
             right = torch.arange(len(wanted), device=rows.device), wanted
             loss -= gradient[right].float().clamp_min(1e-30).log().sum()

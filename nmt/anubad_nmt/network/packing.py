@@ -19,12 +19,12 @@ from torch import Tensor
 
 from anubad_nmt.data.subwords import Ids
 
-HIDDEN = -1e9  # added to an attention score; finite, so that a filler sentence gives no NaN
+MASKED = -1e9  # added to a masked attention score; finite, so that filler gives no NaN
 _SHORTEST_ROW = 16  # torch's CPU softmax is ten times slower on a row shorter than one vector
 
 
-class Heads(Protocol):
-    """How rows of tokens are arranged for attention."""
+class HeadSplitter(Protocol):
+    """Moves states between the row form and the per-head grid that attention needs."""
 
     def split(self, states: Tensor) -> Tensor:
         """(tokens, width) -> (sentences, heads, length, head width)"""
@@ -33,8 +33,11 @@ class Heads(Protocol):
         """(sentences, heads, length, head width) -> (tokens, width)"""
 
 
-class Layout:
-    """Sentences laid end to end. `first_positions` numbers each one's first token; default 0."""
+class PackedBatch:
+    """A batch of sentences laid end to end, and its `HeadSplitter`.
+
+    `first_positions` gives the position of each one's first token; the default is 0.
+    """
 
     def __init__(
         self,
@@ -49,45 +52,49 @@ class Layout:
         rows, grid_sentences = _room_for(self.count), _room_for(len(sentences))
         self._grid_shape = (grid_sentences, heads, self.length, -1)
 
-        owner = np.repeat(np.arange(len(sentences)), lengths)
-        column = np.arange(self.count) - (np.cumsum(lengths) - lengths)[owner]
-        position = column if first_positions is None else column + np.array(first_positions)[owner]
+        sentence_of = np.repeat(np.arange(len(sentences)), lengths)
+        column = np.arange(self.count) - (np.cumsum(lengths) - lengths)[sentence_of]
+        position = (
+            column if first_positions is None else column + np.array(first_positions)[sentence_of]
+        )
 
         # One entry for each (token, head) and one for each grid cell, pointing at each other.
-        cells = (
-            (owner[:, None] * heads + np.arange(heads)) * self.length + column[:, None]
-        ).ravel()
+        grid_rows = sentence_of[:, None] * heads + np.arange(heads)
+        cells = (grid_rows * self.length + column[:, None]).ravel()
         from_rows = np.full(grid_sentences * heads * self.length, rows * heads - 1)
         from_rows[cells] = np.arange(len(cells))
         from_grid = np.full(rows * heads, len(from_rows) - 1)
         from_grid[: len(cells)] = cells
-        mask = np.full((grid_sentences, 1, 1, self.length), HIDDEN, np.float32)
-        mask[owner, 0, 0, column] = 0
+        mask = np.full((grid_sentences, 1, 1, self.length), MASKED, np.float32)
+        mask[sentence_of, 0, 0, column] = 0
 
         def per_row(values: np.ndarray) -> Tensor:
             return torch.from_numpy(np.pad(values, (0, rows - self.count))).to(device, torch.int64)
 
         self.tokens = per_row(np.concatenate(sentences))  # (rows,)
         self.positions = per_row(position)  # (rows,)
-        self.mask = torch.from_numpy(mask).to(device)  # (sentences, 1, 1, length)
+        self.mask = torch.from_numpy(mask).to(device)  # (sentences, 1, 1, length) the padding mask
         self._from_rows = torch.from_numpy(from_rows).to(device)
         self._from_grid = torch.from_numpy(from_grid).to(device)
 
-    def future(self) -> Tensor:
+    def causal_mask(self) -> Tensor:
         """(length, length): the mask that hides each token's successors from it."""
-        return torch.full((self.length, self.length), HIDDEN, device=self.mask.device).triu(1)
+        return torch.full((self.length, self.length), MASKED, device=self.mask.device).triu(1)
 
     def split(self, states: Tensor) -> Tensor:
-        pieces = states.view(len(self._from_grid), -1)
-        return _gather(pieces, self._from_rows, self._from_grid).view(self._grid_shape)
+        """(rows, width) -> (sentences, heads, length, head width)"""
+        vectors = states.view(len(self._from_grid), -1)
+        return _gather(vectors, self._from_rows, self._from_grid).view(self._grid_shape)
 
     def merge(self, grid: Tensor) -> Tensor:
-        pieces = grid.view(len(self._from_rows), -1)
-        return _gather(pieces, self._from_grid, self._from_rows).view(len(self.tokens), -1)
+        """The inverse of `split`."""
+        vectors = grid.view(len(self._from_rows), -1)
+        return _gather(vectors, self._from_grid, self._from_rows).view(len(self.tokens), -1)
 
 
 def round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
+    """The least multiple of `step` that is not below `number`."""
+    return (number + step - 1) // step * step
 
 
 def _room_for(count: int) -> int:
@@ -95,8 +102,8 @@ def _room_for(count: int) -> int:
     return round_up(count + 1, 1 << max(0, count.bit_length() - 5))
 
 
-def _gather(pieces: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
-    gathered: Tensor = _Gather.apply(pieces, index, inverse)  # type: ignore[no-untyped-call]
+def _gather(vectors: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
+    gathered: Tensor = _Gather.apply(vectors, index, inverse)  # type: ignore[no-untyped-call]
     return gathered
 
 
@@ -104,9 +111,9 @@ class _Gather(torch.autograd.Function):
     """`index_select`, whose derivative is another gather in place of a slow scattered sum."""
 
     @staticmethod
-    def forward(ctx: Any, pieces: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
+    def forward(ctx: Any, vectors: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
         ctx.inverse = inverse
-        return pieces.index_select(0, index)
+        return vectors.index_select(0, index)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -14,20 +14,31 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from anubad_nmt.config import Config
+from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.subwords import START, UNKNOWN, Ids
 from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.hardware import keep_freed_memory
-from anubad_nmt.network.layers import DecoderLayer, Encoded, Encoder, History, LayerNorm, Memory
-from anubad_nmt.network.packing import Heads, Layout
+from anubad_nmt.network.layers import (
+    DecoderLayer,
+    EncoderMemory,
+    KeysAndValues,
+    LayerNorm,
+    PositionalEncoding,
+    TargetHistory,
+    TransformerEncoder,
+)
+from anubad_nmt.network.packing import HeadSplitter, PackedBatch
+
+_START: Ids = np.array([START], np.int32)
 
 
 class Transformer(nn.Module):
-    outputs: Tensor  # int64 (outputs,) sorted subword ids, beginning with the symbols
-    frequencies: Tensor  # float32 (width / 2,) of the position encoding
+    """An encoder-decoder Transformer, with a context encoder if its configuration asks for one."""
 
-    def __init__(self, config: Config, outputs: Tensor) -> None:
+    outputs: Tensor  # int64 (outputs,) sorted subword ids, beginning with the symbols
+
+    def __init__(self, config: NetworkConfig, outputs: Tensor) -> None:
         super().__init__()
         keep_freed_memory()
         self.config = config
@@ -36,52 +47,55 @@ class Transformer(nn.Module):
         self.embedding = nn.Parameter(
             torch.randn(config.vocabulary, config.width) * config.width**-0.5
         )
-        self.encoder = Encoder(config, config.encoder_layers, self.dropout)
+        self.encoder = TransformerEncoder(config, config.encoder_layers, self.dropout)
         context_layers = config.context_layers if config.has_context_encoder else 0
         if context_layers:
-            self.context_encoder = Encoder(config, context_layers, self.dropout)
+            self.context_encoder = TransformerEncoder(config, context_layers, self.dropout)
         self.decoder = nn.ModuleList(
             DecoderLayer(config, self.dropout, reads_context=from_top <= context_layers)
             for from_top in range(config.decoder_layers, 0, -1)
         )
         self.decoder_norm = LayerNorm(config.width)
         self.register_buffer("outputs", outputs)
-        frequencies = 10_000 ** -(torch.arange(0, config.width, 2) / config.width)
-        self.register_buffer("frequencies", frequencies, persistent=False)
+        self.positional_encoding = PositionalEncoding(config.width)
 
     @property
     def device(self) -> torch.device:
+        """Where the weights are."""
         return self.embedding.device
 
     def forward(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-        """The state that predicts each target token, then filler rows; and the output layer."""
+        """Teacher forcing: the decoder's (rows, width) states, and the output layer.
+
+        There is a row that predicts each target token, and then filler rows.
+        """
         target = self.shifted_targets(examples)
         states = self.embed(target.tokens, target.positions)
-        histories = [partial(Memory, mask=target.future())] * len(self.decoder)
+        histories = [partial(KeysAndValues, mask=target.causal_mask())] * len(self.decoder)
         return self.decode(states, target, histories, self.encode(examples)), self.output_layer()
 
-    def shifted_targets(self, examples: Sequence[Example]) -> Layout:
+    def shifted_targets(self, examples: Sequence[Example]) -> PackedBatch:
         """What the decoder reads: START, then each target token but the last."""
         shifted = [np.concatenate([_START, example.target[:-1]]) for example in examples]
-        return Layout(shifted, self.config.heads, self.device)
+        return PackedBatch(shifted, self.config.heads, self.device)
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
-        angles = positions[:, None] * self.frequencies
+        """(tokens,) -> (tokens, width): scaled embeddings plus the positional encoding."""
         words = nn.functional.embedding(tokens, self.embedding)
-        states = torch.cat([angles.sin(), angles.cos()], 1).add(words, alpha=self.config.width**0.5)
+        states = self.positional_encoding(positions).add(words, alpha=self.config.width**0.5)
         return self.dropout(states.to(self.precision))
 
-    def encode(self, examples: Sequence[Example]) -> list[Encoded]:
+    def encode(self, examples: Sequence[Example]) -> list[EncoderMemory]:
         """Run the encoders, and project their states for each decoder layer."""
         sources, first_positions, contexts, _ = zip(*examples, strict=True)
-        source = Layout(sources, self.config.heads, self.device, first_positions)
+        source = PackedBatch(sources, self.config.heads, self.device, first_positions)
         source_states = self.encoder(self.embed(source.tokens, source.positions), source)
         if self.config.has_context_encoder:
-            context = Layout(contexts, self.config.heads, self.device)
+            context = PackedBatch(contexts, self.config.heads, self.device)
             embedded = self.embed(context.tokens, context.positions)
             context_states = self.context_encoder(embedded, context)
         return [
-            Encoded(
+            EncoderMemory(
                 layer.source_attention.memory(source_states, source),
                 layer.context_attention.memory(context_states, context)
                 if layer.reads_context
@@ -91,18 +105,24 @@ class Transformer(nn.Module):
         ]
 
     def decode(
-        self, states: Tensor, heads: Heads, histories: Sequence[History], encoded: Sequence[Encoded]
+        self,
+        states: Tensor,
+        splitter: HeadSplitter,
+        histories: Sequence[TargetHistory],
+        encoded: Sequence[EncoderMemory],
     ) -> Tensor:
+        """Run the decoder's layers on (tokens, width) embeddings of the target."""
         for layer, history, memories in zip(self.decoder, histories, encoded, strict=True):
-            states = layer(states, heads, history, memories)
+            states = layer(states, splitter, history, memories)
         normed: Tensor = self.decoder_norm(states)
         return normed
 
     def decoder_layers(self) -> Iterator[DecoderLayer]:
+        """`self.decoder` with its type, which `nn.ModuleList` does not keep."""
         return cast(Iterator[DecoderLayer], iter(self.decoder))
 
     def output_layer(self) -> Tensor:
-        """(outputs, width)"""
+        """(outputs, width): the rows of the tied embedding that can be written."""
         return self.embedding.index_select(0, self.outputs).to(self.precision)
 
     def labels(self, examples: Sequence[Example]) -> Tensor:
@@ -122,13 +142,15 @@ class Transformer(nn.Module):
         return copy
 
     def start_from(self, other: "Transformer") -> None:
-        """Take every weight that `other` has. New context parts copy their source twins."""
+        """A warm start: take every weight that `other` has.
+
+        A new context encoder or context attention copies its counterpart for the source.
+        """
         weights = dict(other.named_parameters())
         with torch.no_grad():
             for name, parameter in self.named_parameters():
-                twin = name.replace("context_encoder", "encoder").replace("context_", "source_")
-                if name in weights or twin in weights:
-                    parameter.copy_(weights[name if name in weights else twin])
-
-
-_START: Ids = np.array([START], np.int32)
+                counterpart = name.replace("context_encoder", "encoder").replace(
+                    "context_", "source_"
+                )
+                if name in weights or counterpart in weights:
+                    parameter.copy_(weights[name if name in weights else counterpart])

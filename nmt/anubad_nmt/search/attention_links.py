@@ -14,27 +14,28 @@ from numpy.typing import NDArray
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import Subwords
-from anubad_nmt.network.layers import Memory
+from anubad_nmt.network.layers import KeysAndValues
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.placeholders import Words, Written, encode_words
+from anubad_nmt.search.placeholders import OutputWord, SourceWords, encode_words
 
-Link = tuple[int, int]  # a source token and a target token
-Attention = NDArray[np.float32]  # (target subwords, source subwords), neither with END
+WordLink = tuple[int, int]  # a source token and a target token
+AttentionMatrix = NDArray[np.float32]  # (target subwords, source subwords), neither with END
 
 _BATCH_TOKENS = 2000
 
 
 @torch.inference_mode()
-def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Attention]:
+def read_attention(model: Transformer, examples: Sequence[Example]) -> list[AttentionMatrix]:
+    """The cross-attention of each example under teacher forcing, summed over heads and layers."""
     found = {}
     for numbers in sorted_batches(examples, _BATCH_TOKENS):
         batch = [examples[number] for number in numbers]
         target, encoded = model.shifted_targets(batch), model.encode(batch)
-        history = partial(Memory, mask=target.future())
+        history = partial(KeysAndValues, mask=target.causal_mask())
         states = model.embed(target.tokens, target.positions)
         weights = []
         for layer, memories in zip(model.decoder_layers(), encoded, strict=True):
-            normed = layer.source_norm(layer.look_back(states, target, history))
+            normed = layer.source_norm(layer.attend_to_target(states, target, history))
             weights.append(layer.source_attention.weights(normed, target, memories.source).sum(1))
             states = layer(states, target, history, memories)
         grids = torch.stack(weights).sum(0).cpu().numpy()
@@ -44,9 +45,12 @@ def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Atte
 
 
 def link_words(
-    words: Words, output: Sequence[Written], attention: Attention, subwords: Subwords
-) -> Iterator[Link]:
-    """A forced token links to all of its term, and any other to the word most attended to."""
+    words: SourceWords, output: Sequence[OutputWord], attention: AttentionMatrix, subwords: Subwords
+) -> Iterator[WordLink]:
+    """The word alignment of one translation.
+
+    A forced token links to all of its term, and any other to the word most attended to.
+    """
     lengths = [len(ids) for ids in encode_words(words, subwords)]
     free = [number for number, word in enumerate(words) if word.forced is None]
     # Context that is concatenated comes first, on either side.

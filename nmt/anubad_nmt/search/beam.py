@@ -17,24 +17,29 @@ from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.kv_cache import Cache, inherit
-from anubad_nmt.search.output_layer import GROUPS, Allowed, Outputs
-from anubad_nmt.search.placeholders import SlotGuard
-from anubad_nmt.search.repetition import LoopGuard
+from anubad_nmt.search.kv_cache import KVCache, select_parents
+from anubad_nmt.search.output_layer import GROUPS, BatchOutputLayer, OutputLayer
+from anubad_nmt.search.placeholders import PlaceholderConstraint
+from anubad_nmt.search.repetition import RepetitionBlocker
 from anubad_nmt.search.shortlist import Shortlist
 
 _SPARE_TOKENS = 6
 _BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
 
 
-class Hypothesis(NamedTuple):
+class FinishedHypothesis(NamedTuple):
+    """A complete translation, with its length-normalised log probability."""
+
     ids: Ids  # without END
     score: float
-    cut: bool  # it was ended by the length limit and not by the model
+    truncated: bool  # it was ended by the length limit and not by the model
 
 
-class Search:
-    """Given a shortlist, each sentence chooses among about `listed` subwords."""
+class BeamSearch:
+    """Beam search with one network and one set of search settings.
+
+    Given a shortlist, each sentence chooses among about `listed` subwords.
+    """
 
     def __init__(
         self,
@@ -46,24 +51,24 @@ class Search:
     ) -> None:
         self._model, self._beam, self._length_penalty = model, beam, length_penalty
         self.batch_tokens = max(1, _BATCH_TOKENS // beam)
-        self._vocabulary = Outputs(model, shortlist, listed)
+        self._output_layer = OutputLayer(model, shortlist, listed)
 
     def limit(self, example: Example) -> int:
-        """The most tokens that a translation may have: twice what its own source leads to."""
+        """The most tokens that a translation may have: twice the expected length, plus a few."""
         source_length = len(example.source) - 1 + example.first_position
         return math.ceil(2 * self._model.config.length_ratio * source_length) + _SPARE_TOKENS
 
     def __call__(
         self, examples: Sequence[Example], fixed_length: int | None = None
-    ) -> list[Hypothesis]:
+    ) -> list[FinishedHypothesis]:
         """The best translation of each example. `fixed_length` is for measuring speed."""
         return [found[0] for found in self.ranked(examples, 1, fixed_length)]
 
     def ranked(
         self, examples: Sequence[Example], count: int, fixed_length: int | None = None
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[FinishedHypothesis]]:
         """The best so many translations of each example. An empty one fills any place left."""
-        found: dict[int, list[Hypothesis]] = {}
+        found: dict[int, list[FinishedHypothesis]] = {}
         for numbers in sorted_batches(examples, self.batch_tokens):
             batch = [examples[number] for number in numbers]
             found.update(zip(numbers, self._search(batch, count, fixed_length), strict=True))
@@ -72,22 +77,23 @@ class Search:
     @torch.inference_mode()
     def _search(
         self, examples: Sequence[Example], count: int, fixed_length: int | None
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[FinishedHypothesis]]:
         limits = [fixed_length or self.limit(example) for example in examples]
-        beams = _Beams(self._model, examples, self._beam, limits, self._vocabulary.of(examples))
-        best = [[Hypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
-        for written in range(max(limits) + 1):
+        beams = _Beams(self._model, examples, self._beam, limits, self._output_layer.of(examples))
+        best = [[FinishedHypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
+        for length in range(max(limits) + 1):
             log_probabilities = self._predict(beams)
-            if written < (fixed_length or 1):
+            if length < (fixed_length or 1):  # no translation is empty
                 log_probabilities[:, :, END] = -math.inf
-            beams.extend(log_probabilities, at_limit=beams.limits <= written)
+            beams.extend(log_probabilities, at_limit=beams.limits <= length)
 
-            normalizer = (written + 1) ** self._length_penalty
+            normalizer = (length + 1) ** self._length_penalty
             for sentence, ids, score in beams.take_finished():
                 if score / normalizer > best[sentence][-1].score:
-                    cut = written == limits[sentence]
-                    best[sentence][-1] = Hypothesis(
-                        np.array(ids, np.int32), score / normalizer, cut
+                    best[sentence][-1] = FinishedHypothesis(
+                        np.array(ids, np.int32),
+                        score / normalizer,
+                        truncated=length == limits[sentence],
                     )
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
@@ -101,8 +107,8 @@ class Search:
         log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
         if not self._model.config.translates_context:
             log_probabilities[:, :, BREAK] = -math.inf
-        for guard in beams.guards:
-            guard.forbid(log_probabilities)
+        for constraint in beams.constraints:
+            constraint.forbid(log_probabilities)
         return log_probabilities
 
 
@@ -115,29 +121,33 @@ class _Beams:
         examples: Sequence[Example],
         beam: int,
         limits: list[int],
-        outputs: Allowed,
+        outputs: BatchOutputLayer,
     ) -> None:
         count, device = len(examples), model.device
         self.sentences = list(range(count))  # each one's place in `examples`
         self._beam, self.outputs = beam, outputs
         self.limits = torch.tensor(limits, device=device)
-        self.cache = Cache(model, model.encode(examples), count)
+        self.cache = KVCache(model, model.encode(examples), count)
         sources = [example.source for example in examples]
-        self.guards = LoopGuard(sources, device), SlotGuard(sources, device)
+        self.constraints = (
+            RepetitionBlocker(sources, device),
+            PlaceholderConstraint(sources, device),
+        )
         self.tokens = torch.full((count, 1, 1), START, device=device)
         self.scores = torch.zeros((count, 1), device=device)
 
     def extend(self, log_probabilities: Tensor, at_limit: Tensor) -> None:
+        """Keep the best continuations of each sentence. One `at_limit` can only end."""
         if at_limit.any():
             log_probabilities[at_limit, :, END + 1 :] = -math.inf
         self.scores, parents, columns = best_continuations(
             self.scores, log_probabilities, self._beam
         )
         tokens = self.outputs.ids(columns)[:, :, None]
-        self.tokens = torch.cat([inherit(self.tokens, parents), tokens], 2)
+        self.tokens = torch.cat([select_parents(self.tokens, parents), tokens], 2)
         self.cache.follow(parents)
-        for guard in self.guards:
-            guard.follow(parents, columns)
+        for constraint in self.constraints:
+            constraint.follow(parents, columns)
 
     def take_finished(self) -> list[tuple[int, list[int], float]]:
         """(sentence, ids, score) of the hypotheses that have just ended, which then die."""
@@ -150,7 +160,7 @@ class _Beams:
         return list(zip(sentences, ids, scores, strict=True))
 
     def drop_below(self, to_beat: list[float]) -> bool:
-        """End each sentence with no open hypothesis above its figure; say whether any is left."""
+        """End each sentence with no open hypothesis above its `to_beat`; say whether any is left."""
         still_open = self.scores.amax(1) > torch.tensor(to_beat, device=self.scores.device)
         self.scores[~still_open] = -math.inf
         kept = still_open.nonzero()[:, 0]
@@ -160,8 +170,8 @@ class _Beams:
             self.limits, self.outputs = self.limits[kept], self.outputs.keep(kept)
             self.tokens, self.scores = self.tokens[kept], self.scores[kept]
             self.cache.keep(kept)
-            for guard in self.guards:
-                guard.keep(kept)
+            for constraint in self.constraints:
+                constraint.keep(kept)
         return len(kept) > 0
 
 
@@ -175,7 +185,7 @@ def best_continuations(
     """
     # (sentences, parents, member, group)
     by_group = log_probabilities.view(*scores.shape, -1, GROUPS)
-    chosen = _top(by_group.amax(2) + scores[:, :, None], beam)[1]
+    _, chosen = _top(by_group.amax(2) + scores[:, :, None], beam)
     parents, group = chosen // GROUPS, chosen % GROUPS
     sentences = torch.arange(len(scores), device=scores.device)[:, None]
     members = by_group[sentences, parents, :, group] + scores.gather(1, parents)[:, :, None]

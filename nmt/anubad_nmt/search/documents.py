@@ -1,7 +1,7 @@
 """Translating in batches when each sentence needs the translation of the one before.
 
 Taken strictly in order, one document gives batches of one sentence. So a long document is cut
-into lanes that advance side by side, each starting from an empty context as a guess. A sentence
+into chunks that advance side by side, each starting from a provisional empty context. A sentence
 is translated again whenever the output before it differs from the context that it was given.
 When none is left, every sentence has had its predecessor's final output, so the result is that
 of the strict order. A corrected context seldom changes more than a sentence or two.
@@ -9,8 +9,8 @@ of the strict order. A corrected context seldom changes more than a sentence or 
 
 from collections.abc import Callable, Sequence
 
-_LANES = 128
-_SHORTEST_LANE = 8
+_CHUNKS = 128
+_SHORTEST_CHUNK = 8
 
 
 def in_waves(
@@ -30,7 +30,7 @@ def in_waves(
             return first_context
         return outputs[number - 1] if follows[number] else ""
 
-    wave = _lane_starts(follows)
+    wave = _chunk_starts(follows)
     while wave:
         contexts = [context(number) for number in wave]
         for number, used, output in zip(wave, contexts, translate(wave, contexts), strict=True):
@@ -40,8 +40,8 @@ def in_waves(
     return outputs
 
 
-def _lane_starts(follows: Sequence[bool]) -> list[int]:
-    length = max(_SHORTEST_LANE, len(follows) // _LANES)
+def _chunk_starts(follows: Sequence[bool]) -> list[int]:
+    length = max(_SHORTEST_CHUNK, len(follows) // _CHUNKS)
     starts: list[int] = []
     for number, continues in enumerate(follows):
         if not starts or not continues or number - starts[-1] == length:

@@ -18,15 +18,15 @@ from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import START
 from anubad_nmt.network.hardware import linear
-from anubad_nmt.network.layers import Memory
-from anubad_nmt.network.packing import HIDDEN, Layout
+from anubad_nmt.network.layers import KeysAndValues
+from anubad_nmt.network.packing import MASKED, PackedBatch
 from anubad_nmt.network.transformer import Transformer
 
 _TREE_NODES = 192  # attention within a tree is quadratic, so a large one is cut up
 _BATCH_NODES = 1000
 
 
-class _Tree(NamedTuple):
+class _PrefixTree(NamedTuple):
     example: Example  # its target is the token that each node reads
     members: list[int]  # the candidates in it
     paths: list[NDArray[np.intp]]  # for each, the node that predicts each of its tokens
@@ -46,15 +46,15 @@ def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArra
         paths = [first + p for first, tree in zip(firsts, batch, strict=False) for p in tree.paths]
         nodes = torch.from_numpy(np.concatenate(paths)).to(model.device)
         labels = model.labels([examples[member] for member in members])
-        logits = linear(_read(model, batch), layer)
+        logits = linear(_decode_trees(model, batch), layer)
         tokens = logits.log_softmax(-1, dtype=torch.float32)[nodes, labels].cpu().numpy()
         ends = np.cumsum([len(path) for path in paths])
-        for member, own in zip(members, np.split(tokens, ends[:-1]), strict=True):
-            scores[member][:] = own
+        for member, member_scores in zip(members, np.split(tokens, ends[:-1]), strict=True):
+            scores[member][:] = member_scores
     return scores
 
 
-def _grow_trees(examples: Sequence[Example]) -> Iterator[_Tree]:
+def _grow_trees(examples: Sequence[Example]) -> Iterator[_PrefixTree]:
     groups: dict[tuple[bytes, bytes], list[int]] = {}
     for number, example in enumerate(examples):
         groups.setdefault((example.source.tobytes(), example.context.tobytes()), []).append(number)
@@ -65,10 +65,11 @@ def _grow_trees(examples: Sequence[Example]) -> Iterator[_Tree]:
             yield _grow_tree(examples[group[0]], waiting)
 
 
-def _grow_tree(example: Example, waiting: list[tuple[list[int], int]]) -> _Tree:
+def _grow_tree(example: Example, waiting: list[tuple[list[int], int]]) -> _PrefixTree:
     """Take candidates from the end of `waiting` until the tree is full."""
     tokens, members, paths = [START], [], []
-    path, before = [0], waiting[-1][0][:0]
+    path = [0]
+    before: list[int] = []  # the candidate added last
     while waiting and (len(tokens) < _TREE_NODES or waiting[-1][0] == before):
         target, number = waiting.pop()
         # Only the last token is END, so two different targets part before either runs out.
@@ -80,21 +81,23 @@ def _grow_tree(example: Example, waiting: list[tuple[list[int], int]]) -> _Tree:
         members.append(number)
         paths.append(np.array(path))
         before = target
-    return _Tree(example._replace(target=np.array(tokens, np.int32)), members, paths)
+    return _PrefixTree(example._replace(target=np.array(tokens, np.int32)), members, paths)
 
 
-def _read(model: Transformer, trees: Sequence[_Tree]) -> Tensor:
+def _decode_trees(model: Transformer, trees: Sequence[_PrefixTree]) -> Tensor:
     """The decoder's state at every node, tree after tree, and then filler rows."""
-    layout = Layout([tree.example.target for tree in trees], model.config.heads, model.device)
-    mask = np.full((len(layout.mask), 1, layout.length, layout.length), HIDDEN, np.float32)
-    depths, first = np.zeros(len(layout.tokens), np.int64), 0
+    batch = PackedBatch([tree.example.target for tree in trees], model.config.heads, model.device)
+    mask = np.full((len(batch.mask), 1, batch.length, batch.length), MASKED, np.float32)
+    depths, first = np.zeros(len(batch.tokens), np.int64), 0
     for place, tree in enumerate(trees):
         for path in tree.paths:
             mask[place, 0, path[:, None], path] = 0
             depths[first + path] = np.arange(len(path))
         first += len(tree.example.target)
     # Nodes are numbered upwards along every path, so this hides the descendants.
-    history = partial(Memory, mask=torch.from_numpy(mask).to(model.device) + layout.future())
-    states = model.embed(layout.tokens, torch.from_numpy(depths).to(model.device))
+    history = partial(
+        KeysAndValues, mask=torch.from_numpy(mask).to(model.device) + batch.causal_mask()
+    )
+    states = model.embed(batch.tokens, torch.from_numpy(depths).to(model.device))
     encoded = model.encode([tree.example for tree in trees])
-    return model.decode(states, layout, [history] * len(encoded), encoded)
+    return model.decode(states, batch, [history] * len(encoded), encoded)

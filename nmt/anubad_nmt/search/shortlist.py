@@ -1,8 +1,9 @@
-"""The subwords that a sentence's translation is likely to need (Jean et al., 2015).
+"""The lexical shortlist: the subwords that a sentence's translation is likely to need
+(Jean et al., 2015).
 
-The output layer is the dearest part of a search step, and nearly all of it is about words that
+The output layer is the costliest part of a search step, and nearly all of it is about words that
 have nothing to do with the sentence. A list is the commonest subwords, which all sentences share,
-and then the likeliest translations of the sentence's own. It is not the union over a batch, so a
+and then the likeliest translations of its source subwords. It is not the union over a batch, so a
 translation does not depend on its neighbours.
 """
 
@@ -19,57 +20,66 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Ragged, ranges
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.subwords import SYMBOLS, Ids
-from anubad_nmt.network.files import Bundle
+from anubad_nmt.network.files import TensorFile
 
 _FILE = "shortlist.safetensors"
 _KEPT = 100  # translations of each subword
-_SMOOTHING = 2  # occurrences
+_SMOOTHING = 2  # added to each source subword's count
 
 
 class Shortlist(NamedTuple):
+    """A lexical translation table for subwords. The fields' names are those of the stored tensors."""
+
     targets: Tensor  # int32 [subword, place]: its likeliest translations
-    chances: Tensor  # float32 [subword, place]: 0 where it has no more
-    shares: Tensor  # float32 [subword]: of the target text
+    chances: Tensor  # float32 [subword, place]: their probabilities; 0 past the last
+    shares: Tensor  # float32 [subword]: its relative frequency in the target text
 
     def commonest(self, outputs: Tensor, size: int) -> Tensor:
-        """Rows of `outputs`, the symbols among them."""
+        """The positions in `outputs` of the special symbols and the most frequent subwords."""
         shares = self.shares[outputs]
         shares[:SYMBOLS] = torch.inf
         return shares.argsort(descending=True, stable=True)[:size]
 
     def likeliest(self, examples: Sequence[Example], among: Tensor, size: int) -> Tensor:
-        """(sentences, size) of the subwords `among`."""
+        """(sentences, size): the subwords in `among` that each translation most likely needs."""
         scores = self.shares.repeat(len(examples), 1)
         sources = [example.source for example in examples]
-        owners, ids = _laid_flat(sources)
-        places = owners[:, None] * len(self.shares) + self.targets[ids]
+        sentence_of, ids = _flatten(sources)
+        places = sentence_of[:, None] * len(self.shares) + self.targets[ids]
         scores.view(-1).index_add_(0, places.flatten(), self.chances[ids].flatten())
         # A name is copied from the source, and a choice of word from the context.
-        scores[owners, ids] += 1
-        scores[_laid_flat([example.context for example in examples])] += 1
+        scores[sentence_of, ids] += 1
+        scores[_flatten([example.context for example in examples])] += 1
         return among[np.argpartition(-scores[:, among].numpy(), size - 1)[:, :size]]
 
     def joined(self, other: "Shortlist") -> "Shortlist":
-        """For a network that has learnt from both corpora."""
-        tables = (torch.hstack(both) for both in zip(self[:2], other[:2], strict=True))
-        return Shortlist(next(tables), next(tables), (self.shares + other.shares) / 2)
+        """The union of two tables, for a network that has been trained on both corpora."""
+        return Shortlist(
+            targets=torch.hstack([self.targets, other.targets]),
+            chances=torch.hstack([self.chances, other.chances]),
+            shares=(self.shares + other.shares) / 2,
+        )
 
     def save(self, folder: Path) -> None:
-        Bundle({}, self._asdict()).write(folder / _FILE)
+        """Write the table to `folder`."""
+        TensorFile({}, self._asdict()).write(folder / _FILE)
 
 
 def learn_shortlist(
     source: Ragged, target: Ragged, links: tuple[Ids, Ids], vocabulary: int
 ) -> Shortlist:
-    """`links` holds the source and the target position of each link, counted through the text.
+    """Estimate the table from a word-aligned corpus, by relative frequency.
+
+    `links` holds the source and the target position of each link, counted through the text.
 
     The pieces of a rare word are seldom all linked, so a link stands for its neighbours too.
     """
-    starts = np.maximum(links[1] - 1, 0)
-    lengths = np.minimum(links[1] + 2, len(target.values)) - starts
+    source_ends, target_ends = links
+    starts = np.maximum(target_ends - 1, 0)
+    lengths = np.minimum(target_ends + 2, len(target.values)) - starts
     near = target.values[ranges(starts, lengths)]
-    words = source.values[links[0]].astype(np.int64) * vocabulary
-    linked = np.concatenate([words + target.values[links[1]], np.repeat(words, lengths) + near])
+    words = source.values[source_ends].astype(np.int64) * vocabulary
+    linked = np.concatenate([words + target.values[target_ends], np.repeat(words, lengths) + near])
     keys, counts = np.unique(linked, return_counts=True)
     order = np.lexsort((-counts, keys // vocabulary))
     (sources, targets), counts = np.divmod(keys[order], vocabulary), counts[order]
@@ -88,15 +98,16 @@ def learn_shortlist(
 
 
 def load_shortlist(folder: Path, vocabulary: int) -> Shortlist:
-    shortlist = Shortlist(**Bundle.read(folder / _FILE).tensors)
+    """The table in `folder`, checked against the size of the vocabulary."""
+    shortlist = Shortlist(**TensorFile.read(folder / _FILE).tensors)
     targets, chances, shares = shortlist
-    fits = targets.shape == chances.shape and len(targets) == len(shares) == vocabulary
-    if not (fits and 0 <= targets.min() <= targets.max() < vocabulary):
-        raise AnubadError(f"{folder / _FILE} does not fit the network; train again.")
+    is_right_size = targets.shape == chances.shape and len(targets) == len(shares) == vocabulary
+    if not (is_right_size and 0 <= targets.min() <= targets.max() < vocabulary):
+        raise AnubadError(f"{folder / _FILE} does not match the network; train again.")
     return shortlist
 
 
-def _laid_flat(sentences: Sequence[Ids]) -> tuple[Tensor, Tensor]:
+def _flatten(sentences: Sequence[Ids]) -> tuple[Tensor, Tensor]:
     """Each subword's sentence, and its id."""
-    owners = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
-    return torch.from_numpy(owners), torch.from_numpy(np.concatenate(sentences)).long()
+    sentence_of = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
+    return torch.from_numpy(sentence_of), torch.from_numpy(np.concatenate(sentences)).long()

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_nmt.data.corpus import Corpus, sorted_batches
-from anubad_nmt.network.files import Bundle, pack_network
+from anubad_nmt.data.corpus import EncodedCorpus, sorted_batches
+from anubad_nmt.network.files import TensorFile, pack_network
 from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.settings import Settings
@@ -31,7 +31,9 @@ class Checkpoint(NamedTuple):
 class Checkpoints:
     """Keeps the weights of the `settings.average` best checkpoints in a folder."""
 
-    def __init__(self, model: Transformer, dev: Corpus, settings: Settings, folder: Path) -> None:
+    def __init__(
+        self, model: Transformer, dev: EncodedCorpus, settings: Settings, folder: Path
+    ) -> None:
         self._model, self._folder, self._kept = model, folder, settings.average
         # Translation never has the reference, so validation uses predictions where it can.
         use_reference = np.full(len(dev), not settings.needs_predictions)
@@ -41,6 +43,7 @@ class Checkpoints:
         self._batches = [[examples[number] for number in batch] for batch in batches]
 
     def dev_loss(self) -> float:
+        """The cross-entropy on the dev set, in nats for each target subword."""
         tokens = torch.cat([log_probabilities(self._model, batch) for batch in self._batches])
         loss = -float(tokens.mean())
         if not math.isfinite(loss):
@@ -48,6 +51,7 @@ class Checkpoints:
         return loss
 
     def save(self, step: int) -> None:
+        """Write the present weights as the checkpoint of `step`."""
         pack_network(self._model).write(self._path(step))
 
     def prune(self, curve: Sequence[Checkpoint]) -> None:
@@ -62,7 +66,7 @@ class Checkpoints:
         Returns n and that loss.
         """
         best = self._best(curve)
-        weights = [Bundle.read(self._path(point.step)).section("network") for point in best]
+        weights = [TensorFile.read(self._path(point.step)).section("network") for point in best]
 
         def load_mean(count: int) -> None:
             with torch.no_grad():

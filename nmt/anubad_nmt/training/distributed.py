@@ -1,7 +1,7 @@
-"""Training on several processes under `torchrun`.
+"""Data-parallel training on several processes under `torchrun`.
 
 The first process leads: it runs the whole pipeline and owns every file and decision. The others
-only compute gradients. The leader sends them the corpus and the learner's state, then a learning
+only compute gradients. The leader sends them the corpus and the updater's state, then a learning
 rate for each step, so machines need no shared disk and cannot disagree about when to stop.
 """
 
@@ -16,11 +16,11 @@ from datetime import timedelta
 import torch
 import torch.distributed as distributed
 
-from anubad_nmt.data.corpus import Corpus
-from anubad_nmt.network.files import Bundle, sections, unpack_network
+from anubad_nmt.data.corpus import EncodedCorpus
+from anubad_nmt.network.files import TensorFile, sections, unpack_network
 from anubad_nmt.network.hardware import choose_device
 from anubad_nmt.settings import Settings
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 
 _STOP = -1.0
 # The others wait while the leader prepares a corpus or translates it.
@@ -28,6 +28,7 @@ _LONGEST_WAIT = timedelta(days=7)
 
 
 def processes() -> int:
+    """The number of training processes, over all machines."""
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
@@ -49,29 +50,29 @@ def assist(settings: Settings) -> None:
     while (size := _broadcast()) != _STOP:
         message = torch.empty(int(size), dtype=torch.uint8)
         distributed.broadcast(message, 0)
-        _follow(Bundle.from_bytes(message.numpy().tobytes()))
+        _follow(TensorFile.from_bytes(message.numpy().tobytes()))
     _disconnect()
 
 
-def _follow(job: Bundle) -> None:
-    corpus = Corpus.from_tensors(job.section("corpus"))
-    learner = Learner(unpack_network(job), corpus, Settings(**job.header["settings"]))
-    learner.restore(job)
-    learner.share_with(distributed.get_rank(), processes())
+def _follow(job: TensorFile) -> None:
+    corpus = EncodedCorpus.from_tensors(job.section("corpus"))
+    updater = Updater(unpack_network(job), corpus, Settings(**job.header["settings"]))
+    updater.restore(job)
+    updater.share_with(distributed.get_rank(), processes())
     while (rate := _broadcast()) != _STOP:
-        learner.update(rate)
+        updater.update(rate)
 
 
-def begin(learner: Learner) -> None:
-    """Give the others a copy of the leader's learner."""
+def begin(updater: Updater) -> None:
+    """Give the others a copy of the leader's updater."""
     if not distributed.is_initialized():
         return
-    header, tensors = learner.state()
-    header["settings"] = asdict(learner.settings)
-    message = Bundle(header, tensors | sections(corpus=learner.corpus.to_tensors())).to_bytes()
+    header, tensors = updater.state()
+    header["settings"] = asdict(updater.settings)
+    message = TensorFile(header, tensors | sections(corpus=updater.corpus.to_tensors())).to_bytes()
     _broadcast(len(message))
     distributed.broadcast(torch.frombuffer(bytearray(message), dtype=torch.uint8), 0)
-    learner.share_with(0, processes())
+    updater.share_with(0, processes())
 
 
 def announce(rate: float) -> None:
@@ -81,6 +82,7 @@ def announce(rate: float) -> None:
 
 
 def end() -> None:
+    """Tell the others that this network's training is over."""
     announce(_STOP)
 
 

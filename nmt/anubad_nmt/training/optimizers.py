@@ -3,6 +3,10 @@
 Muon replaces a matrix's momentum by the nearest orthogonal matrix, so that a step moves it in
 every direction at once. A short run learns much more from each batch that way. Its step is
 scaled to the size of Adam's (Liu et al., 2025), so that one learning rate serves both.
+
+`torch.optim.Muon` is not used because it always orthogonalises in bfloat16, which a CPU without
+that type emulates far more slowly than float32. Ours uses the network's precision, and takes all
+the matrices of one shape in one batch.
 """
 
 from collections import defaultdict
@@ -18,7 +22,7 @@ _MOMENTUM = 0.95
 _ADAM_BETAS = (0.9, 0.98)
 _ADAM_STEP_SIZE = 0.2  # the root mean square of a typical Adam update
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_LARGEST_GRADIENT = 1.0
+_CLIP_NORM = 1.0
 
 
 class Optimizer:
@@ -27,7 +31,7 @@ class Optimizer:
     def __init__(self, model: Transformer, settings: Settings) -> None:
         self._model = model
         self._weight_decay = settings.weight_decay
-        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        by_shape: dict[torch.NetworkSize, list[Tensor]] = defaultdict(list)
         matrices, vectors = [], []
         for parameter in model.parameters():
             if parameter.ndim == 1:
@@ -47,8 +51,8 @@ class Optimizer:
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        """Use up the gradients."""
-        torch.nn.utils.clip_grad_norm_(self._model.parameters(), _LARGEST_GRADIENT, foreach=True)
+        """Clip the gradients, update the weights at this learning rate, and clear the gradients."""
+        torch.nn.utils.clip_grad_norm_(self._model.parameters(), _CLIP_NORM, foreach=True)
         for group in self._adam.param_groups:
             group["lr"] = rate
         self._adam.step()
@@ -63,12 +67,14 @@ class Optimizer:
         self._model.zero_grad()
 
     def state(self) -> dict[str, Tensor]:
+        """Muon's momenta and Adam's moments, by name."""
         tensors = {f"muon.{number}": momentum for number, momentum in enumerate(self._momenta)}
         for number, moments in self._adam.state_dict()["state"].items():
             tensors |= {f"adam.{number}.{name}": moment for name, moment in moments.items()}
         return tensors
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        """Take up what `state` returned."""
         moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():
             kind, number, *name = key.split(".")

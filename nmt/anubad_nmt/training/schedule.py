@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from anubad_nmt.settings import Settings
 
 _DECAY = 0.6  # the share of the linear schedule over which the rate falls to 0
-_LONGEST_WARMUP = 0.1  # of a span
+_LONGEST_WARMUP = 0.1  # of a phase
 # The paper's rule: multiply by 0.7 after 8 checkpoints without improvement.
 _PLATEAU_FACTOR = 0.7
 _PLATEAU_CHECKPOINTS = 8
@@ -18,27 +18,30 @@ _PLATEAU_CHECKPOINTS = 8
 
 @dataclass(frozen=True)
 class Phase:
-    """One network's part of the schedule. It is over when the epochs or the seconds are."""
+    """One network's part of the schedule, from `start` to `end`.
+
+    It is over when the epochs or the seconds are.
+    """
 
     start: float
     end: float
     epochs: float
     seconds: float | None = None
-    # Work that must still fit in those seconds, as the training tokens that would take as long.
+    # Work that must still be done in those seconds, as the training tokens that would take as long.
     reserved_tokens: float = 0
 
 
 def learning_rate(
-    settings: Settings, span: Phase, progress: float, step: int, dev_losses: Sequence[float]
+    settings: Settings, phase: Phase, progress: float, step: int, dev_losses: Sequence[float]
 ) -> float:
-    """The rate for a step, counted from 0, that comes `progress` of the way through the span."""
+    """The rate for a step, counted from 0, that comes `progress` of the way through the phase."""
     warmup = max((step + 1) / max(1, settings.warmup_steps), progress / _LONGEST_WARMUP)
     if settings.schedule == "plateau":
         stalls = checkpoints_since_best(dev_losses)
         plateaus = sum(stall > 0 and stall % _PLATEAU_CHECKPOINTS == 0 for stall in stalls)
         decay = _PLATEAU_FACTOR**plateaus
     else:
-        decay = (1 - span.start - progress * (span.end - span.start)) / _DECAY
+        decay = (1 - phase.start - progress * (phase.end - phase.start)) / _DECAY
     return settings.learning_rate * min(1, warmup) * min(1, decay)
 
 

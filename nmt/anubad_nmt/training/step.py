@@ -1,7 +1,7 @@
 """One training step, and the state that the next step depends on.
 
 Batches, sampled outputs and dropout masks are functions of the seed and the position in training.
-So weights, optimiser and position are the whole state, and a restored learner repeats a run bit
+So weights, optimiser and position are the whole state, and a restored updater repeats a run bit
 for bit.
 """
 
@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from anubad_nmt.data.context import Example
-from anubad_nmt.data.corpus import Corpus, epoch_batches
-from anubad_nmt.network.files import Bundle, pack_network, sections
+from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
+from anubad_nmt.network.files import TensorFile, pack_network, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.loss import backpropagate, sample_outputs
 from anubad_nmt.network.transformer import Transformer
@@ -23,15 +23,19 @@ from anubad_nmt.training.optimizers import Optimizer
 
 @dataclass
 class Position:
+    """How far training has come. Its repr, class name included, seeds each step's random draws."""
+
     earlier_epochs: int = 0  # passes over this corpus by the network that this one started from
     epoch: int = 1
     batch: int = 0  # within the epoch
     step: int = 0
 
 
-class Learner:
+class Updater:
+    """Updates a network from one batch at a time. `Trainer` decides the rate and when to stop."""
+
     def __init__(
-        self, model: Transformer, corpus: Corpus, settings: Settings, earlier_epochs: int = 0
+        self, model: Transformer, corpus: EncodedCorpus, settings: Settings, earlier_epochs: int = 0
     ) -> None:
         device = choose_device(settings.device)
         model.precision = choose_precision(settings.precision, device)
@@ -46,6 +50,7 @@ class Learner:
 
     @property
     def epochs_done(self) -> float:
+        """The passes over the corpus so far, with the fraction of the present one."""
         return self.position.epoch - 1 + self.position.batch / len(self._epoch())
 
     def share_with(self, rank: int, processes: int) -> None:
@@ -73,12 +78,14 @@ class Learner:
             position.epoch, position.batch, self._batches = position.epoch + 1, 0, []
         return loss, len(labels)
 
-    def state(self) -> Bundle:
+    def state(self) -> TensorFile:
+        """The weights, the optimiser and the position: all that resuming needs."""
         header, tensors = pack_network(self.model)
         header["position"] = asdict(self.position)
-        return Bundle(header, tensors | sections(optimizer=self._optimizer.state()))
+        return TensorFile(header, tensors | sections(optimizer=self._optimizer.state()))
 
-    def restore(self, state: Bundle) -> None:
+    def restore(self, state: TensorFile) -> None:
+        """Take up what `state` returned."""
         self.model.load_state_dict(state.section("network"))
         self._optimizer.restore(state.section("optimizer"))
         self.position, self._batches = Position(**state.header["position"]), []
@@ -92,9 +99,10 @@ class Learner:
         return self._batches
 
     def _dropout_rate(self) -> float:
-        """Nothing can be overfitted before it is seen twice, so dropout grows with the epochs."""
-        seen, ramp = (
-            self.position.earlier_epochs + self.position.epoch - 1,
-            self.settings.dropout_ramp,
-        )
+        """This epoch's dropout rate.
+
+        Nothing can be overfitted before it is seen twice, so dropout grows with the epochs.
+        """
+        seen = self.position.earlier_epochs + self.position.epoch - 1
+        ramp = self.settings.dropout_ramp
         return self.settings.dropout * (min(1, seen / ramp) if ramp else 1)

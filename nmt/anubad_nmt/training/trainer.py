@@ -1,4 +1,4 @@
-"""The training loop: it keeps to its span, validates, stops early, and can be killed at any time.
+"""The training loop: it keeps to its phase, validates, stops early, and can be killed at any time.
 
 The state file is replaced whole at each checkpoint and twice a minute. A checkpoint's weights are
 written before the state that names them and deleted after the state that no longer does.
@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from anubad_corpora.core.progress import bar, say
-from anubad_nmt.data.corpus import Corpus
-from anubad_nmt.network.files import Bundle, save_network
-from anubad_nmt.training import distributed as team
+from anubad_nmt.data.corpus import EncodedCorpus
+from anubad_nmt.network.files import TensorFile, save_network
+from anubad_nmt.training import distributed
 from anubad_nmt.training.checkpoints import Checkpoint, Checkpoints
 from anubad_nmt.training.schedule import Phase, checkpoints_since_best, learning_rate
-from anubad_nmt.training.step import Learner
+from anubad_nmt.training.step import Updater
 
 _STATE = "state.safetensors"
 _SAVE_SECONDS = 30
@@ -25,13 +25,13 @@ _CHECKPOINTS = 20  # in a whole schedule, unless checkpoint_steps is set
 
 
 @dataclass
-class _Record:
-    """What a resumed run must know besides the learner's state."""
+class _TrainingRecord:
+    """What a resumed run must know besides the updater's state."""
 
     allowed_seconds: float | None
     seconds: float = 0.0
     checkpoint_seconds: float = 0.0  # what the last checkpoint took
-    progress: float = 0.0  # from 0 to 1 over the span
+    progress: float = 0.0  # from 0 to 1 over the phase
     tokens: int = 0
     recent_loss: float = 0.0  # summed since the last checkpoint
     recent_tokens: int = 0
@@ -39,23 +39,23 @@ class _Record:
 
 
 class Trainer:
-    """Trains a learner's network and leaves it in `folder`."""
+    """Trains an updater's network for one phase, and leaves it in `folder`."""
 
-    def __init__(self, learner: Learner, dev: Corpus, span: Phase, folder: Path) -> None:
-        self._learner, self._settings = learner, learner.settings
-        self._span, self._folder = span, folder
-        self._checkpoints = Checkpoints(learner.model, dev, learner.settings, folder)
-        self._record = _Record(span.seconds)
+    def __init__(self, updater: Updater, dev: EncodedCorpus, phase: Phase, folder: Path) -> None:
+        self._updater, self._settings = updater, updater.settings
+        self._phase, self._folder = phase, folder
+        self._checkpoints = Checkpoints(updater.model, dev, updater.settings, folder)
+        self._record = _TrainingRecord(phase.seconds)
         self._started = self._saved = time.monotonic()
 
     def run(self, description: str) -> dict[str, Any]:
-        """Returns a summary with the learning curve."""
+        """Train, or resume, until the phase is over. Returns a summary with the learning curve."""
         if (self._folder / _STATE).exists():
             self._resume()
         else:
             # The starting point competes too, so a warm start cannot end worse on dev.
             self._checkpoint()
-        team.begin(self._learner)
+        distributed.begin(self._updater)
         with bar(100, description, "%") as shown:
             while self._record.progress < 1 and not self._stalled():
                 checkpoints = len(self._record.curve)
@@ -64,18 +64,18 @@ class Trainer:
                     say(f"{description}: {self._status()}, {self._time_left()} left")
                 shown.set_postfix_str(self._status(), refresh=False)
                 shown.update(int(100 * self._record.progress) - shown.n)
-        team.end()
+        distributed.end()
         if self._record.progress < 1:
             say(f"Stopped early: no gain on dev in {self._settings.patience} checkpoints.")
         return self._finish()
 
     def _step(self) -> None:
-        record, learner = self._record, self._learner
-        before, step = record.progress, learner.position.step
-        rate = learning_rate(self._settings, self._span, before, step, self._dev_losses())
-        team.announce(rate)
-        loss, tokens = learner.update(rate)
-        record.tokens += tokens * team.processes()
+        record, updater = self._record, self._updater
+        before, step = record.progress, updater.position.step
+        rate = learning_rate(self._settings, self._phase, before, step, self._dev_losses())
+        distributed.announce(rate)
+        loss, tokens = updater.update(rate)
+        record.tokens += tokens * distributed.processes()
         record.recent_loss += float(loss)
         record.recent_tokens += tokens
         record.progress = max(before, self._progress())
@@ -85,12 +85,12 @@ class Trainer:
             self._save()
 
     def _progress(self) -> float:
-        progress = self._learner.epochs_done / self._span.epochs
+        progress = self._updater.epochs_done / self._phase.epochs
         if (allowed := self._record.allowed_seconds) is not None:
             seconds = self._seconds()
-            # The last checkpoint and the averages after it must fit in too.
+            # The last checkpoint and the averages after it need time too.
             reserve = self._settings.average * self._record.checkpoint_seconds
-            reserve += self._span.reserved_tokens * seconds / self._record.tokens
+            reserve += self._phase.reserved_tokens * seconds / self._record.tokens
             progress = max(progress, seconds / max(allowed - reserve, allowed / 2, 1e-9))
         return min(1.0, progress)
 
@@ -98,14 +98,14 @@ class Trainer:
         if self._record.progress == 1:
             return True
         if self._settings.checkpoint_steps:
-            return self._learner.position.step % self._settings.checkpoint_steps == 0
-        count = round(_CHECKPOINTS * (self._span.end - self._span.start))
+            return self._updater.position.step % self._settings.checkpoint_steps == 0
+        count = round(_CHECKPOINTS * (self._phase.end - self._phase.start))
         return int(count * self._record.progress) > int(count * progress_before)
 
     def _checkpoint(self) -> None:
-        record, step, began = self._record, self._learner.position.step, time.monotonic()
+        record, step, began = self._record, self._updater.position.step, time.monotonic()
         train_loss = record.recent_loss / record.recent_tokens if step else None
-        epochs, dev_loss = self._learner.epochs_done, self._checkpoints.dev_loss()
+        epochs, dev_loss = self._updater.epochs_done, self._checkpoints.dev_loss()
         record.curve.append(Checkpoint(step, epochs, self._seconds(), train_loss, dev_loss))
         record.recent_loss, record.recent_tokens = 0.0, 0
         self._checkpoints.save(step)
@@ -115,27 +115,27 @@ class Trainer:
 
     def _save(self) -> None:
         self._record.seconds = self._seconds()
-        header, tensors = self._learner.state()
-        Bundle(header | {"record": asdict(self._record)}, tensors).write(self._folder / _STATE)
+        header, tensors = self._updater.state()
+        TensorFile(header | {"record": asdict(self._record)}, tensors).write(self._folder / _STATE)
         self._saved = time.monotonic()
 
     def _resume(self) -> None:
-        state = Bundle.read(self._folder / _STATE)
-        self._learner.restore(state)
-        self._record = _Record(**state.header["record"])
+        state = TensorFile.read(self._folder / _STATE)
+        self._updater.restore(state)
+        self._record = _TrainingRecord(**state.header["record"])
         self._record.curve = [Checkpoint(*point) for point in self._record.curve]
         self._started -= self._record.seconds
-        say(f"Resuming at step {self._learner.position.step}.")
+        say(f"Resuming at step {self._updater.position.step}.")
 
     def _finish(self) -> dict[str, Any]:
         averaged, dev_loss = self._checkpoints.load_best_average(self._record.curve)
-        save_network(self._learner.model, self._folder)
+        save_network(self._updater.model, self._folder)
         (self._folder / _STATE).unlink()
         self._checkpoints.prune([])
         return {
-            "parameters": sum(weight.numel() for weight in self._learner.model.parameters()),
-            "steps": self._learner.position.step,
-            "epochs": self._learner.epochs_done,
+            "parameters": sum(weight.numel() for weight in self._updater.model.parameters()),
+            "steps": self._updater.position.step,
+            "epochs": self._updater.epochs_done,
             "tokens": self._record.tokens,
             "training_seconds": self._seconds(),
             "averaged": averaged,
@@ -151,7 +151,7 @@ class Trainer:
 
     def _status(self) -> str:
         perplexity = math.exp(min(self._record.curve[-1].dev_loss, 20))
-        return f"epoch {self._learner.epochs_done:.1f}, dev perplexity {perplexity:.1f}"
+        return f"epoch {self._updater.epochs_done:.1f}, dev perplexity {perplexity:.1f}"
 
     def _time_left(self) -> timedelta:
         return timedelta(seconds=round(self._seconds() * (1 / self._record.progress - 1)))
