@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
     from anubad_nmt.engine import NeuralEngine
 
+# A fine-tuned context model reads its context as its base did.
 _INHERITED = ("context", "architecture", "context_layers", "context_length")
 
 
 def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
+    """Build the stages of a sentence model, a context model or a fine-tuned one."""
     start_torch(job.threads)
     from anubad.engines.nmt_stages import NeuralStages
     from anubad_nmt.training import distributed
@@ -32,7 +34,8 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
         stages = NeuralStages(pipeline, job, settings)
         settings = stages.settings
         if base and base.summary["settings"]["context"] != "none":
-            settings = replace(settings, **{k: base.summary["settings"][k] for k in _INHERITED})
+            inherited = {name: base.summary["settings"][name] for name in _INHERITED}
+            settings = replace(settings, **inherited)
         elif settings.context != "none" and not stages.has_documents:
             say("The corpus marks no documents (train.docs), so only a sentence model is trained")
             settings = replace(settings, context="none")
@@ -46,6 +49,7 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
 
 
 def load(model: Model, threads: int) -> "NeuralEngine":
+    """The engine for the model's last network."""
     start_torch(threads)
     from anubad_nmt.engine import NeuralEngine
 
@@ -63,8 +67,11 @@ def reads_context(model: Model) -> bool:
 
 
 def start(settings: Settings, threads: int) -> None:
-    """Start torch. Under `torchrun`, every process but the first does its whole work here and
-    exits, since only the first touches files or has a model to return."""
+    """Start torch, and under `torchrun` put this process to work if it is not the first.
+
+    Such a process does all its work here and exits: only the first touches files or has a model to
+    return.
+    """
     start_torch(threads)
     if os.environ.get("RANK", "0") != "0":
         from anubad_nmt.training import distributed

@@ -2,14 +2,16 @@
 
 import math
 import time
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from anubad.engines import TrainingJob
 from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline
+from anubad.model.stage import Stage, Summary, select
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged
@@ -17,14 +19,14 @@ from anubad_corpora.core.vocabulary import MARKERS, Vocabulary
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_nmt import auto_size, stages
 from anubad_nmt.data.context import prediction_rate
-from anubad_nmt.data.subwords import Subwords
 from anubad_nmt.network.hardware import choose_device
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import HardwareSettings, Settings, TrainingSettings
 from anubad_nmt.training import distributed
-from anubad_nmt.training.schedule import Phase
+from anubad_nmt.training.schedule import Phase, TimeLimit
 
-_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "warm_start")
-_NOT_LEARNING = ("context_share", "prediction_beam", "beam", "length_penalty", "shortlist")
+Chosen = TypeVar("Chosen")  # a stage's settings
+
+_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
 _FINE_TUNING = Phase(start=0.9, end=1, epochs=10)
@@ -36,7 +38,7 @@ _SEARCH_COST = 5
 
 
 class NeuralStages:
-    """Runs the subwords and shortlist stages at once, and the others when asked.
+    """The stages of one corpus. It builds subwords and shortlist at once, the rest when asked.
 
     With `timed_apart`, `job.minutes` is the training time of each network with those it starts
     from, and is not a deadline for the run.
@@ -68,14 +70,13 @@ class NeuralStages:
         """Train over the whole schedule, or over the part that a context model leaves."""
         share = 1 if whole else 1 - settings.context_share
         phase = Phase(
-            start=0,
-            end=share if settings.warm_start else 1,
-            epochs=share * settings.epochs,
-            seconds=self._allow(share * self._seconds),
-            reserved_tokens=share * self._reserved_tokens,
+            start=0, end=share if settings.warm_start else 1, epochs=share * settings.epochs
         )
-        neutral = {name: getattr(Settings(), name) for name in _CONTEXT_SETTINGS}
-        return self._learn("sentence", replace(settings, context="none", **neutral), phase)
+        limit = TimeLimit(self._allow(share * self._seconds), share * self._reserved_tokens)
+        # It does not read these, so every context model can share one sentence model.
+        defaults = {name: getattr(Settings(), name) for name in _CONTEXT_SETTINGS}
+        settings = replace(settings, context="none", **defaults)
+        return self._train("sentence", settings, phase, limit, self.data)
 
     def context_model(
         self, settings: Settings, sentence: BuiltStage, name: str = "context"
@@ -87,88 +88,97 @@ class NeuralStages:
             settings, sentence, seconds, epochs=sentence_epochs * share / (1 - share)
         )
         seconds -= 0 if data is self.data else data.seconds
-        phase = Phase(1 - share, 1, share * settings.epochs, self._allow(seconds))
-        phase = replace(phase, reserved_tokens=self._reserved_tokens)
+        phase = Phase(start=1 - share, end=1, epochs=share * settings.epochs)
+        limit = TimeLimit(self._allow(seconds), self._reserved_tokens)
         if not settings.warm_start:
-            return self._learn(name, settings, replace(phase, start=0), data)
-        return self._learn(name, settings, phase, data, sentence, math.ceil(sentence_epochs))
+            return self._train(name, settings, replace(phase, start=0), limit, data)
+        return self._train(
+            name, settings, phase, limit, data, sentence, earlier_epochs=math.ceil(sentence_epochs)
+        )
 
     def fine_tuned(self, settings: Settings, base: BuiltStage) -> BuiltStage:
         """Go on training `base` at the low rates of the schedule's end."""
-        data = self._with_predictions(settings, base, self._seconds, _FINE_TUNING.epochs)
-        phase = replace(
-            _FINE_TUNING, seconds=self._allow(self._seconds), reserved_tokens=self._reserved_tokens
-        )
+        phase = _FINE_TUNING
+        data = self._with_predictions(settings, base, self._seconds, phase.epochs)
         if self._epochs_chosen or self._job.minutes or settings.epochs < phase.epochs:
             phase = replace(phase, epochs=settings.epochs)
-        return self._learn("fine-tuned", settings, phase, data, base)
+        limit = TimeLimit(self._allow(self._seconds), self._reserved_tokens)
+        return self._train("fine-tuned", settings, phase, limit, data, base)
 
     def _subwords(self, settings: Settings, gpu: bool) -> BuiltStage:
         job = self._job
-        merges = auto_size.count_merges(settings, sum(job.prepared.summary["words"]), gpu)
-        inherited = [job.start_from.stages["subwords"]] if job.start_from else []
-
-        def build(folder: Path) -> dict[str, Any]:
-            train, dev = self._prepared.sentences("train"), self._prepared.sentences("dev")
-            if inherited:
-                subwords = Subwords.load(inherited[0].folder)
-            else:
-                text = train.source + train.target
-                subwords = Subwords.learn(text, merges, settings.subword_threshold)
-            return stages.encode(train, dev, subwords, settings.max_length, folder)
-
-        chosen = {"merges": merges, "threshold": settings.subword_threshold}
-        needs = [job.prepared.only("train.*", "dev.*"), *inherited]
-        return self._pipeline.run("subwords", build, chosen | {"max": settings.max_length}, needs)
+        earlier = job.start_from.stages["subwords"] if job.start_from else None
+        chosen = stages.SubwordSettings(
+            merges=auto_size.count_merges(settings, sum(job.prepared.summary["words"]), gpu),
+            threshold=settings.subword_threshold,
+            max_length=settings.max_length,
+        )
+        build = partial(stages.encode, self._prepared, _folder(earlier))
+        return self._build(
+            "subwords", build, chosen, job.prepared.only("train.*", "dev.*"), earlier
+        )
 
     def _shortlist(self, settings: Settings) -> BuiltStage | None:
-        """A network without one may know words that the new corpus lacks, so it gets none."""
+        """The shortlist's stage, if a list would be much shorter than the vocabulary.
+
+        A fine-tuned network gets none unless its base had one, since it may know words that the
+        new corpus lacks.
+        """
         base = self._job.start_from
         earlier = base.stages.get("shortlist") if base else None
         is_useful = 0 < 3 * settings.shortlist < self.data.summary["vocabulary"]
         if not is_useful or (base and not earlier):
             return None
         align = partial(align_subwords, self._job.threads)
-        added_to = earlier.folder if earlier else None
-        build = partial(stages.shortlist, self.data.folder, align, added_to)
-        return self._pipeline.run("shortlist", build, needs=[self.data, *filter(None, [earlier])])
+        build = partial(stages.shortlist, self.data.folder, align, _folder(earlier))
+        return self._build("shortlist", build, None, self.data, earlier)
 
     def _with_predictions(
         self, settings: Settings, network: BuiltStage, seconds: float, epochs: float
     ) -> BuiltStage:
-        """The corpus for about so many epochs. Under --minutes, predictions get time in proportion
-        to how often they will be read, which in the first epoch of sampling is never."""
-        read = 1.0
-        if self._job.minutes and settings.context == "sampled":
-            read = prediction_rate(epochs, settings.k)
-        if not (settings.needs_predictions and self.has_documents and read):
-            return self.data
-        allowed = self._allow(_PREDICTION_SHARE * read * seconds)
-        build = partial(stages.predict, self.data.folder, network.folder, settings, allowed)
-        chosen = {
-            "beam": settings.prediction_beam,
-            "length_penalty": settings.length_penalty,
-            "minutes": self._job.minutes,
-            "read": read,
-        }
-        return self._pipeline.run("predictions", build, chosen, [self.data, network])
+        """The corpus for about so many epochs of training, with predictions if they are needed.
 
-    def _learn(
+        Under --minutes, predictions get time in proportion to how often they will be read, which
+        in the first epoch of sampling is never.
+        """
+        share_read = 1.0
+        if self._job.minutes and settings.context == "sampled":
+            share_read = prediction_rate(epochs, settings.k)
+        if not (settings.needs_predictions and self.has_documents and share_read):
+            return self.data
+        chosen = stages.PredictionSettings(
+            beam=settings.prediction_beam,
+            hardware=select(HardwareSettings, settings),
+            minutes=self._job.minutes,
+            share_read=share_read,
+        )
+        allowed = self._allow(_PREDICTION_SHARE * share_read * seconds)
+        build = partial(stages.predict, self.data.folder, network.folder, allowed)
+        return self._build("predictions", build, chosen, self.data, network)
+
+    def _train(
         self,
         name: str,
         settings: Settings,
         phase: Phase,
-        data: BuiltStage | None = None,
+        limit: TimeLimit,
+        data: BuiltStage,
         start: BuiltStage | None = None,
         earlier_epochs: int = 0,
     ) -> BuiltStage:
-        data = data or self.data
-        network = start.folder if start else None
-        build = partial(stages.learn, data.folder, settings, phase, network, earlier_epochs)
-        chosen = {key: value for key, value in asdict(settings).items() if key not in _NOT_LEARNING}
-        # The span's seconds differ from run to run, so the fingerprint holds what was asked for.
-        chosen |= {"span": [phase.start, phase.end, phase.epochs], "minutes": self._job.minutes}
-        return self._pipeline.run(name, build, chosen, [data, *([start] if start else [])])
+        training = select(TrainingSettings, settings)
+        chosen = stages.NetworkSettings(training, phase, earlier_epochs, self._job.minutes)
+        build = partial(stages.train_network, data.folder, _folder(start), limit)
+        return self._build(name, build, chosen, data, start)
+
+    def _build(
+        self,
+        name: str,
+        build: Callable[[Chosen, Path], Summary],
+        settings: Chosen,
+        *needs: BuiltStage | None,
+    ) -> BuiltStage:
+        return self._pipeline.build(Stage(name, build, settings, list(filter(None, needs))))
 
     def _allow(self, seconds: float) -> float | None:
         """So many seconds, if the deadline leaves them; None if there is no limit."""
@@ -176,19 +186,27 @@ class NeuralStages:
         return max(0, seconds) if math.isfinite(seconds) else None
 
     def _test_tokens(self) -> float:
+        """About how many target subwords the test sets have."""
         tests = [name for name in self._prepared.held_out() if name != "dev"]
         words = sum(len(line.split()) for n in tests for line in self._prepared.sentences(n).target)
         summary = self.data.summary
         return float(words * summary["target_tokens"] / self._job.prepared.summary["words"][1])
 
 
+def _folder(stage: BuiltStage | None) -> Path | None:
+    return stage.folder if stage else None
+
+
 def align_subwords(
     threads: int, source: Ragged, target: Ragged, pieces: list[str]
 ) -> tuple[Array, Array]:
-    """The engines know nothing of each other, so the recipe lends one the other's aligner."""
+    """The two ends of each alignment link between two texts' subwords.
+
+    The engines know nothing of each other, so the recipe lends one the other's aligner.
+    """
     from anubad_smt.align.aligner import AlignerSettings, train_aligner
+    from anubad_smt.align.links import link_ends
     from anubad_smt.align.translation_table import WHOLE_WORD
-    from anubad_smt.phrases.extract import link_ends
 
     words = Vocabulary(pieces[len(MARKERS) :])  # both vocabularies begin with three markers
     bitext = Bitext(source, target, words, words)

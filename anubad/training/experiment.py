@@ -7,7 +7,7 @@ schedule. The baseline does so too, without context, so no system gains by train
 import random
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline, open_pipeline
 from anubad.model.replacing import EXPERIMENT, check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
+from anubad.model.stage import Stage, Summary, select
 from anubad.training.experiment_report import SystemRun, check_report_files, write_report
 from anubad.training.stages import prepare_stage
 from anubad_corpora.core.engine import Request, best_texts
@@ -28,7 +29,7 @@ from anubad_corpora.core.threads import count_threads
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import default_corpus, find_sets
 from anubad_corpora.text.languages import parse_pair
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import DecodingSettings, Settings
 
 BASELINE = "sentence"
 # Each system's context and architecture.
@@ -90,12 +91,23 @@ def run_experiment(
             chosen,
         )
         runs = [run for n in range(seeds) for run in experiment.run(names, chosen.seed + n)]
-        if not pipeline.earlier:  # whose note it is
+        if not pipeline.earlier:  # otherwise the note belongs to the model in this folder
             note_corpus(pipeline, [path])
         return write_report(pipeline.folder, runs, experiment.test.target, tokenized)
 
 
+@dataclass(frozen=True)
+class _TestSettings:
+    """What the stage that translates the test set reads."""
+
+    decoding: DecodingSettings
+    given: str  # as in `SystemRun`
+    seed: int  # for shuffling
+
+
 class _Experiment:
+    """Trains the systems on one corpus, and translates its test set with each."""
+
     def __init__(self, pipeline: Pipeline, job: TrainingJob, settings: Settings) -> None:
         from anubad.engines.nmt_stages import NeuralStages
 
@@ -124,26 +136,29 @@ class _Experiment:
             if name != BASELINE or settings.warm_start:
                 network = self._stages.context_model(settings, sentence, f"{name}-seed{seed}")
             for given in filter(None, ["own", _GIVEN_CONTEXT.get(name)]):
-                tested = self._pipeline.run(
+                tested = self._test(
                     f"{name}-seed{seed}-test-{given}",
-                    partial(self._translate, network, settings, given),
-                    {
-                        key: getattr(settings, key)
-                        for key in ("beam", "length_penalty", "shortlist")
-                    },
-                    [self._job.prepared, network],
+                    network,
+                    _TestSettings(select(DecodingSettings, settings), given, seed),
                 )
                 lines = read_lines(tested.folder / _OUTPUT)
                 runs.append(SystemRun(name, given, seed, lines, network.summary))
         return runs
 
-    def _translate(
-        self, network: BuiltStage, settings: Settings, given: str, folder: Path
-    ) -> dict[str, Any]:
+    def _test(self, name: str, network: BuiltStage, settings: _TestSettings) -> BuiltStage:
+        needs = [self._job.prepared, self._stages.data, network]
+        if self._stages.shortlist:
+            needs.append(self._stages.shortlist)
+        return self._pipeline.build(Stage(name, partial(self._translate, network), settings, needs))
+
+    def _translate(self, network: BuiltStage, settings: _TestSettings, folder: Path) -> Summary:
         from anubad_nmt.engine import NeuralEngine
 
         shortlist = self._stages.shortlist.folder if self._stages.shortlist else None
-        engine = NeuralEngine.load(network.folder, self._stages.data.folder, settings, shortlist)
+        engine = NeuralEngine.load(
+            network.folder, self._stages.data.folder, settings.decoding, shortlist
+        )
+        given = settings.given
         lines = [self._source.sentences(line) for line in self.test.source]
         documents: list[list[str]] = []
         ids = self._ids
@@ -173,7 +188,7 @@ class _Experiment:
         for sentences, line in zip(lines, self.test.target, strict=True):
             reference = self._target.sentences(line)
             if len(reference) != len(sentences):
-                own = outputs[len(references) : len(references) + len(sentences)]
-                reference = own[:-1] + (reference or own)[-1:] if own else []
+                translated = outputs[len(references) : len(references) + len(sentences)]
+                reference = translated[:-1] + (reference or translated)[-1:] if translated else []
             references += reference
         return references

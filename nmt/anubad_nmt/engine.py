@@ -29,7 +29,7 @@ from anubad_nmt.search.placeholders import (
 )
 from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist, load_shortlist
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import DecodingSettings
 
 NO_PREVIOUS = ("", "")
 
@@ -53,7 +53,7 @@ class NeuralEngine:
         self,
         model: Transformer,
         subwords: Subwords,
-        settings: Settings,
+        settings: DecodingSettings,
         shortlist: Shortlist | None = None,
     ) -> None:
         """bfloat16 is used on a CPU that has it, where a row of a product does not depend on the
@@ -72,7 +72,11 @@ class NeuralEngine:
 
     @classmethod
     def load(
-        cls, network: Path, subwords: Path, settings: Settings, shortlist: Path | None = None
+        cls,
+        network: Path,
+        subwords: Path,
+        settings: DecodingSettings,
+        shortlist: Path | None = None,
     ) -> "NeuralEngine":
         """The engine for a network, its subwords and its shortlist, each in its folder."""
         model, vocabulary = load_network(network), Subwords.load(subwords)

@@ -23,22 +23,25 @@ _HIGHEST_PENALTY = 10
 
 
 @dataclass(frozen=True)
-class Settings:
-    """One training run. `auto_size` fills in a size or share of 0."""
+class HardwareSettings:
+    """Where a network runs, and in what arithmetic."""
+
+    device: str = "auto"
+    precision: str = "auto"
+
+
+@dataclass(frozen=True)
+class TrainingSettings(HardwareSettings):
+    """All that the training of one network reads. A change to any of them trains it again."""
 
     # Context
     context: str = "sampled"
     architecture: str = "multi-encoder"
-    k: float = 2.0
+    k: float = 2.0  # of the sampling schedule, `data.context.reference_rate`
     context_length: int = 48
     context_layers: int = 1
-    context_share: float = 0.0
-    warm_start: bool = True
-    prediction_beam: int = 1
 
     # Size
-    subwords: int = 0
-    subword_threshold: int = 0
     max_length: int = 100
     width: int = 0
     heads: int = 0
@@ -47,7 +50,6 @@ class Settings:
     decoder_layers: int = 0
 
     # Learning
-    epochs: float = 0.0
     batch_tokens: int = 0
     optimizer: str = "muon"
     learning_rate: float = 0.008
@@ -58,7 +60,7 @@ class Settings:
     dropout_ramp: int = 20
     label_smoothing: float = 0.1
     sampled_outputs: int = 768
-    slots: float = 0.06
+    slots: float = 0.06  # the share of pairs that get placeholders
     seed: int = 1
 
     # Validation
@@ -67,14 +69,34 @@ class Settings:
     patience: int = 8
     average: int = 3
 
-    # Translation
+    @property
+    def needs_predictions(self) -> bool:
+        """Whether training reads the sentence model's translations of the corpus."""
+        return self.context in ("predicted", "sampled")
+
+
+@dataclass(frozen=True)
+class DecodingSettings(HardwareSettings):
+    """All that translating with a trained network reads."""
+
     beam: int = 5
     length_penalty: float = 1.0
     shortlist: int = 768
 
-    # Hardware
-    device: str = "auto"
-    precision: str = "auto"
+
+@dataclass(frozen=True)
+class Settings(DecodingSettings, TrainingSettings):
+    """Every key of `--set`, checked. `auto_size` fills in a size or share of 0."""
+
+    # The vocabulary
+    subwords: int = 0
+    subword_threshold: int = 0
+
+    # How the sentence model and the context model share a run
+    epochs: float = 0.0
+    context_share: float = 0.0
+    warm_start: bool = True
+    prediction_beam: int = 1
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -94,11 +116,6 @@ class Settings:
             raise AnubadError(f"max_length must be {_SHORTEST_LIMIT} or more.")
         if self.width % 2 or (self.heads and self.width % self.heads):
             raise AnubadError(f"width must be even and a multiple of heads, not {self.width}.")
-
-    @property
-    def needs_predictions(self) -> bool:
-        """Whether training reads the sentence model's translations of the corpus."""
-        return self.context in ("predicted", "sampled")
 
 
 def _check(name: str, value: float | str) -> None:

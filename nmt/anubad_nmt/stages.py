@@ -1,8 +1,12 @@
-"""The steps of training. Each reads earlier steps' folders, fills its own and returns a summary."""
+"""The bodies of the training stages. Each reads earlier stages' folders and fills its own.
+
+Each takes its inputs, then its settings, then its folder, and returns a summary. The settings are
+all that it sees of the user's choices, and the pipeline fingerprints them.
+"""
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,7 @@ import torch
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Ragged, offsets_of
+from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import Parallel
 from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import compose
@@ -23,8 +28,8 @@ from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
-from anubad_nmt.settings import Settings
-from anubad_nmt.training.schedule import Phase
+from anubad_nmt.settings import HardwareSettings, TrainingSettings
+from anubad_nmt.training.schedule import Phase, TimeLimit
 from anubad_nmt.training.step import Updater
 from anubad_nmt.training.trainer import Trainer
 
@@ -36,10 +41,48 @@ _MOST_ALIGNED = 100_000  # pairs; a shortlist gains little from more
 Aligner = Callable[[Ragged, Ragged, list[str]], tuple[Ids, Ids]]
 
 
+@dataclass(frozen=True)
+class SubwordSettings:
+    """What `encode` reads."""
+
+    merges: int
+    threshold: int
+    max_length: int
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """What `train_network` reads."""
+
+    training: TrainingSettings
+    phase: Phase
+    earlier_epochs: int  # passes over this corpus by the network that this one starts from
+    minutes: float | None  # as asked for: the seconds that are left differ from run to run
+
+
+@dataclass(frozen=True)
+class PredictionSettings:
+    """What `predict` reads."""
+
+    beam: int
+    hardware: HardwareSettings
+    minutes: float | None  # as asked for; with `share_read`, it decides the time allowed
+    share_read: float  # of the contexts in training, how many will be predictions
+
+
 def encode(
-    train: Parallel, dev: Parallel, subwords: Subwords, max_length: int, folder: Path
+    prepared: Prepared, earlier: Path | None, settings: SubwordSettings, folder: Path
 ) -> dict[str, Any]:
-    """Write the subwords and the encoded corpus, leaving out pairs that are too long."""
+    """Learn the subwords, or take the `earlier` ones, and write them with the encoded corpus.
+
+    Pairs that are too long are left out.
+    """
+    train, dev = prepared.sentences("train"), prepared.sentences("dev")
+    if earlier:
+        subwords = Subwords.load(earlier)
+    else:
+        subwords = Subwords.learn(train.source + train.target, settings.merges, settings.threshold)
+    max_length = settings.max_length
     kept, kept_dev = (_encode(text, subwords, max_length) for text in (train, dev))
     if not len(kept):
         raise AnubadError(f"every training pair is longer than max_length={max_length} subwords")
@@ -59,7 +102,9 @@ def encode(
     }
 
 
-def shortlist(data: Path, align: Aligner, earlier: Path | None, folder: Path) -> dict[str, Any]:
+def shortlist(
+    data: Path, align: Aligner, earlier: Path | None, _settings: None, folder: Path
+) -> dict[str, Any]:
     """Write the shortlist of the corpus in `data`, added to an `earlier` one."""
     vocabulary, train, _ = _read(data)
     every = len(train) // _MOST_ALIGNED + 1
@@ -73,33 +118,29 @@ def shortlist(data: Path, align: Aligner, earlier: Path | None, folder: Path) ->
     return {"links": len(links[0])}
 
 
-def learn(
-    data: Path,
-    settings: Settings,
-    phase: Phase,
-    start: Path | None,
-    earlier_epochs: int,
-    folder: Path,
+def train_network(
+    data: Path, start: Path | None, limit: TimeLimit, settings: NetworkSettings, folder: Path
 ) -> dict[str, Any]:
     """Train a network on the corpus in `data`, from nothing or from the network in `start`."""
+    training = settings.training
     vocabulary, train, dev = _read(data)
-    torch.manual_seed(settings.seed)
-    model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
-    updater = Updater(model, train, settings, earlier_epochs)
-    name = "sentence model" if settings.context == "none" else "context model"
-    summary = Trainer(updater, dev, phase, folder).run(name)
-    return {"settings": asdict(settings), **summary}
+    torch.manual_seed(training.seed)
+    model = _new_network(vocabulary, train, training, load_network(start) if start else None)
+    updater = Updater(model, train, training, settings.earlier_epochs)
+    name = "sentence model" if training.context == "none" else "context model"
+    summary = Trainer(updater, dev, settings.phase, limit, folder).run(name)
+    return {"settings": asdict(training), **summary}
 
 
 def predict(
-    data: Path, network: Path, settings: Settings, seconds: float | None, folder: Path
+    data: Path, network: Path, seconds: float | None, settings: PredictionSettings, folder: Path
 ) -> dict[str, Any]:
     """Write the corpus again, with a translation of each sentence that is another's context."""
     deadline = time.monotonic() + (np.inf if seconds is None else seconds)
     vocabulary, train, dev = _read(data)
-    model = load_network(network).to(choose_device(settings.device))
-    model = model.frozen(choose_precision(settings.precision, model.device))
-    search = BeamSearch(model, settings.prediction_beam, settings.length_penalty)
+    model = load_network(network).to(choose_device(settings.hardware.device))
+    model = model.frozen(choose_precision(settings.hardware.precision, model.device))
+    search = BeamSearch(model, settings.beam)
     dev, train = _predict(search, model, dev, deadline), _predict(search, model, train, deadline)
     _write(folder, vocabulary, train, dev)
     wanted, made = int(train.follows.sum()), sum(len(ids) > 0 for ids in train.predicted)
@@ -120,7 +161,7 @@ def _encode(text: Parallel, subwords: Subwords, max_length: int) -> EncodedCorpu
 
 
 def _new_network(
-    vocabulary: int, train: EncodedCorpus, settings: Settings, start: Transformer | None
+    vocabulary: int, train: EncodedCorpus, settings: TrainingSettings, start: Transformer | None
 ) -> Transformer:
     outputs = np.union1d(np.arange(SYMBOLS), np.concatenate(train.target))
     longest = max(min(_SHORTEST_FRAGMENT, settings.max_length), *map(len, train.source))

@@ -14,7 +14,7 @@ from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import Example, compose, reference_rate
 from anubad_nmt.data.placeholder_pairs import with_placeholders
 from anubad_nmt.data.subwords import EMPTY, Ids
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import TrainingSettings
 
 # Each field that has an array for every sentence, and its name in a stored corpus.
 _TEXTS = {"source": "source", "target": "target", "predicted": "predicted", "word_pairs": "twins"}
@@ -104,7 +104,7 @@ class EncodedCorpus:
 def epoch_batches(
     corpus: EncodedCorpus,
     config: NetworkConfig,
-    settings: Settings,
+    settings: TrainingSettings,
     epoch: int,
     seed: Sequence[int],
 ) -> list[list[Example]]:

@@ -86,7 +86,7 @@ class Subwords:
         return np.flatnonzero(self._starts_word[ids])
 
     def decode(self, ids: Ids) -> str:
-        """The tokens that `ids` encode, with one space between them. Special symbols are dropped."""
+        """The tokens that `ids` encode, joined by single spaces, with no special symbols."""
         return " ".join(self._processor.decode(ids.tolist()).split())
 
     def has_unseen_character(self, text: str) -> bool:

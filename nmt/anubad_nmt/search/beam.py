@@ -160,7 +160,7 @@ class _Beams:
         return list(zip(sentences, ids, scores, strict=True))
 
     def drop_below(self, to_beat: list[float]) -> bool:
-        """End each sentence with no open hypothesis above its `to_beat`; say whether any is left."""
+        """End each sentence with no open hypothesis above `to_beat`; say whether any is left."""
         still_open = self.scores.amax(1) > torch.tensor(to_beat, device=self.scores.device)
         self.scores[~still_open] = -math.inf
         kept = still_open.nonzero()[:, 0]

@@ -22,7 +22,7 @@ _SPECIFIC_SHARE = 4  # one column in so many is specific; it costs thrice a shar
 
 
 class BatchOutputLayer(NamedTuple):
-    """The output layer of one batch: columns that all sentences share, then each one's shortlist."""
+    """One batch's output layer: columns that all sentences share, then each one's shortlist."""
 
     shared: Tensor  # (columns,) subwords, without the padding
     shared_layer: Tensor  # (padded columns, width)

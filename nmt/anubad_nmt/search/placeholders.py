@@ -59,7 +59,7 @@ def mark_placeholders(sentence: str, terms: Sequence[Term], subwords: Subwords) 
 
 
 def encode_words(words: SourceWords, subwords: Subwords) -> list[list[int]]:
-    """Each word's subwords. Placeholders are numbered from the left; there must be enough of them."""
+    """Each word's subwords. Placeholders are numbered from the left, and must not run out."""
     placeholders = iter(range(FIRST_PLACEHOLDER, SYMBOLS))
     plain = zip(words, subwords.encode_words([word.text for word in words]), strict=True)
     return [ids if word.forced is None else [next(placeholders)] for word, ids in plain]
@@ -111,7 +111,7 @@ class PlaceholderConstraint:
         self._placeholders = FIRST_PLACEHOLDER + torch.arange(PLACEHOLDERS, device=device)
 
     def forbid(self, log_probabilities: Tensor) -> None:
-        """Rule out other placeholders in (sentences, beam, outputs), and make an early end costly."""
+        """Rule out other placeholders in (sentences, beam, outputs), and penalise an early end."""
         log_probabilities[:, :, FIRST_PLACEHOLDER:SYMBOLS].masked_fill_(~self._unplaced, -torch.inf)
         log_probabilities[:, :, END] -= _UNPLACED_COST * self._unplaced.sum(2)
 

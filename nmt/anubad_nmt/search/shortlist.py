@@ -28,7 +28,7 @@ _SMOOTHING = 2  # added to each source subword's count
 
 
 class Shortlist(NamedTuple):
-    """A lexical translation table for subwords. The fields' names are those of the stored tensors."""
+    """A lexical translation table for subwords. Its fields name the stored tensors."""
 
     targets: Tensor  # int32 [subword, place]: its likeliest translations
     chances: Tensor  # float32 [subword, place]: their probabilities; 0 past the last

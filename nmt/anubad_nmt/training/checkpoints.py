@@ -13,7 +13,7 @@ from anubad_nmt.data.corpus import EncodedCorpus, sorted_batches
 from anubad_nmt.network.files import TensorFile, pack_network
 from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import TrainingSettings
 
 _BATCH_TOKENS = 2000
 
@@ -32,7 +32,7 @@ class Checkpoints:
     """Keeps the weights of the `settings.average` best checkpoints in a folder."""
 
     def __init__(
-        self, model: Transformer, dev: EncodedCorpus, settings: Settings, folder: Path
+        self, model: Transformer, dev: EncodedCorpus, settings: TrainingSettings, folder: Path
     ) -> None:
         self._model, self._folder, self._kept = model, folder, settings.average
         # Translation never has the reference, so validation uses predictions where it can.

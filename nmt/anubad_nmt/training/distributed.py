@@ -19,7 +19,7 @@ import torch.distributed as distributed
 from anubad_nmt.data.corpus import EncodedCorpus
 from anubad_nmt.network.files import TensorFile, sections, unpack_network
 from anubad_nmt.network.hardware import choose_device
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import HardwareSettings, TrainingSettings
 from anubad_nmt.training.step import Updater
 
 _STOP = -1.0
@@ -33,7 +33,7 @@ def processes() -> int:
 
 
 @contextmanager
-def leading(settings: Settings) -> Iterator[None]:
+def leading(settings: HardwareSettings) -> Iterator[None]:
     """Hold the other processes, if there are any, for as many trainings as the block runs."""
     if processes() == 1:
         yield
@@ -44,7 +44,7 @@ def leading(settings: Settings) -> Iterator[None]:
     _disconnect()
 
 
-def assist(settings: Settings) -> None:
+def assist(settings: HardwareSettings) -> None:
     """What every process but the first does, until the leader is done."""
     _connect(settings)
     while (size := _broadcast()) != _STOP:
@@ -56,7 +56,7 @@ def assist(settings: Settings) -> None:
 
 def _follow(job: TensorFile) -> None:
     corpus = EncodedCorpus.from_tensors(job.section("corpus"))
-    updater = Updater(unpack_network(job), corpus, Settings(**job.header["settings"]))
+    updater = Updater(unpack_network(job), corpus, TrainingSettings(**job.header["settings"]))
     updater.restore(job)
     updater.share_with(distributed.get_rank(), processes())
     while (rate := _broadcast()) != _STOP:
@@ -86,7 +86,7 @@ def end() -> None:
     announce(_STOP)
 
 
-def _connect(settings: Settings) -> None:
+def _connect(settings: HardwareSettings) -> None:
     device = choose_device(settings.device)
     if device.type == "cuda":
         torch.cuda.set_device(device)

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import TrainingSettings
 
 _MOMENTUM = 0.95
 _ADAM_BETAS = (0.9, 0.98)
@@ -28,10 +28,10 @@ _CLIP_NORM = 1.0
 class Optimizer:
     """Updates every weight of a network, and holds a state that is nothing but named tensors."""
 
-    def __init__(self, model: Transformer, settings: Settings) -> None:
+    def __init__(self, model: Transformer, settings: TrainingSettings) -> None:
         self._model = model
         self._weight_decay = settings.weight_decay
-        by_shape: dict[torch.NetworkSize, list[Tensor]] = defaultdict(list)
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         matrices, vectors = [], []
         for parameter in model.parameters():
             if parameter.ndim == 1:

@@ -7,7 +7,7 @@ context model the rest, so the two together learn as one model would in the same
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import TrainingSettings
 
 _DECAY = 0.6  # the share of the linear schedule over which the rate falls to 0
 _LONGEST_WARMUP = 0.1  # of a phase
@@ -18,21 +18,28 @@ _PLATEAU_CHECKPOINTS = 8
 
 @dataclass(frozen=True)
 class Phase:
-    """One network's part of the schedule, from `start` to `end`.
-
-    It is over when the epochs or the seconds are.
-    """
+    """One network's part of the schedule, from `start` to `end`, which takes so many epochs."""
 
     start: float
     end: float
     epochs: float
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    """The time in which a phase must be over, even if its epochs are not."""
+
     seconds: float | None = None
-    # Work that must still be done in those seconds, as the training tokens that would take as long.
+    # Later work that those seconds must cover, as the training tokens that would take as long.
     reserved_tokens: float = 0
 
 
 def learning_rate(
-    settings: Settings, phase: Phase, progress: float, step: int, dev_losses: Sequence[float]
+    settings: TrainingSettings,
+    phase: Phase,
+    progress: float,
+    step: int,
+    dev_losses: Sequence[float],
 ) -> float:
     """The rate for a step, counted from 0, that comes `progress` of the way through the phase."""
     warmup = max((step + 1) / max(1, settings.warmup_steps), progress / _LONGEST_WARMUP)

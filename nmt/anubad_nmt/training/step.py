@@ -17,7 +17,7 @@ from anubad_nmt.network.files import TensorFile, pack_network, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.loss import backpropagate, sample_outputs
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import TrainingSettings
 from anubad_nmt.training.optimizers import Optimizer
 
 
@@ -35,7 +35,11 @@ class Updater:
     """Updates a network from one batch at a time. `Trainer` decides the rate and when to stop."""
 
     def __init__(
-        self, model: Transformer, corpus: EncodedCorpus, settings: Settings, earlier_epochs: int = 0
+        self,
+        model: Transformer,
+        corpus: EncodedCorpus,
+        settings: TrainingSettings,
+        earlier_epochs: int = 0,
     ) -> None:
         device = choose_device(settings.device)
         model.precision = choose_precision(settings.precision, device)

@@ -16,7 +16,7 @@ from anubad_nmt.data.corpus import EncodedCorpus
 from anubad_nmt.network.files import TensorFile, save_network
 from anubad_nmt.training import distributed
 from anubad_nmt.training.checkpoints import Checkpoint, Checkpoints
-from anubad_nmt.training.schedule import Phase, checkpoints_since_best, learning_rate
+from anubad_nmt.training.schedule import Phase, TimeLimit, checkpoints_since_best, learning_rate
 from anubad_nmt.training.step import Updater
 
 _STATE = "state.safetensors"
@@ -41,11 +41,13 @@ class _TrainingRecord:
 class Trainer:
     """Trains an updater's network for one phase, and leaves it in `folder`."""
 
-    def __init__(self, updater: Updater, dev: EncodedCorpus, phase: Phase, folder: Path) -> None:
+    def __init__(
+        self, updater: Updater, dev: EncodedCorpus, phase: Phase, limit: TimeLimit, folder: Path
+    ) -> None:
         self._updater, self._settings = updater, updater.settings
-        self._phase, self._folder = phase, folder
+        self._phase, self._limit, self._folder = phase, limit, folder
         self._checkpoints = Checkpoints(updater.model, dev, updater.settings, folder)
-        self._record = _TrainingRecord(phase.seconds)
+        self._record = _TrainingRecord(limit.seconds)
         self._started = self._saved = time.monotonic()
 
     def run(self, description: str) -> dict[str, Any]:
@@ -90,7 +92,7 @@ class Trainer:
             seconds = self._seconds()
             # The last checkpoint and the averages after it need time too.
             reserve = self._settings.average * self._record.checkpoint_seconds
-            reserve += self._phase.reserved_tokens * seconds / self._record.tokens
+            reserve += self._limit.reserved_tokens * seconds / self._record.tokens
             progress = max(progress, seconds / max(allowed - reserve, allowed / 2, 1e-9))
         return min(1.0, progress)
 

@@ -4,14 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from anubad_corpora.core.errors import AnubadError
-from anubad_nmt import auto_size
 from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import after_break, compose, reference_rate
 from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
-from anubad_nmt.data.subwords import BREAK, END, Subwords
-from anubad_nmt.settings import PRESETS, Settings
-from anubad_nmt.training.schedule import Phase, learning_rate
+from anubad_nmt.data.subwords import BREAK, END
+from anubad_nmt.settings import Settings
 
 CONFIG = NetworkConfig(9000, 8, 2, 8, 1, 1, side="target")
 
@@ -72,75 +69,3 @@ def test_contexts_are_drawn_again_each_epoch_at_the_schedules_rate():
     assert len(second) / 1999 == pytest.approx(reference_rate(2, 2), abs=0.03)
     assert len(fourth) / 1999 == pytest.approx(reference_rate(4, 2), abs=0.03)
     assert fourth - second
-
-
-def test_the_context_model_takes_up_the_schedule_where_the_sentence_model_left_it():
-    def rate(start, end, progress):
-        return learning_rate(Settings(), Phase(start, end, epochs=1), progress, 999, [1.0])
-
-    assert rate(0, 0.7, 1) == pytest.approx(rate(0.7, 1, 0))
-    assert rate(0.7, 1, 0.5) == pytest.approx(rate(0, 1, 0.85))
-    assert rate(0.7, 1, 1) == pytest.approx(0)
-
-
-def test_the_papers_rate_falls_after_each_eight_checkpoints_without_gain():
-    rates = [
-        learning_rate(
-            PRESETS["paper"], Phase(0, 1, epochs=1), 0.5, 999, [2.0, 1.0] + [1.5] * stalls
-        )
-        for stalls in (7, 8, 16)
-    ]
-    assert rates == pytest.approx([0.0002, 0.0002 * 0.7, 0.0002 * 0.49])
-
-
-def test_size_follows_the_corpus_and_the_machine_but_never_overrides_a_choice():
-    laptop, gpu = auto_size.Machine(False, 8, None), auto_size.Machine(True, 8, None)
-    widths = [
-        auto_size.complete(Settings(), n, m).width for m in (laptop, gpu) for n in (9999, 10**8)
-    ]
-    assert widths == [128, 128, 128, 512]
-    assert auto_size.complete(PRESETS["paper"], 9999, laptop) == PRESETS["paper"]
-
-
-def test_context_comes_in_late_when_time_allows_few_epochs():
-    machines = (
-        auto_size.Machine(False, 1, 7),
-        auto_size.Machine(False, 8, 7),
-        auto_size.Machine(False, 1, None),
-    )
-    shares = [
-        auto_size.complete(Settings(), 400_000, machine).context_share for machine in machines
-    ]
-    assert shares == [0.1, 0.3, 0.3]
-
-
-@pytest.mark.parametrize(
-    "bad",
-    [
-        {"context": "target"},
-        {"architecture": "concat-2to2"},
-        {"k": 0.5},
-        {"dropout": 1.0},
-        {"beam": 0},
-        {"epochs": -1.0},
-        {"width": 30, "heads": 4},
-    ],
-)
-def test_a_bad_setting_is_named(bad):
-    with pytest.raises(AnubadError, match=next(iter(bad))):
-        Settings(**bad)
-
-
-def test_subwords_lose_nothing_even_from_a_tiny_corpus():
-    subwords = Subwords.learn(["we eat rice"] * 3, merges=8000)
-    text = "a ||| b < 3 & [c] &amp; <s> </s> <unk> <break> তুমি ক’লৈ গ'লা ? 京都 ﬁ"
-    (encoded,) = subwords.encode([text])
-    assert subwords.decode(encoded) == text
-    assert encoded.min() > BREAK
-
-
-def test_a_threshold_leaves_rare_words_in_pieces():
-    text = ["common words"] * 40 + ["zyxt"] * 3
-    for threshold, lengths in ((0, [1, 1]), (35, [1, 5])):
-        encoded = Subwords.learn(text, 100, threshold).encode(["common", "zyxt"])
-        assert list(map(len, encoded)) == lengths

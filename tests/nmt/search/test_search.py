@@ -9,7 +9,6 @@ from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
 from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.search.beam import BeamSearch, best_continuations
-from anubad_nmt.search.documents import in_waves
 from anubad_nmt.search.repetition import PERIODS, most_copies
 from anubad_nmt.search.scoring import score_tokens
 from tests.nmt import toy
@@ -75,37 +74,6 @@ def test_a_model_that_loops_is_stopped_unless_the_source_repeats_too():
     assert (len(short.ids), short.truncated) == (8, True)
     assert len(long.ids) == 22
     assert [most_copies(best.ids) for best in (short, long, repeating)] == [2, 2, 4]
-
-
-@pytest.mark.parametrize("forgetful", [True, False])
-def test_waves_give_the_result_of_strict_order(forgetful):
-    def translate_one(number, context):
-        seen = sum(map(ord, context)) + number
-        return str(seen % 3 == 0 if forgetful else seen % 1009)
-
-    def translate(numbers, contexts):
-        return list(map(translate_one, numbers, contexts))
-
-    draw = random.Random(0)
-    for count in (0, 1, 9, 200):
-        follows = [number > 0 and draw.random() < 0.97 for number in range(count)]
-        expected = []
-        for number, continues in enumerate(follows):
-            context = expected[-1] if continues else "" if number else "before"
-            expected.append(translate_one(number, context))
-        assert in_waves(follows, translate, "before") == expected
-
-
-def test_one_long_document_goes_in_large_batches():
-    batches = []
-
-    def translate(numbers, contexts):
-        batches.append(len(numbers))
-        return [f"{n} {bool(c) and n % 3 == 0}" for n, c in zip(numbers, contexts, strict=True)]
-
-    in_waves([False] + [True] * 1999, translate)
-    assert len(batches) < 20
-    assert sum(batches) < 2300
 
 
 @pytest.mark.parametrize("system", toy.SYSTEMS)

@@ -13,7 +13,6 @@ from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.files import NETWORK, load_network, save_network
 from anubad_nmt.network.loss import backpropagate, log_probabilities, sample_outputs
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.training.optimizers import orthogonalize
 from tests.nmt import naive, toy
 
 
@@ -95,13 +94,6 @@ def test_dropout_keeps_the_mean_and_depends_only_on_its_seed():
     assert first.mean() == pytest.approx(1, abs=0.02)
     with torch.no_grad():
         assert torch.equal(used(ones), ones)
-
-
-@pytest.mark.parametrize("shape", [(3, 8, 24), (3, 24, 8)])
-def test_orthogonalize_is_near_the_polar_factor(shape):
-    matrices = torch.randn(shape, generator=torch.Generator().manual_seed(0))
-    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
-    assert torch.linalg.matrix_norm(orthogonalize(matrices) - left @ right, 2).max() < 0.35
 
 
 def test_bfloat16_is_chosen_only_where_the_hardware_has_it(monkeypatch):

@@ -1,0 +1,36 @@
+import random
+
+import pytest
+
+from anubad_nmt.search.documents import in_waves
+
+
+@pytest.mark.parametrize("forgetful", [True, False])
+def test_waves_give_the_result_of_strict_order(forgetful):
+    def translate_one(number, context):
+        seen = sum(map(ord, context)) + number
+        return str(seen % 3 == 0 if forgetful else seen % 1009)
+
+    def translate(numbers, contexts):
+        return list(map(translate_one, numbers, contexts))
+
+    draw = random.Random(0)
+    for count in (0, 1, 9, 200):
+        follows = [number > 0 and draw.random() < 0.97 for number in range(count)]
+        expected = []
+        for number, continues in enumerate(follows):
+            context = expected[-1] if continues else "" if number else "before"
+            expected.append(translate_one(number, context))
+        assert in_waves(follows, translate, "before") == expected
+
+
+def test_one_long_document_goes_in_large_batches():
+    batches = []
+
+    def translate(numbers, contexts):
+        batches.append(len(numbers))
+        return [f"{n} {bool(c) and n % 3 == 0}" for n, c in zip(numbers, contexts, strict=True)]
+
+    in_waves([False] + [True] * 1999, translate)
+    assert len(batches) < 20
+    assert sum(batches) < 2300
