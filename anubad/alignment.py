@@ -24,6 +24,7 @@ from anubad_smt.align.bitext_files import read_joined_file, read_two_files
 from anubad_smt.align.error_rate import LinkScores, score_links
 from anubad_smt.align.link_files import GoldLinks, check_positions, read_gold, write_links
 from anubad_smt.align.links import Links
+from anubad_smt.align.links import link_pairs as link_pairs
 from anubad_smt.kernels.storage import check_mappable
 
 File = str | os.PathLike[str]
@@ -31,8 +32,10 @@ _LINES_NAMED = 10
 _CELL_BYTES = 4
 
 
-class Alignment(NamedTuple):
-    links: Links  # a row for each line
+class AlignmentResult(NamedTuple):
+    """The word links of a text, and their scores."""
+
+    links: Links  # a row for each line; `link_pairs` lists one
     scores: LinkScores | None  # against the gold links, if any were given
 
 
@@ -47,7 +50,7 @@ def align_files(
     settings: AlignerSettings | None = None,
     threads: int | None = None,
     encoding: str | None = None,
-) -> Alignment:
+) -> AlignmentResult:
     """Link the words of two files, or of one file of `source ||| target` lines.
 
     Without `model`, an aligner is trained on the text, and written to `save` if that is given.
@@ -67,10 +70,10 @@ def align_files(
         bitext = read_two_files(texts[0], texts[1], threads, encoding)
     else:
         bitext = read_joined_file(texts[0], encoding)
-    truth = _read_gold(gold, bitext) if gold else None
+    gold_links = _read_gold(gold, bitext) if gold else None
     if save and not can_align(bitext).any():
         raise AnubadError(f"{source} has no sentence pair to train an aligner on")
-    _check_grids_fit(bitext)
+    _check_batch_memory(bitext)
     _report_skipped(bitext)
     if aligner:
         links = align(aligner, bitext, settings, threads)
@@ -80,10 +83,10 @@ def align_files(
         save_aligner(save, aligner)
     if output:
         write_links(output, links)
-    if not truth:
-        return Alignment(links, None)
-    last_lines = links.between(links.rows - truth.sure.rows, links.rows)
-    return Alignment(links, score_links(last_lines, *truth))
+    if not gold_links:
+        return AlignmentResult(links, None)
+    last_lines = links.between(links.rows - gold_links.sure.rows, links.rows)
+    return AlignmentResult(links, score_links(last_lines, *gold_links))
 
 
 def _read_gold(path: Path, bitext: Bitext) -> GoldLinks:
@@ -104,8 +107,8 @@ def _read_gold(path: Path, bitext: Bitext) -> GoldLinks:
     return gold
 
 
-def _check_grids_fit(bitext: Bitext) -> None:
-    """Long lines take more memory than their number of words suggests."""
+def _check_batch_memory(bitext: Bitext) -> None:
+    """Refuse lines so long that their grids, of source times target words, exceed the memory."""
     needed = _CELL_BYTES * (bitext.source.lengths * bitext.target.lengths)[can_align(bitext)].sum()
     if needed > memory_limit():
         raise AnubadError(
@@ -123,5 +126,6 @@ def _report_skipped(bitext: Bitext) -> None:
     for reason, has_fault in faults.items():
         if len(lines := np.flatnonzero(has_fault) + 1):
             named = ", ".join(map(str, lines[:_LINES_NAMED]))
-            more = f" and {len(lines) - _LINES_NAMED:,} more" * (len(lines) > _LINES_NAMED)
-            say(f"Not aligned, {reason}: line{'s' * (len(lines) > 1)} {named}{more}")
+            if len(lines) > _LINES_NAMED:
+                named += f" and {len(lines) - _LINES_NAMED:,} more"
+            say(f"Not aligned, {reason}: {'lines' if len(lines) > 1 else 'line'} {named}")

@@ -1,6 +1,6 @@
 """Tokenised sentence pairs as aligners take them: two files, or one of `source ||| target`.
 
-One tab may stand in for the bars.
+One tab may replace the bars.
 """
 
 import re
@@ -19,6 +19,7 @@ _SEPARATOR_ALONE = re.compile(r"(?<!\S)\|\|\|(?!\S)", re.ASCII)
 def read_two_files(
     source: Path, target: Path, threads: int = 1, encoding: str | None = None
 ) -> Bitext:
+    """Read a source file and a target file whose lines are translations of each other."""
     if source == target == STANDARD_STREAM:
         raise AnubadError("only one of the two files can be standard input")
     (sources, source_words), (targets, target_words) = run_all(
@@ -32,12 +33,13 @@ def read_two_files(
 
 
 def read_joined_file(path: Path, encoding: str | None = None) -> Bitext:
+    """Read a file of `source ||| target` lines, the format of fast_align."""
     encoders, lines_before = (Encoder(), Encoder()), 0
     for lines in line_batches(path, encoding):
         pairs = [line.split(_SEPARATOR) for line in lines]
         for index, sides in enumerate(pairs):
             if len(sides) != 2:
-                pairs[index] = _split_with_care(
+                pairs[index] = _split_irregular(
                     lines[index], f"{path}, line {lines_before + index + 1}"
                 )
         for encoder, side in zip(encoders, zip(*pairs, strict=True), strict=True):
@@ -47,7 +49,8 @@ def read_joined_file(path: Path, encoding: str | None = None) -> Bitext:
     return Bitext(sources, targets, source_words, target_words)
 
 
-def _split_with_care(line: str, place: str) -> list[str]:
+def _split_irregular(line: str, place: str) -> list[str]:
+    """Split a line that has a tab for the bars, is blank, or has bars inside a token."""
     if _SEPARATOR not in line and line.count("\t") == 1:
         return line.split("\t")
     sides = _SEPARATOR_ALONE.split(line) if line.strip() else ["", ""]

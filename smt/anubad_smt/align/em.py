@@ -1,102 +1,98 @@
-"""The E-step: expected counts over a corpus.
+"""Training the alignment models by expectation maximisation (Koehn 2010, section 4.2).
 
-Training by agreement (Liang, Taskar and Klein 2006) counts a link by the product of its two
-posteriors. Threads list each block's counts, and the lists are added up in corpus order, so the
-sums are the same for any number of threads.
+Each target word f comes from one source word e of its sentence pair, or from the null word. Start
+with every t(f|e) equal, and repeat:
+
+    E-step  In each sentence pair, find the posterior of each link. Under Model 1 it is
+
+                p(f comes from e) = t(f|e) * prior / the sum of the same over all e and null
+
+            Add it to the expected count c(e, f).
+    M-step  t(f|e) = c(e, f) / c(e)
+
+The HMM's rounds differ in the prior, which depends on the previous link, and is learned too.
+
+This departs from the textbook in two ways. Both directions are trained at once, and a link counts
+only as far as they agree (expected_counts.py). And t(f|e) is smoothed with the words' stems
+(translation_table.py). `train` in tests/smt/align/naive.py is all of it in plain Python.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from anubad_corpora.core.progress import bar
 from anubad_corpora.core.ragged import Array
-from anubad_smt.align.batches import Grids, batch_shape
-from anubad_smt.align.hmm import BUCKETS
-from anubad_smt.align.posteriors import Block, Parameters, read_posteriors
-from anubad_smt.kernels.grouping import add_at
-from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.kernels.simd import empty_rows, every_lane, load, store
-
-# After a few rounds most cells count for less than this, and each would cost a cache miss.
-NEGLIGIBLE = 1e-7
-
-
-class Counts(NamedTuple):
-    links: Array  # float32 [slot]
-    source_null: Array  # float32 [source word]
-    target_null: Array  # float32 [target word]
-    jumps: Array  # float64 [direction, bucket]
+from anubad_smt.align.batches import Batches
+from anubad_smt.align.expected_counts import ExpectedCounts, collect_counts
+from anubad_smt.align.hmm import estimate_jumps, initial_jumps
+from anubad_smt.align.posteriors import HMM, MODEL_1, Parameters
+from anubad_smt.align.translation_table import (
+    StemLevel,
+    confidence,
+    estimate_null,
+    estimate_translation,
+    null_padding,
+)
 
 
-class _Tally(NamedTuple):
-    """Amounts to add to the links, source nulls and target nulls, laid end to end."""
+class TrainingText(NamedTuple):
+    """A corpus as EM needs it. None of this changes from round to round."""
 
-    places: Array  # uint32 [entry]
-    amounts: Array  # float32 [entry]
+    batches: Batches
+    levels: list[StemLevel]
+    source_frequencies: Array  # int64 [source word]
+    target_frequencies: Array  # int64 [target word]
 
-
-def expected_counts(grids: Grids, parameters: Parameters, threads: int) -> Counts:
-    totals = np.zeros(sum(map(len, parameters[:3])), np.float32)
-    jumps = np.zeros((2, BUCKETS))
-    for tally, jump_counts in read_posteriors(grids, parameters, partial(_tally, grids), threads):
-        add_at(totals, *tally)
-        jumps += jump_counts
-    links, source_null, target_null = np.split(totals, _null_places(grids))
-    return Counts(links, source_null, target_null, jumps)
+    @property
+    def confidences(self) -> tuple[Array, Array]:
+        """How far each source word and each target word can do without its stems."""
+        return confidence(self.source_frequencies), confidence(self.target_frequencies)
 
 
-def _null_places(grids: Grids) -> tuple[int, int]:
-    return len(grids.word_pairs.values), len(grids.word_pairs.values) + grids.word_pairs.rows
+def run_em(
+    text: TrainingText, model1_rounds: int, hmm_rounds: int, threads: int
+) -> tuple[Parameters, ExpectedCounts]:
+    """Train Model 1, and then the HMM from its t(f|e). Also return the last round's counts."""
+    parameters = uniform_parameters(text)
+    schedule = [MODEL_1] * model1_rounds + [HMM] * hmm_rounds
+    with bar(len(schedule), "Aligning", "round") as progress:
+        for model in schedule:
+            parameters = parameters._replace(model=model)
+            counts = collect_counts(text.batches, parameters, threads)  # the E-step
+            parameters = maximise(text, counts, parameters, threads)  # the M-step
+            progress.update()
+    return parameters, counts
 
 
-def _tally(grids: Grids, block: Block) -> tuple[_Tally, Array]:
-    start, stop = grids.first_pair[block.start], grids.first_pair[block.stop]
-    most = grids.first_cell[block.stop] - grids.first_cell[block.start]
-    most += sum(side.offsets[stop] - side.offsets[start] for side in (grids.source, grids.target))
-    tally = _Tally(np.empty(most, np.uint32), np.empty(most, np.float32))
-    size = _tally_block(grids, block, _null_places(grids), empty_rows(1), tally)
-    return _Tally(tally.places[:size], tally.amounts[:size]), block.jump_counts
+def uniform_parameters(text: TrainingText) -> Parameters:
+    """Where EM starts. Only ratios matter to a posterior, so 1 serves as the uniform t(f|e)."""
+    return Parameters(
+        model=MODEL_1,
+        translation=np.ones(len(text.batches.word_pairs.values), np.float32),
+        source_null=np.ones(len(text.source_frequencies), np.float32),
+        target_null=np.ones(len(text.target_frequencies), np.float32),
+        jumps=np.stack([initial_jumps()] * 2),
+    )
 
 
-@kernel
-def _tally_block(
-    grids: Grids, block: Block, null_places: tuple[int, int], unlinked: Array, tally: _Tally
-) -> int:
-    size = 0
-    for batch in range(block.start, block.stop):
-        pairs, height, width = batch_shape(grids, batch)
-        pair, first = grids.first_pair[batch], grids.first_row[batch] - grids.first_row[block.start]
-        source = grids.source.values[grids.source.offsets[pair] :]
-        target = grids.target.values[grids.target.offsets[pair] :]
-        for line in range(height):
-            _find_unlinked(block.backward, first + line * width, 1, width, unlinked)
-            for lane in range(pairs):
-                word = source[np.uint64(lane * height + line)]
-                size = _append(tally, size, null_places[0] + word, unlinked[0, lane])
-                cells = grids.cells[grids.first_cell[batch] + (line * pairs + lane) * width :]
-                for column in range(width):
-                    row = np.uint64(first + line * width + column)
-                    agreed = block.forward[row, lane] * block.backward[row, lane]
-                    size = _append(tally, size, cells[column], agreed)
-        for column in range(width):
-            _find_unlinked(block.forward, first + column, width, height, unlinked)
-            for lane in range(pairs):
-                place = null_places[1] + target[np.uint64(lane * width + column)]
-                size = _append(tally, size, place, unlinked[0, lane])
-    return size
+def maximise(
+    text: TrainingText, counts: ExpectedCounts, previous: Parameters, threads: int
+) -> Parameters:
+    """The M-step: turn expected counts into t(f|e), t(f|null) and the HMM's jump weights.
 
-
-@inline
-def _find_unlinked(posterior: Array, first: int, stride: int, count: int, out: Array) -> None:
-    rest = every_lane(1)
-    for index in range(count):
-        rest -= load(posterior, first + index * stride)
-    store(out, 0, rest)
-
-
-@inline
-def _append(tally: _Tally, size: int, place: int, amount: float) -> int:
-    """A negligible amount is written all the same, and overwritten: a branch would cost more."""
-    tally.places[np.uint64(size)], tally.amounts[np.uint64(size)] = place, amount
-    return size + int(amount > np.float32(NEGLIGIBLE))
+    The translation table is large, so the new one is written over that of `previous`.
+    """
+    batches, translation = text.batches, previous.translation
+    estimate_translation(
+        text.levels, text.confidences, batches.word_pairs, counts.links, translation, threads
+    )
+    source, target = batches.source, batches.target
+    padding = null_padding(len(source.values), len(target.values), source.rows)
+    return Parameters(
+        model=previous.model,
+        translation=translation,
+        source_null=estimate_null(counts.source_null, text.source_frequencies, padding),
+        target_null=estimate_null(counts.target_null, text.target_frequencies, padding),
+        jumps=estimate_jumps(counts.jumps) if previous.model == HMM else previous.jumps,
+    )

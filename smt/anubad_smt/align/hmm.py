@@ -4,6 +4,7 @@ The chain starts at place 0, emits words from places 1 to n, and ends at place n
 either emits from the null word and stays where it is (Och and Ney 2003), or jumps. Jumps of FAR
 or more in one direction share a bucket, whose mass is spread evenly (Liang, Taskar and Klein
 2006). So a step costs a short convolution and two running sums: linear in n, not quadratic.
+`hmm` in tests/smt/align/naive.py is the same model, by listing every alignment.
 """
 
 from typing import NamedTuple
@@ -19,8 +20,8 @@ FAR = 7
 BUCKETS = 2 * FAR + 1  # bucket b is the jump b - FAR
 
 
-class Workspace(NamedTuple):
-    """float32 throughout. `padded` holds place p at p + FAR, with zeros around it."""
+class HmmWorkspace(NamedTuple):
+    """Forward-backward's float32 arrays. `padded` has place p at p + FAR, and zeros around it."""
 
     near: Array  # [place]: turns a bucket's weight into the probability of a near jump from here
     left: Array  # [place]: the probability of each far jump to the left
@@ -28,27 +29,39 @@ class Workspace(NamedTuple):
     alpha: Array  # [(step, place), lane]: where the chain is before the step; sums to 1
     scale: Array  # [step, lane]: 1 / what the next alphas summed to before they were scaled
     padded: Array  # [place + 2 FAR, lane]
-    moved: Array  # [place, lane]
-    beta: Array  # [place, lane]
+    moved: Array  # [place, lane]: the result of one jump, forward or backward
+    beta: Array  # [place, lane]: the probability of the remaining steps from here, scaled
 
 
-def workspace(longest: int, most_cells: int) -> Workspace:
+def make_workspace(longest: int, most_cells: int) -> HmmWorkspace:
+    """Room for any batch with up to `longest` words on a side and `most_cells` in a grid."""
     near, left, right = np.empty((3, longest + 2), np.float32)
     alpha = empty_rows(most_cells + 2 * longest + 1)
-    return Workspace(near, left, right, alpha, *empty_rows(4, longest + BUCKETS + 2))
+    scale, padded, moved, beta = empty_rows(4, longest + BUCKETS + 2)
+    return HmmWorkspace(near, left, right, alpha, scale, padded, moved, beta)
 
 
 def initial_jumps() -> Array:
+    """The jump weights that EM starts from. They peak at +1, the next word."""
     weights: Array = 1 / (1 + np.abs(np.arange(BUCKETS) - (FAR + 1)))
     weights[[0, -1]] = 0.5
     return np.asarray(weights / weights.sum(), np.float32)
 
 
+def estimate_jumps(counts: Array) -> Array:
+    """The M-step for jumps: add-one relative frequencies of the counts [direction, bucket]."""
+    smoothed = counts + 1
+    return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True), np.float32)
+
+
 @inline
 def hmm_posteriors(
-    trellis: Trellis, null: float, jumps: Array, counts: Array, work: Workspace
+    trellis: Trellis, null: float, jumps: Array, counts: Array, work: HmmWorkspace
 ) -> None:
-    """Fill in the posteriors, and add the expected jumps to `counts` unless it is empty."""
+    """Fill in the posteriors of the links under the HMM, by forward-backward.
+
+    The expected jumps are added to `counts` [bucket, lane], unless it is empty.
+    """
     n = trellis.positions
     _normalise_jumps(jumps, n, work)
     _forward(trellis, null, jumps, work)
@@ -77,7 +90,8 @@ def hmm_posteriors(
 
 
 @inline
-def _normalise_jumps(jumps: Array, n: int, work: Workspace) -> None:
+def _normalise_jumps(jumps: Array, n: int, work: HmmWorkspace) -> None:
+    """Make the jump weights sum to 1 from each place, over the places that the sentence has."""
     for place in range(n + 1):
         far_left, far_right = place - FAR, n + 2 - place - FAR  # how many places lie that far
         total = np.float32(0)
@@ -91,7 +105,7 @@ def _normalise_jumps(jumps: Array, n: int, work: Workspace) -> None:
 
 
 @inline
-def _forward(trellis: Trellis, null: float, jumps: Array, work: Workspace) -> None:
+def _forward(trellis: Trellis, null: float, jumps: Array, work: HmmWorkspace) -> None:
     """Fill in alpha, and leave in each posterior the mass that jumps to that position."""
     n = trellis.positions
     for place in range(n + 1):
@@ -118,7 +132,7 @@ def _forward(trellis: Trellis, null: float, jumps: Array, work: Workspace) -> No
 
 
 @inline
-def _jump_forward(first: int, n: int, jumps: Array, work: Workspace) -> None:
+def _jump_forward(first: int, n: int, jumps: Array, work: HmmWorkspace) -> None:
     """moved[q] = the sum over p of alpha[first + p] * P(q | p), for q from 1 to n + 1."""
     for place in range(n + 1):
         store(work.padded, place + FAR, load(work.alpha, first + place) * work.near[place])
@@ -137,7 +151,7 @@ def _jump_forward(first: int, n: int, jumps: Array, work: Workspace) -> None:
 
 
 @inline
-def _jump_backward(n: int, jumps: Array, work: Workspace) -> None:
+def _jump_backward(n: int, jumps: Array, work: HmmWorkspace) -> None:
     """moved[p] = the sum over q of P(q | p) * padded[q], for p from 0 to n."""
     for place in range(n + 1):
         total = every_lane(0)
@@ -154,7 +168,7 @@ def _jump_backward(n: int, jumps: Array, work: Workspace) -> None:
 
 
 @inline
-def _count_jumps(first: int, n: int, jumps: Array, counts: Array, work: Workspace) -> None:
+def _count_jumps(first: int, n: int, jumps: Array, counts: Array, work: HmmWorkspace) -> None:
     """The terms of `_jump_backward`, weighted by alpha and summed by bucket."""
     for bucket in range(1, BUCKETS - 1):
         total = every_lane(0)

@@ -1,7 +1,8 @@
 """IBM Model 1 (Brown et al. 1993), with a prior that leans towards the diagonal.
 
-Each step, a word of one sentence, picks a position in the other sentence or the null word, with
-no regard to the other steps.
+Each step, a word f of one sentence, picks a position in the other sentence or the null word, with
+no regard to the other steps. So its posterior is prior * t(f|e), normalised over those choices.
+em.py trains the model, and `model1` in tests/smt/align/naive.py is this file in four lines.
 """
 
 from typing import NamedTuple
@@ -24,19 +25,24 @@ class Trellis(NamedTuple):
     positions: int
     step_stride: int
     position_stride: int
-    emission: Array  # float32 [cell, lane]
-    null_emission: Array  # float32 [step, lane]
+    emission: Array  # float32 [cell, lane]: t(f|e)
+    null_emission: Array  # float32 [step, lane]: t(f|null)
     posterior: Array  # float32 [cell, lane]; what a step lacks to 1 belongs to the null word
 
 
 @inline
 def cell_at(trellis: Trellis, step: int, position: int) -> int:
+    """The grid's cell for the link between a step and a position."""
     return step * trellis.step_stride + position * trellis.position_stride
 
 
 @inline
 def model1_posteriors(trellis: Trellis, null: float, diagonal: float) -> None:
-    """The prior of a position falls by `diagonal` from the diagonal to the far corner."""
+    """Fill in the posteriors of the links under Model 1.
+
+    `null` is the null word's prior. A position's prior falls by `diagonal` from the diagonal to the
+    far corner.
+    """
     slope = np.float32(diagonal / trellis.positions)
     for step in range(trellis.steps):
         centre = np.float32((step + 0.5) * trellis.positions / trellis.steps - 0.5)

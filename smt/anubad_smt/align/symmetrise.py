@@ -6,9 +6,9 @@ Both methods take a block of posteriors, and return its links as keys (see links
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
-from anubad_smt.align.batches import LONGEST_SENTENCE, Grids, batch_shape
+from anubad_smt.align.batches import LONGEST_SENTENCE, Batches, batch_shape
 from anubad_smt.align.links import link_keys, pack_links
-from anubad_smt.align.posteriors import Block
+from anubad_smt.align.posteriors import PosteriorBlock
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.simd import LANES
 
@@ -17,16 +17,16 @@ FORWARD, BACKWARD, CHOSEN = 1, 2, 4
 _NEIGHBOURS = ((-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
-def posterior_keys(grids: Grids, threshold: float, block: Block) -> Array:
+def posterior_keys(batches: Batches, threshold: float, block: PosteriorBlock) -> Array:
     """Link where the mean of the two posteriors passes the threshold."""
-    return _keys_at(grids, block, np.flatnonzero(block.forward + block.backward > 2 * threshold))
+    return _keys_at(batches, block, np.flatnonzero(block.forward + block.backward > 2 * threshold))
 
 
-def grow_diag_final_and_keys(grids: Grids, block: Block) -> Array:
+def grow_diag_final_and_keys(batches: Batches, block: PosteriorBlock) -> Array:
     """Give each word its likeliest link in each direction, and combine the two."""
     marks = np.zeros(block.forward.shape, np.uint8)
-    _symmetrise_block(grids, block, marks, np.zeros((2, LONGEST_SENTENCE), np.bool_))
-    return _keys_at(grids, block, np.flatnonzero(marks & CHOSEN))
+    _symmetrise_block(batches, block, marks, np.zeros((2, LONGEST_SENTENCE), np.bool_))
+    return _keys_at(batches, block, np.flatnonzero(marks & CHOSEN))
 
 
 @kernel
@@ -65,10 +65,10 @@ def _choose(marks: Array, i: int, j: int, width: int, linked: Array) -> None:
 
 
 @kernel
-def _symmetrise_block(grids: Grids, block: Block, marks: Array, linked: Array) -> None:
+def _symmetrise_block(batches: Batches, block: PosteriorBlock, marks: Array, linked: Array) -> None:
     for batch in range(block.start, block.stop):
-        pairs, height, width = batch_shape(grids, batch)
-        first = grids.first_row[batch] - grids.first_row[block.start]
+        pairs, height, width = batch_shape(batches, batch)
+        first = batches.first_row[batch] - batches.first_row[block.start]
         for lane in range(pairs):
             grid = marks[first:, lane]
             for j in range(width):
@@ -93,26 +93,26 @@ def _mark_likeliest(
         marks[best] |= mark
 
 
-def _keys_at(grids: Grids, block: Block, chosen: Array) -> Array:
+def _keys_at(batches: Batches, block: PosteriorBlock, chosen: Array) -> Array:
     found = np.empty((3, len(chosen)), np.int32)
-    rows, source, target = found[:, : _locate_cells(grids, block.start, chosen, found)]
+    rows, source, target = found[:, : _locate_cells(batches, block.start, chosen, found)]
     return link_keys(rows, pack_links(source, target))
 
 
 @kernel
-def _locate_cells(grids: Grids, start: int, chosen: Array, out: Array) -> int:
+def _locate_cells(batches: Batches, start: int, chosen: Array, out: Array) -> int:
     """Write the bitext row, source position and target position of cells, and return how many.
 
     `chosen` holds rising indices into a block's posteriors. Those of idle lanes are dropped.
     """
     size, batch = 0, start
     for index in chosen:
-        row, lane = grids.first_row[start] + index // LANES, index % LANES
-        while row >= grids.first_row[batch + 1]:
+        row, lane = batches.first_row[start] + index // LANES, index % LANES
+        while row >= batches.first_row[batch + 1]:
             batch += 1
-        pairs, _, width = batch_shape(grids, batch)
+        pairs, _, width = batch_shape(batches, batch)
         if lane < pairs:
-            out[0, size] = grids.origin[grids.first_pair[batch] + lane]
-            out[1, size], out[2, size] = divmod(row - grids.first_row[batch], width)
+            out[0, size] = batches.origin[batches.first_pair[batch] + lane]
+            out[1, size], out[2, size] = divmod(row - batches.first_row[batch], width)
             size += 1
     return size

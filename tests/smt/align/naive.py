@@ -9,7 +9,7 @@ from anubad_smt.align.hmm import BUCKETS, FAR, initial_jumps
 from anubad_smt.align.posteriors import DIAGONAL, NULL
 from anubad_smt.align.translation_table import (
     FLOOR,
-    HALF_TRUSTED,
+    HALF_CONFIDENT,
     IDENTITY_PRIOR,
     PADDED_TO,
     SMOOTHING,
@@ -22,8 +22,8 @@ def bucket(start, end):
 
 def jump_probability(jumps, n, start, end):
     sharing = Counter(bucket(start, place) for place in range(1, n + 2))
-    own = bucket(start, end)
-    return jumps[own] / sharing[own] / sum(jumps[b] for b in sharing)
+    chosen = bucket(start, end)
+    return jumps[chosen] / sharing[chosen] / sum(jumps[b] for b in sharing)
 
 
 def hmm(emission, null_emission, jumps):
@@ -49,6 +49,7 @@ def hmm(emission, null_emission, jumps):
 
 
 def model1(emission, null_emission):
+    """Posteriors [step, position], and no jumps."""
     steps, n = emission.shape
     distance = abs((np.arange(n) + 0.5) / n - (np.arange(steps)[:, None] + 0.5) / steps)
     prior = 1 - DIAGONAL * distance
@@ -56,39 +57,40 @@ def model1(emission, null_emission):
     return mass / (mass.sum(axis=1) + NULL * null_emission)[:, None], np.zeros(BUCKETS)
 
 
-def associations(links, seen, stem_lengths):
+def translation_table(links, seen, stem_lengths):
+    """t(f|e) / c(f) for each word pair, from its expected count."""
     mean = dict.fromkeys(links, FLOOR)
     for length in stem_lengths:
         stems = {pair: tuple(word.lower()[: length or None] for word in pair) for pair in links}
         pooled, totals = Counter(), (Counter(), Counter())
         for pair, count in links.items():
             pooled[stems[pair]] += count
-        for twin in {e for e, _ in pooled} & {f for _, f in pooled}:
-            pooled[twin, twin] += IDENTITY_PRIOR
+        for stem in {e for e, _ in pooled} & {f for _, f in pooled}:
+            pooled[stem, stem] += IDENTITY_PRIOR
         for (e, f), count in pooled.items():
             totals[0][e] += count
             totals[1][f] += count
         for pair, (e, f) in stems.items():
             share = pooled[e, f] / (totals[0][e] + SMOOTHING) / (totals[1][f] + SMOOTHING)
             times = seen[0][pair[0]], seen[1][pair[1]]
-            trust = np.prod([n / (n + HALF_TRUSTED) for n in times])
+            confidence = np.prod([n / (n + HALF_CONFIDENT) for n in times])
             is_first = length == stem_lengths[0]
-            mean[pair] += share * (trust * is_first + (1 - trust) / len(stem_lengths))
+            mean[pair] += share * (confidence * is_first + (1 - confidence) / len(stem_lengths))
     return mean
 
 
 def train(pairs, settings):
     """EM by agreement. Returns each pair's mean posteriors [source, target], and the jumps."""
     seen = [Counter(word for pair in pairs for word in pair[side]) for side in range(2)]
-    association = {(e, f): 1.0 for source, target in pairs for e in source for f in target}
+    translation = {(e, f): 1.0 for source, target in pairs for e in source for f in target}
     nulls, jumps = [dict.fromkeys(side, 1.0) for side in seen], [initial_jumps()] * 2
     rounds = settings.model1_rounds + settings.hmm_rounds
     for done in range(rounds + 1):
         is_hmm = done >= settings.model1_rounds and settings.hmm_rounds
-        links, unlinked = dict.fromkeys(association, 0.0), (Counter(), Counter())
+        links, unlinked = dict.fromkeys(translation, 0.0), (Counter(), Counter())
         jump_counts, means = np.ones((2, BUCKETS)), []
         for pair in pairs:
-            grid, both = np.array([[association[e, f] for f in pair[1]] for e in pair[0]]), []
+            grid, both = np.array([[translation[e, f] for f in pair[1]] for e in pair[0]]), []
             for direction, (side, emission) in enumerate([(1, grid.T), (0, grid)]):
                 model = emission, np.array([nulls[side][word] for word in pair[side]])
                 posterior, counts = hmm(*model, jumps[direction]) if is_hmm else model1(*model)
@@ -101,7 +103,7 @@ def train(pairs, settings):
                 links[e, f] += both[0][j, i] * both[1][i, j]
         if done == rounds:
             return means, np.array(jumps)
-        association = associations(links, seen, settings.stem_lengths)
+        translation = translation_table(links, seen, settings.stem_lengths)
         for side in range(2):
             smoothed = {word: count + 1e-3 for word, count in unlinked[side].items()}
             total = sum(smoothed.values()) + 3e-3  # and three markers

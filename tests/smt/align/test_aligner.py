@@ -5,8 +5,7 @@ import pytest
 
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.errors import AnubadError
-from anubad_smt.align import posteriors
-from anubad_smt.align import translation_table as stems
+from anubad_smt.align import posteriors, translation_table
 from anubad_smt.align.aligner import (
     AlignerSettings,
     align,
@@ -14,6 +13,8 @@ from anubad_smt.align.aligner import (
     save_aligner,
     train_aligner,
 )
+from anubad_smt.align.links import link_pairs
+from anubad_smt.align.posteriors import MODEL_1
 from tests.smt.align import naive
 
 SOURCE = ["house", "houses", "Housing", "book", "books", "red", "taxi", "go"]
@@ -32,7 +33,7 @@ def encode(pairs):
 
 
 def as_sets(links):
-    return [{divmod(link, 1 << 16) for link in row} for row in links.tolist()]
+    return [set(link_pairs(links, row)) for row in range(links.rows)]
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +54,7 @@ def test_training_equals_plain_em(slow_training, threshold):
 @pytest.mark.parametrize("hmm_rounds", [0, 3])
 def test_the_true_links_are_found(links, hmm_rounds):
     pairs = toy_pairs(400, 6)
-    settings = AlignerSettings(6, hmm_rounds, (stems.WHOLE_WORD,), links)
+    settings = AlignerSettings(6, hmm_rounds, (translation_table.WHOLE_WORD,), links)
     truth = [{(i, t.index(TARGET[SOURCE.index(e)])) for i, e in enumerate(s)} for s, t in pairs]
     found = as_sets(train_aligner(encode(pairs), settings)[1])
     assert all(map(set.issubset, found, truth))
@@ -62,7 +63,7 @@ def test_the_true_links_are_found(links, hmm_rounds):
 
 def test_threads_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(posteriors, "_BLOCK_ROWS", 50)
-    monkeypatch.setattr(stems, "_SLOTS_AT_ONCE", 10)
+    monkeypatch.setattr(translation_table, "_PAIRS_AT_ONCE", 10)
     bitext, results = encode(toy_pairs(3000, 8)), set()
     for threads in (1, 2, 5):
         aligner, links = train_aligner(bitext, AlignerSettings(2, 1), threads)
@@ -80,6 +81,15 @@ def test_a_saved_aligner_links_old_text_alike_and_new_words_by_their_stems(tmp_p
     new = encode_bitext(["go bookish", "bookish go", "go Ram"], ["ja kitapkhon"] * 2 + ["ja Raam"])
     straight, crossed = {(0, 0), (1, 1)}, {(0, 1), (1, 0)}
     assert as_sets(align(aligner, new, settings)) == [straight, crossed, straight]
+
+
+def test_a_saved_model1_aligner_stays_model1(tmp_path):
+    bitext, settings = encode(toy_pairs(300, 5)), AlignerSettings(hmm_rounds=0)
+    aligner, links = train_aligner(bitext, settings)
+    save_aligner(tmp_path / "aligner", aligner)
+    aligner = load_aligner(tmp_path / "aligner", standalone=True)
+    assert aligner.model == MODEL_1
+    assert as_sets(align(aligner, bitext, AlignerSettings())) == as_sets(links)
 
 
 @pytest.mark.parametrize("source", [[], [""], ["a " * 1001]])

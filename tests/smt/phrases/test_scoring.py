@@ -1,122 +1,27 @@
 """The phrase table against its definitions, worked out by brute force on random corpora."""
 
 import math
-import random
-from collections import Counter, defaultdict
-from itertools import combinations, product
+from collections import Counter
 
 import numpy as np
 import pytest
 
-from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.ragged import from_rows
 from anubad_smt.phrases import scoring
-from anubad_smt.phrases.extract import extract_instances
-from anubad_smt.phrases.indexed_links import index_links
 from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
-from anubad_smt.phrases.table import load_table, unpad
-
-MONOTONE, SWAP, DISCONTINUOUS = range(3)
-
-
-def random_corpus(seed, size=60):
-    """(source words, target words, links). Few words, so that pairs repeat with other links."""
-    rng = random.Random(seed)
-    corpus = []
-    for _ in range(size):
-        source, target = (rng.choices(words, k=rng.randint(0, 9)) for words in ("abc", "XYZ"))
-        cells = product(range(len(source)), range(len(target)))
-        links = {(i, j) for i, j in cells if rng.random() < (0.45 if i == j else 0.07)}
-        corpus.append((source, target, links))
-    return corpus
-
-
-def encode(corpus):
-    bitext = encode_bitext(*([" ".join(pair[side]) for pair in corpus] for side in range(2)))
-    return bitext, from_rows([sorted(i << 16 | j for i, j in pair[2]) for pair in corpus])
-
-
-def consistent_spans(source, target, links, longest):
-    spans = [
-        [range(a, b) for a, b in combinations(range(len(side) + 1), 2) if b - a <= longest]
-        for side in (source, target)
-    ]
-    for across, down in product(*spans):
-        ends_inside = {(i in across) + (j in down) for i, j in links}
-        if 2 in ends_inside and 1 not in ends_inside:
-            yield across, down
-
-
-def orientations(source, target, links, across, down):
-    links = links | {(-1, -1), (len(source), len(target))}
-
-    def judge(straight, crossed):
-        found = straight in links, crossed in links
-        return {(True, False): MONOTONE, (False, True): SWAP}.get(found, DISCONTINUOUS)
-
-    left, right, above, below = across.start - 1, across.stop, down.start - 1, down.stop
-    return judge((left, above), (right, above)), judge((right, below), (left, below))
-
-
-def instances_by_pair(corpus, longest):
-    """(source phrase, target phrase) -> a list of (inner links, backward, forward)."""
-    pairs = defaultdict(list)
-    for source, target, links in corpus:
-        for across, down in consistent_spans(source, target, links, longest):
-            inner = frozenset((i - across[0], j - down[0]) for i, j in links if i in across)
-            pair = tuple(source[i] for i in across), tuple(target[j] for j in down)
-            pairs[pair].append((inner, *orientations(source, target, links, across, down)))
-    return pairs
-
-
-def word_counts(corpus):
-    """How often each two words are linked. An unlinked word is linked to None."""
-    counts = Counter()
-    for source, target, links in corpus:
-        counts.update((source[i], target[j]) for i, j in links)
-        counts.update((w, None) for i, w in enumerate(source) if all(i != a for a, _ in links))
-        counts.update((None, w) for j, w in enumerate(target) if all(j != b for _, b in links))
-    return counts
-
-
-def lexical_weight(counts, given, words, links):
-    def probability(condition, word):
-        return counts[condition, word] / sum(n for (c, _), n in counts.items() if c == condition)
-
-    weight = 1.0
-    for j, word in enumerate(words):
-        conditions = [given[i] for i, other in links if other == j] or [None]
-        weight *= sum(probability(c, word) for c in conditions) / len(conditions)
-    return weight
-
-
-def built(tmp_path, corpus, **settings):
-    """(source phrase, target phrase) -> entry, in the table's order."""
-    path = tmp_path / "-".join(["table", *map(str, settings.values())])
-    build_table(path, *encode(corpus), PhraseSettings(**settings))
-    table = load_table(path)
-    nodes = np.repeat(np.arange(len(table.keys)), np.diff(table.offsets))
-    sources = map(table.source_words.decode, table.source_phrases(nodes).tolist())
-    targets = map(table.target_words.decode, unpad(table.entries["target"]).tolist())
-    pairs = [(tuple(s.split()), tuple(t.split())) for s, t in zip(sources, targets, strict=True)]
-    assert len(set(pairs)) == len(pairs)
-    return dict(zip(pairs, table.entries, strict=True))
-
-
-@pytest.mark.parametrize("longest", [1, 3, 8])
-def test_extraction_and_orientations_equal_their_definitions(longest):
-    corpus = random_corpus(longest)
-    bitext, links = encode(corpus)
-    expected = [
-        (at + across[0], to + down[0], len(across), len(down), *orientations(*pair, across, down))
-        for pair, at, to in zip(corpus, bitext.source.offsets, bitext.target.offsets, strict=False)
-        for across, down in consistent_spans(*pair, longest)
-    ]
-    found = extract_instances(index_links(bitext, links), longest, 1).tolist()
-    assert sorted(found) == sorted(expected)
-    assert {turn for instance in expected for turn in instance[4:]} == {0, 1, 2}
+from anubad_smt.phrases.table import (
+    DIRECT_LEXICAL,
+    DIRECT_PHRASE,
+    INVERSE_LEXICAL,
+    INVERSE_PHRASE,
+)
+from tests.smt.phrases.naive import (
+    instances_by_pair,
+    lexical_weight,
+    word_counts,
+)
+from tests.smt.phrases.toy import built, encode, random_corpus
 
 
 @pytest.mark.parametrize("smoothing", ["none", "kneser-ney"])
@@ -127,7 +32,8 @@ def test_counts_and_probabilities(tmp_path, smoothing):
     assert table.keys() == counts.keys()
     counts_of_counts = Counter(counts.values())
     discount = counts_of_counts[1] / (counts_of_counts[1] + 2 * counts_of_counts[2])
-    discount *= smoothing == "kneser-ney"
+    if smoothing == "none":
+        discount = 0
     for pair, entry in table.items():
         source, target = (
             [count for other, count in counts.items() if other[side] == pair[side]]
@@ -136,18 +42,9 @@ def test_counts_and_probabilities(tmp_path, smoothing):
         assert entry["counts"].tolist() == [sum(target), sum(source), counts[pair]]
         joint = counts[pair] - discount + discount * len(source) * len(target) / len(counts)
         expected = [joint / sum(target), joint / sum(source)]
-        assert np.exp(entry["scores"][[0, 2]]) == pytest.approx(expected, rel=1e-5)
-
-
-def test_reordering_scores_are_smoothed_shares(tmp_path):
-    corpus = random_corpus(5)
-    table = built(tmp_path, corpus, longest=3)
-    for pair, seen in instances_by_pair(corpus, 3).items():
-        expected = [
-            (sum(instance[direction] == turn for instance in seen) + 0.5) / (len(seen) + 1.5)
-            for direction, turn in product((1, 2), range(3))
-        ]
-        assert np.exp(table[pair]["reordering"]) == pytest.approx(expected, rel=1e-5)
+        assert np.exp(entry["scores"][[INVERSE_PHRASE, DIRECT_PHRASE]]) == pytest.approx(
+            expected, rel=1e-5
+        )
 
 
 def test_lexical_weights_use_the_commonest_links_and_break_ties_as_moses_does(tmp_path):
@@ -174,7 +71,9 @@ def test_lexical_weights_use_the_commonest_links_and_break_ties_as_moses_does(tm
             math.log(lexical_weight(inverse, target, source, flipped)),
             math.log(lexical_weight(direct, source, target, links)),
         )
-        assert entry["scores"][[1, 3]] == pytest.approx(expected, abs=1e-4)
+        assert entry["scores"][[INVERSE_LEXICAL, DIRECT_LEXICAL]] == pytest.approx(
+            expected, abs=1e-4
+        )
     assert contested > 10
 
 
