@@ -87,8 +87,7 @@ def train_aligner(
     tables = run_all(
         partial(make_stem_table, confidences, word_pairs, link_counts), levels, threads
     )
-    words = bitext.source_words, bitext.target_words
-    aligner = Aligner(model, tables, *words, *confidences, *nulls, jumps)
+    aligner = Aligner(model, tables, *bitext.vocabularies, *confidences, *nulls, jumps)
     return aligner, links_from_keys(keys, bitext.source.rows)
 
 

@@ -53,8 +53,7 @@ def make_batches(bitext: Bitext, threads: int) -> Batches:
     shapes = group_pairs(heights, bitext.target.lengths.astype(np.int32))
     rank = np.arange(len(shapes.values)) - shapes.offsets[shapes.row_of_items()]
     first_pair = np.append(np.flatnonzero(rank % LANES == 0), len(rank))
-    texts = bitext.source, bitext.target
-    source, target = run_all(lambda text: text.take(shapes.values), texts, threads)
+    source, target = run_all(lambda text: text.take(shapes.values), bitext.texts, threads)
     grid_sizes = (source.lengths * target.lengths)[first_pair[:-1]]
     first_cell = offsets_of(grid_sizes * np.diff(first_pair))
     batches = Batches(

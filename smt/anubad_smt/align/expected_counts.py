@@ -59,9 +59,8 @@ def _null_places(batches: Batches) -> tuple[int, int]:
 def _list_increments(batches: Batches, block: PosteriorBlock) -> tuple[_Increments, Array]:
     start, stop = batches.first_pair[block.start], batches.first_pair[block.stop]
     most = batches.first_cell[block.stop] - batches.first_cell[block.start]
-    most += sum(
-        side.offsets[stop] - side.offsets[start] for side in (batches.source, batches.target)
-    )
+    for side in (batches.source, batches.target):  # an increment for each cell, and each word
+        most += side.offsets[stop] - side.offsets[start]
     increments = _Increments(np.empty(most, np.uint32), np.empty(most, np.float32))
     size = _count_block(batches, block, _null_places(batches), empty_rows(1), increments)
     return _Increments(increments.places[:size], increments.amounts[:size]), block.jump_counts
@@ -78,10 +77,8 @@ def _count_block(
     (source_nulls, target_nulls), size = null_places, 0
     for batch in range(block.start, block.stop):
         pairs, height, width = batch_shape(batches, batch)
-        pair, first = (
-            batches.first_pair[batch],
-            batches.first_row[batch] - batches.first_row[block.start],
-        )
+        pair = batches.first_pair[batch]
+        first = batches.first_row[batch] - batches.first_row[block.start]
         source = batches.source.values[batches.source.offsets[pair] :]
         target = batches.target.values[batches.target.offsets[pair] :]
         for line in range(height):

@@ -95,10 +95,8 @@ def _fill_block(
     for batch in range(block.start, block.stop):
         pairs, height, width = batch_shape(batches, batch)
         _gather(batches, parameters, batch, scratch)
-        first, emission = (
-            batches.first_row[batch] - batches.first_row[block.start],
-            scratch.emission,
-        )
+        first = batches.first_row[batch] - batches.first_row[block.start]
+        emission = scratch.emission
         forward, backward = block.forward[first:], block.backward[first:]
         one: Any = np.intp(1)  # a literal would give the two directions different types
         # Forward, each target word is a step and picks a source position. Backward is the reverse.

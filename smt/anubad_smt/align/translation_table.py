@@ -8,7 +8,7 @@ The table holds t(f|e) / c(f) = c(e, f) / (c(e) * c(f)), which is also t(e|f) / 
 serves both directions. The posteriors do not change: c(f) is the same wherever f links, and
 t(f|null) is divided by it too.
 
-A stem level sees each word as its first few characters: at level 3, "houses" is "hou". Each level
+A stem level sees each word as its first few characters: at length 3, "houses" is "hou". Each one
 pools the counts of its stems E and F, and makes the estimate above. A pair of rare words takes the
 mean over the levels. The more often both words occur, the more it relies on the first level alone.
 """
@@ -75,7 +75,7 @@ def level_weights(index: int, levels: int) -> tuple[float, float]:
     """A level's interpolation weight, as (base, slope).
 
     For the words e and f it is base + slope * confidence(e) * confidence(f). Of three levels, the
-    first so goes from 1/3 to 1 as confidence grows, and the others from 1/3 to 0.
+    first goes from 1/3 to 1 as confidence grows, and the others from 1/3 to 0.
     """
     even = 1 / levels
     return even, 1 - even if index == 0 else -even
