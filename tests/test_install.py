@@ -21,7 +21,7 @@ needs_make = pytest.mark.skipif(not shutil.which("make"), reason="there is no ma
     [
         ("torch", "torch", "train ctx-nmt --model new"),
         ("sentencepiece", "torch", "train hybrid --model new"),
-        ("fastapi", "server", "serve --model MODEL --port 0"),
+        ("starlette", "server", "serve --model MODEL --port 0"),
         ("distributed", "cluster", "translate --model MODEL --cluster no-such-scheme:// train.en"),
         ("kenlm", "kenlm", "lm score kenlm.bin train.en"),
         ("fugashi", "ja", "train smt --pair en-ja --corpus train.en train.ja --model new"),

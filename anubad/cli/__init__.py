@@ -19,6 +19,8 @@ from anubad_corpora.core.errors import AnubadError
 
 
 class _Commands(click.Group):
+    """The group of commands. It imports only the one that runs, and prints expected errors."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         names = (module.name for module in pkgutil.iter_modules(__path__))
         return [name.removesuffix("_") for name in names if name != "options"]
@@ -26,7 +28,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        name = cmd_name + "_" * keyword.iskeyword(cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
         command: click.Command = getattr(import_module(f"anubad.cli.{name}"), name)
         return command
 

@@ -18,15 +18,15 @@ class ListingCommand(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         lists = {name for p in self.params if isinstance(p, ListOption) for name in p.opts}
-        spelled: list[str] = []
+        expanded: list[str] = []
         option = None
         for word in args:
             if word.startswith("-"):
                 option = word.partition("=")[0]
-            elif option in lists and spelled[-1] != option:
-                spelled.append(option)
-            spelled.append(word)
-        return super().parse_args(ctx, spelled)
+            elif option in lists and expanded[-1] != option:
+                expanded.append(option)
+            expanded.append(word)
+        return super().parse_args(ctx, expanded)
 
 
 def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -51,11 +51,10 @@ corpus = click.option(
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="PATH...",
-    help="A folder, or files: line pairs, TSV, CSV, XLSX, JSON Lines, TMX, XLIFF, PO, MO "
-    "[default: corpora/PAIR, else the starter corpus].",
+    help="A folder, or files of sentence pairs [default: corpora/PAIR, else the starter corpus].",
 )
 encoding = click.option(
-    "--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8 or UTF-16."
+    "--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8 and has no BOM."
 )
 columns = click.option(
     "--columns",

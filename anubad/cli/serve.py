@@ -46,7 +46,7 @@ def serve(
     **translating: Any,
 ) -> None:
     """Serve a page for translating and correcting, and LibreTranslate's API."""
-    for module in ("fastapi", "uvicorn", "httptools", "python_multipart"):
+    for module in ("starlette", "uvicorn", "httptools", "python_multipart"):
         require(module, "server")
     from anubad.server import app, guards
     from anubad.translator import Translator

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anubad.documents import FORMATS, Options, is_catalog, suffix_of, translate_file
+from anubad.documents.files import Options, format_of, translate_file
+from anubad.documents.formats import BY_EXTENSION, list_extensions
 from anubad.documents.output_record import OutputRecord
 from anubad.model.outputs import check_outside_models, file_identity
+from anubad_corpora.core.compression import COMPRESSED
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import COMPRESSED
 from anubad_corpora.core.progress import bar, say
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def plan_folder(
             if plan.setdefault(target, source) != source:
                 raise AnubadError(f"{plan[target]} and {source} would both be written to {target}")
     if not plan:
-        raise AnubadError(f"no file to translate in {inputs[0]}; we read {', '.join(FORMATS)}")
+        raise AnubadError(f"no file to translate in {inputs[0]}; we read {list_extensions()}")
     sources = {file_identity(source) for source in [*plan.values(), glossary] if source} - {None}
     for target in plan:
         if file_identity(target) in sources:
@@ -47,7 +48,8 @@ def translate_planned(
     with bar(len(plan), "Translating", "file") as progress:
         for target, source in plan.items():
             try:
-                kept += not _refresh(translator, source, target, record, options)
+                if not _write_output(translator, source, target, record, options):
+                    kept += 1
             except (AnubadError, OSError) as error:
                 say(f"Failed: {error}")
                 failed += 1
@@ -55,15 +57,17 @@ def translate_planned(
     if failed:
         raise AnubadError(f"{failed} of {len(plan)} files failed, and nothing was written for them")
     done = len(plan) - kept
-    say(f"Translated {done} {'file' if done == 1 else 'files'}{f', and kept {kept}' * bool(kept)}.")
+    summary = f"Translated {done} {'file' if done == 1 else 'files'}"
+    say(f"{summary}, and kept {kept}." if kept else f"{summary}.")
 
 
-def _refresh(
+def _write_output(
     translator: "Translator", source: Path, target: Path, record: OutputRecord, options: Options
 ) -> bool:
     """Write one file and return True, unless it is the user's and cannot be merged."""
     is_users = record.is_users(target)
-    merge = is_users and is_catalog(suffix_of(source, options))
+    format = format_of(source, options)
+    merge = is_users and format is not None and format.is_catalog
     if is_users and not (merge or options.force):
         say(record.why_kept(target))
         return False
@@ -79,13 +83,13 @@ def _refresh(
 def _files_in(folder: Path, output: Path) -> Iterator[Path]:
     """All but hidden files, Excel's lock files, and earlier output that lies inside the folder."""
     others, written = 0, output.resolve()
-    for parent, folders, names in os.walk(folder, onerror=_refuse):
+    for parent, folders, names in os.walk(folder, onerror=_raise):
         folders[:] = sorted(
             name for name in folders if name[0] != "." and Path(parent, name).resolve() != written
         )
         for path in (Path(parent, n) for n in sorted(names) if not n.startswith((".", "~$"))):
             plain = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
-            if plain.suffix.lower() in FORMATS and path.is_file():
+            if plain.suffix.lower() in BY_EXTENSION and path.is_file():
                 yield path
             else:
                 others += 1
@@ -93,5 +97,6 @@ def _files_in(folder: Path, output: Path) -> Iterator[Path]:
         say(f"Files of other formats in {folder}, neither translated nor copied: {others}")
 
 
-def _refuse(error: OSError) -> None:
+def _raise(error: OSError) -> None:
+    """`os.walk` would skip a folder that it cannot read, without a word."""
     raise error

@@ -16,12 +16,16 @@ RECORD = ".anubad-outputs"
 
 
 class OutputRecord:
+    """The digests of the files that Anubad wrote in one folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / RECORD
         text = self._path.read_text("ascii", "replace") if self._path.is_file() else ""
-        self._digests = dict(line.partition(" ")[::2] for line in text.splitlines())
+        entries = (line.partition(" ") for line in text.splitlines())
+        self._digests = {key: digest for key, _, digest in entries}
 
     def wrote(self, path: Path) -> bool:
+        """Whether Anubad wrote a file of this name, though it may have been edited since."""
         return self._key(path) in self._digests
 
     def is_users(self, path: Path) -> bool:
@@ -39,6 +43,7 @@ class OutputRecord:
                 file.write(f"{key} {digest}\n")
 
     def why_kept(self, path: Path) -> str:
+        """The message for a file of the user's that was not replaced."""
         reason = "it was edited" if self.wrote(path) else "there is no record that Anubad wrote it"
         return f"Kept {path}: {reason}. --force replaces it."
 

@@ -23,12 +23,13 @@ from anubad_corpora.core.engine import Scorer
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_lines
 from anubad_corpora.core.threads import count_threads
-from anubad_corpora.prepare.prepared import Prepared
 
 _LONGEST = 5000  # bytes; scoring is quadratic in a sentence's length
 
 
-class Item(NamedTuple):
+class ContrastiveItem(NamedTuple):
+    """A source sentence in its context, with candidate translations of which one is right."""
+
     previous_source: str
     source: str
     candidates: list[tuple[str, str]]  # the previous target sentence, and the translation
@@ -38,6 +39,8 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class ContrastiveScore:
+    """A model's accuracy on a contrastive set, in all and for each type of item."""
+
     items: int
     accuracy: float  # percent; a tie is wrong
     chance: float
@@ -54,7 +57,7 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
     engine = recipe_for(opened.engine).load(opened, count_threads(threads))
     if not isinstance(engine, Scorer):
         raise AnubadError(f"{model} is {opened.engine}; a contrastive set needs a ctx-nmt model")
-    source, target = Prepared(opened.stages["prepare"].folder).processors()
+    source, target = opened.corpus.processors()
     encode_source, encode_target = cache(source.encode), cache(target.encode)
     sources, contexts, targets = [], [], []
     for item in items:
@@ -68,7 +71,7 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
     for item in items:
         wrong = list(islice(scores, len(item.candidates)))
         right = wrong.pop(item.correct)
-        results[item.kind].append(100 * (right > max(wrong)))
+        results[item.kind].append(100 if right > max(wrong) else 0)
     return ContrastiveScore(
         len(items),
         fmean(result for kind in results.values() for result in kind),
@@ -77,7 +80,8 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
     )
 
 
-def read_items(file: Path) -> list[Item]:
+def read_items(file: Path) -> list[ContrastiveItem]:
+    """The items of a contrastive set. An error names the first bad line."""
     items = []
     for number, line in enumerate(read_lines(file), 1):
         try:
@@ -91,14 +95,14 @@ def read_items(file: Path) -> list[Item]:
     return items
 
 
-def _item(fields: dict[str, Any]) -> Item:
+def _item(fields: dict[str, Any]) -> ContrastiveItem:
     candidates = [(_last(one.get("context")), _text(one["tgt"])) for one in fields["candidates"]]
     if len(candidates) < 2:
         raise ValueError("it needs two candidates or more")
     if not isinstance(correct := fields["correct"], int) or not 0 <= correct < len(candidates):
         raise ValueError("'correct' is not the place of a candidate, counted from 0")
     previous, kind = _last(fields.get("src_context")), str(fields.get("type") or "")
-    return Item(previous, _text(fields["src"]), candidates, correct, kind)
+    return ContrastiveItem(previous, _text(fields["src"]), candidates, correct, kind)
 
 
 def _last(context: Any) -> str:

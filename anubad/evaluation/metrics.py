@@ -2,11 +2,13 @@
 
 BLEU and chrF++ are functions of statistics that add up over sentences, so the bootstrap
 (Koehn 2004) resamples those statistics and never reads the text twice.
+
+sacreBLEU's own `PairedTest` is not used. It holds all resamples and all the references' n-grams at
+once, and it calls the difference between two identical systems significant.
 """
 
 import math
 import os
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from anubad_corpora.core.errors import AnubadError, require
 from anubad_corpora.core.files import check_aligned, read_lines
 from anubad_corpora.core.ragged import Array
+from anubad_corpora.text.composing import composed
 
 Text = str | os.PathLike[str] | Sequence[str]  # a file, or its lines
 RESAMPLES = 1000
@@ -29,6 +32,8 @@ RIBES_WORDS = 200  # a longer line is scored in equal parts: aligning it takes c
 
 @dataclass(frozen=True)
 class Scores:
+    """One system's corpus-level scores. BLEU and chrF++ run to 100, and RIBES to 1."""
+
     name: str
     bleu: float
     chrf: float
@@ -51,21 +56,29 @@ def evaluate(
     if not any(references):
         raise AnubadError(f"{reference_name} has no text to score against")
     bleu, chrf = _metrics(references, tokenized)
-    statistics = [[_statistics(m, references, own) for m in (bleu, chrf)] for _, own in systems]
     results = []
-    for index, ((name, lines), own) in enumerate(zip(systems, statistics, strict=True)):
-        tests = zip((bleu, chrf), statistics[0], own, strict=True)
-        results.append(
-            Scores(
-                name,
-                _score(bleu, own[0].sum(0)),
-                _score(chrf, own[1].sum(0)),
-                _ribes(references, lines, bleu),
-                str(bleu.get_signature()),
-                str(chrf.get_signature()),
-                *[_paired_bootstrap(*test) for test in tests if index],
-            )
+    baseline = None
+    for name, lines in systems:
+        bleu_statistics = _statistics(bleu, references, lines)
+        chrf_statistics = _statistics(chrf, references, lines)
+        bleu_p = chrf_p = None
+        if baseline is None:
+            baseline = bleu_statistics, chrf_statistics
+        else:
+            baseline_bleu, baseline_chrf = baseline
+            bleu_p = _paired_bootstrap(bleu, baseline_bleu, bleu_statistics)
+            chrf_p = _paired_bootstrap(chrf, baseline_chrf, chrf_statistics)
+        scores = Scores(
+            name=name,
+            bleu=_score(bleu, bleu_statistics.sum(0)),
+            chrf=_score(chrf, chrf_statistics.sum(0)),
+            ribes=_ribes(references, lines, bleu),
+            bleu_signature=str(bleu.get_signature()),
+            chrf_signature=str(chrf.get_signature()),
+            bleu_p=bleu_p,
+            chrf_p=chrf_p,
         )
+        results.append(scores)
     return results
 
 
@@ -89,10 +102,11 @@ def _read(text: Text, name: str, encoding: str | None) -> tuple[str, list[str]]:
 
 
 def _composed(lines: Sequence[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", line) for line in lines]
+    return list(map(composed, lines))
 
 
 def _metrics(references: list[str], tokenized: bool) -> tuple[Any, Any]:
+    """sacreBLEU's BLEU, with the tokeniser that suits the references' script, and its chrF++."""
     sample = " ".join(references[:_SAMPLED_LINES])
     if tokenized:
         tokeniser = "none"
@@ -107,7 +121,7 @@ def _metrics(references: list[str], tokenized: bool) -> tuple[Any, Any]:
 
 
 def _statistics(metric: Any, references: list[str], lines: list[str]) -> Array:
-    """float64 [line, statistic]."""
+    """float64 [line, statistic]: each line's sufficient statistics, such as n-gram matches."""
     rows = []
     for start in range(0, len(lines), _LINES_AT_ONCE):
         part = slice(start, start + _LINES_AT_ONCE)
@@ -120,18 +134,23 @@ def _score(metric: Any, totals: Array) -> float:
 
 
 def _paired_bootstrap(metric: Any, first: Array, other: Array) -> float:
-    """How often the resampled difference strays from the real one by more than its size."""
-    real = _score(metric, other.sum(0)) - _score(metric, first.sum(0))
+    """The two-sided p-value of the difference between two systems, given their statistics.
+
+    Resampled differences centre on the observed one. Shifted to zero, they show what chance alone
+    would give, and p is the share of those that are at least as large as the observed one.
+    """
+    observed = _score(metric, other.sum(0)) - _score(metric, first.sum(0))
     random = np.random.default_rng(0)
-    strays = 0
+    as_extreme = 0
     for _ in range(RESAMPLES):
         draws = np.bincount(random.integers(len(first), size=len(first)), minlength=len(first))
         difference = _score(metric, draws @ other) - _score(metric, draws @ first)
-        strays += abs(difference - real) >= abs(real)
-    return (strays + 1) / (RESAMPLES + 1)
+        as_extreme += abs(difference - observed) >= abs(observed)
+    return (as_extreme + 1) / (RESAMPLES + 1)
 
 
 def _ribes(references: list[str], hypotheses: list[str], bleu: Any) -> float:
+    """The mean RIBES of the lines, on the tokens that `bleu` makes."""
     sentence_ribes, total = _import_ribes(), 0.0
     for pair in zip(references, hypotheses, strict=True):
         reference, hypothesis = (bleu.tokenizer(line).split() for line in pair)

@@ -8,15 +8,15 @@ import regex
 from anubad.inspection.blocks import Grid, Phrasing
 from anubad.tracing import Sentence, Span, Trace
 from anubad_corpora.text.languages import Pair
-from anubad_corpora.text.tokenise import NUMBER, PLACEHOLDER, URL
+from anubad_corpora.text.patterns import COMPOUND_NUMBER, PLACEHOLDER, URL
 
 _MOST_WORDS = 150  # the grid grows with the square
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_WORD = regex.compile(rf"{URL}|{PLACEHOLDER}|{NUMBER}|{_UNSPACED}|\w+(?:['’]\w+)*|\S")
+_WORD = regex.compile(rf"{URL}|{PLACEHOLDER}|{COMPOUND_NUMBER}|{_UNSPACED}|\w+(?:['’]\w+)*|\S")
 
 
 def alignment_grid(trace: Trace, sentence: Sentence, pair: Pair) -> list[Grid]:
-    """The sentence's grid, or none if it is too long to draw."""
+    """The sentence's word alignment matrix, or none if it is too long to draw."""
     source = list(_WORD.finditer(trace.source, *sentence.source))
     target = list(_WORD.finditer(trace.text, *sentence.target))
     if max(len(source), len(target)) > _MOST_WORDS:

@@ -11,11 +11,12 @@ from anubad.inspection.blocks import Block, Cell, Curves, Heading, Note, Table, 
 from anubad.model.manifest import Model
 
 _CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training", "files")
-_CLOCKS = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has
+_X_AXES = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has
 _METRICS = {"chrf": "chrF++", "bleu": "BLEU"}
 
 
 def describe(model: Model) -> list[Block]:
+    """A model's size, scores, corpus and stages, for `anubad info` and the training report."""
     size = sum(file.size for stage in model.stages.values() for file in stage.files.values())
     facts = [
         ("Pair", str(model.pair)),
@@ -34,6 +35,7 @@ def describe(model: Model) -> list[Block]:
 
 
 def list_settings(model: Model) -> list[Block]:
+    """The settings that a model was trained with."""
     settings = ", ".join(f"{name}={value}" for name, value in model.settings.items())
     return [Heading("Settings"), Note(settings)] if settings else []
 
@@ -91,17 +93,18 @@ def _stages(model: Model) -> Iterator[Block]:
 
 
 def _facts(summary: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """A stage's summary as lines of `name: value`."""
     for key, value in summary.items():
         name = prefix + key.replace("_", " ")
         if isinstance(value, dict):
             yield from _facts(value, f"{name}, ")
         elif value not in (None, []):
-            yield f"{name}: {_spell(value)}"
+            yield f"{name}: {_format_value(value)}"
 
 
-def _spell(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if isinstance(value, list):
-        return "  ".join(map(_spell, value))
+        return "  ".join(map(_format_value, value))
     if isinstance(value, dict):
         return f"({'; '.join(_facts(value))})"
     if isinstance(value, float):
@@ -110,6 +113,7 @@ def _spell(value: Any) -> str:
 
 
 def _is_curve(value: Any) -> bool:
+    """Whether a summary's value is a list of measurements, such as the loss at each epoch."""
     points = value if isinstance(value, list) else []
     return bool(points) and all(
         isinstance(point, dict) and all(isinstance(v, int | float | None) for v in point.values())
@@ -119,12 +123,12 @@ def _is_curve(value: Any) -> bool:
 
 def _curves(stage: str, key: str, points: list[dict[str, Any]]) -> list[Curves]:
     """A chart for each measure. Measures of one kind, such as train_loss and dev_loss, share it."""
-    clock = next((name for name in _CLOCKS if name in points[0]), None)
+    x_axis = next((name for name in _X_AXES if name in points[0]), None)
     charts: dict[str, Curves] = {}
     for index, point in enumerate(points):
         for name, value in point.items():
-            if name not in _CLOCKS and value is not None and math.isfinite(value):
-                chart = charts.setdefault(name.split("_")[-1], Curves(stage, clock or key, {}))
+            if name not in _X_AXES and value is not None and math.isfinite(value):
+                chart = charts.setdefault(name.split("_")[-1], Curves(stage, x_axis or key, {}))
                 line = chart.lines.setdefault(_METRICS.get(name, name.replace("_", " ")), [])
-                line.append((point[clock] if clock else index, value))
+                line.append((point[x_axis] if x_axis else index, value))
     return list(charts.values())

@@ -23,7 +23,10 @@ _EXAMPLES = 3
 
 
 def look_up(translator: Translator, phrase: str, limit: int) -> list[Block]:
-    """`limit` is the most rows in a table."""
+    """A phrase's translation, table entries, corrections and training sentences.
+
+    `limit` is the most rows in a table.
+    """
     if not (tokens := translator.source.encode(phrase)):
         raise AnubadError("there is no phrase to look up")
     translation = Phrasing(translator.translate([phrase])[0], translator.pair.target)
@@ -68,14 +71,14 @@ def _corrections(translator: Translator, tokens: str, limit: int) -> Iterator[Bl
 
 
 def _examples(translator: Translator, tokens: str) -> Iterator[Block]:
-    folder = translator.model.stages["prepare"].folder
-    paths = [folder / f"train.{side}" for side in ("source", "target")]
+    paths = translator.model.corpus.training_paths()
     if not all(path.exists() for path in paths):  # an imported model has no text
         return
     pairs = zip(*(chain.from_iterable(line_batches(path)) for path in paths), strict=True)
     found = [pair for pair in pairs if _holds(pair[0], tokens)]
     yield Heading("Training text")
-    yield Note(f"Pairs that have the phrase: {len(found):,}." + " The shortest:" * bool(found))
+    count = f"Pairs that have the phrase: {len(found):,}."
+    yield Note(f"{count} The shortest:" if found else count)
     for source, target in sorted(set(found), key=lambda pair: (len(pair[0]), pair))[:_EXAMPLES]:
         sides = translator.source.decode([source]), translator.target.decode([target])
         yield Table((), [[side] for side in map(Phrasing, sides, translator.pair)])

@@ -22,6 +22,7 @@ _COLOURS = 6  # as in page.css
 
 
 def as_page(title: str, blocks: Iterable[Block]) -> bytes:
+    """The blocks as a whole HTML page, in UTF-8."""
     head = _tag(
         "head",
         _tag("meta", charset="utf-8"),
@@ -35,6 +36,7 @@ def as_page(title: str, blocks: Iterable[Block]) -> bytes:
 
 
 def _tag(tag: str, *children: Element, text: str = "", **attributes: object) -> Element:
+    """An element. An attribute that is a Python keyword takes a final underscore: `class_`."""
     element = Element(tag, {name.rstrip("_"): str(value) for name, value in attributes.items()})
     element.text = text
     element.extend(children)
@@ -80,7 +82,7 @@ def _grid(grid: Grid) -> Element:
         if place not in grid.phrases:
             return _tag("td")
         colour = f"c{grid.phrases[place] % _COLOURS}"
-        return _tag("td", text="●" * (place in grid.links), class_=colour)
+        return _tag("td", text="●" if place in grid.links else "", class_=colour)
 
     across = _tag("tr", _tag("th"), *(_tag("th", _cell("span", word)) for word in grid.source))
     rows = (
@@ -91,6 +93,7 @@ def _grid(grid: Grid) -> Element:
 
 
 def _curves(curves: Curves) -> Element:
+    """A line chart, as inline SVG."""
     xs, ys = zip(*(point for line in curves.lines.values() for point in line), strict=True)
 
     def place(value: float, values: tuple[float, ...], start: int, stop: int) -> str:

@@ -13,6 +13,7 @@ _CONTROL = regex.compile(r"[\p{Cc}\u2028\u2029]")  # in a corpus, these could dr
 
 
 def as_text(blocks: Iterable[Block]) -> str:
+    """The blocks for a terminal, without the charts and grids that only a page shows."""
     lines: list[str] = []
     for block in blocks:
         if isinstance(block, Heading):
@@ -44,6 +45,9 @@ def _pad(text: str, width: int, on_the_left: bool) -> str:
 
 
 def _width(text: str) -> int:
-    """Terminals disagree about Indic scripts, so views put such text in the last column."""
+    """The columns that text takes in a terminal.
+
+    Terminals disagree about Indic scripts, so views put such text in the last column.
+    """
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

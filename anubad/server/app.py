@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.middleware.cors import CORSMiddleware
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 
 from anubad.server import libretranslate, page
 from anubad.server.connections import TimedConnection
@@ -42,6 +44,7 @@ def serve(
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """The server's socket. It is opened before the models load, so a busy port fails at once."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)
@@ -53,7 +56,8 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def make_server(app: FastAPI) -> uvicorn.Server:
+def make_server(app: Starlette) -> uvicorn.Server:
+    """The HTTP server that runs `app`."""
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -65,16 +69,19 @@ def make_server(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def create_app(models: Models, access: Access) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # FastAPI's own pages load scripts from elsewhere
+def create_app(models: Models, access: Access) -> Starlette:
+    """The ASGI application: the API and the page, behind the guard."""
+    middleware = [Middleware(Guard, access=access)]
+    if access.origins:  # outermost, so that an allowed site can also read the guard's refusals
+        cors = Middleware(CORSMiddleware, allow_origins=access.origins, allow_methods=["POST"])
+        middleware.insert(0, cors)
+    errors = (HTTPException, AnubadError, ClientDisconnect, Exception)
+    app = Starlette(
+        routes=[*libretranslate.ROUTES, *page.ROUTES],
+        middleware=middleware,
+        exception_handlers=dict.fromkeys(errors, _answer_error),
+    )
     app.state.models, app.state.access, app.state.downloads = models, access, Downloads()
-    app.include_router(libretranslate.router)
-    app.include_router(page.router)
-    for kind in (HTTPException, AnubadError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _answer_error)
-    app.add_middleware(Guard, access=access)
-    if access.origins:
-        app.add_middleware(CORSMiddleware, allow_origins=access.origins, allow_methods=["POST"])
     return app
 
 

@@ -12,7 +12,7 @@ from anubad.server import limits
 
 
 class TimedConnection(HttpToolsProtocol):
-    """Unless it is waiting for the server, a client must move some bytes in every period.
+    """A connection whose client must move some bytes in every period, or be waiting for us.
 
     A deadline for the whole request would cut off a large file on a slow line, and a timeout
     between reads would be defeated by one byte now and then.

@@ -4,8 +4,8 @@ import json
 from typing import Any
 from urllib.parse import parse_qsl
 
-from fastapi import Request
 from starlette.datastructures import UploadFile
+from starlette.requests import Request
 
 from anubad.server import limits
 from anubad_corpora.core.errors import AnubadError
@@ -14,7 +14,10 @@ _MOST_FIELDS = 100
 
 
 class Fields(dict[str, Any]):
+    """A request's parameters by name. Each method refuses a value of the wrong type."""
+
     def text(self, name: str, default: str | None = None) -> str:
+        """A parameter that holds one text. It is required unless it has a default."""
         return _checked(name, self._given(name, default))
 
     def texts(self, name: str) -> list[str]:
@@ -23,12 +26,14 @@ class Fields(dict[str, Any]):
         return [_checked(name, text) for text in (value if isinstance(value, list) else [value])]
 
     def count(self, name: str, most: int) -> int:
+        """A whole number, 0 if it is absent, brought into the range from 0 to `most`."""
         try:
             return min(max(int(self.get(name) or 0), 0), most)
         except (ValueError, TypeError, OverflowError):
             raise AnubadError(f"the {name} parameter is not a number") from None
 
     def file(self, name: str) -> UploadFile:
+        """A parameter that holds an uploaded file."""
         if not isinstance(value := self._given(name), UploadFile):
             raise AnubadError(f"the {name} parameter must be a file in a multipart form")
         return value

@@ -11,9 +11,9 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from anubad.server import limits
@@ -28,10 +28,13 @@ _HEADERS = [
 
 @dataclass(frozen=True)
 class Access:
+    """Who may call the server."""
+
     api_key: str | None = None
     origins: Sequence[str] = ()  # other sites and browser extensions that may call the server
 
     def check_key(self, given: object) -> None:
+        """Refuse a missing or wrong API key, if the server has one."""
         if not self.api_key:
             return
         if not given:
@@ -42,6 +45,7 @@ class Access:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or address can be reached only from this machine."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -49,7 +53,7 @@ def is_loopback(host: str) -> bool:
 
 
 def error_response(error: HTTPException) -> JSONResponse:
-    """LibreTranslate's shape. A message may quote a request, lone surrogates and all."""
+    """An error in LibreTranslate's shape. It may quote a request, lone surrogates and all."""
     message = str(error.detail).encode(errors="backslashreplace").decode()
     return JSONResponse({"error": message}, error.status_code, error.headers)
 
@@ -92,8 +96,8 @@ class Guard:
         if not self._access.api_key and not is_loopback(name):
             raise HTTPException(403, f"to be reached as '{name}', the server needs --api-key")
         # Only the browser can set Sec-Fetch-Site, and it holds where a proxy has changed Host.
-        own = headers.get("sec-fetch-site") == "same-origin"
-        if not own and origin not in (None, f"http://{host}", *self._access.origins):
+        is_same_origin = headers.get("sec-fetch-site") == "same-origin"
+        if not is_same_origin and origin not in (None, f"http://{host}", *self._access.origins):
             raise HTTPException(403, f"{origin} may not call this server; see --allow-origin")
 
 

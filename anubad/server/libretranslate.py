@@ -7,24 +7,25 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
-from anubad.documents import FORMATS, Options, translate_file, translate_html
+from anubad.documents import Options, translate_file, translate_html
+from anubad.documents.formats import BY_EXTENSION, list_extensions
 from anubad.server import limits
 from anubad.server.downloads import Downloads
 from anubad.server.fields import Fields, read_fields
-from anubad.server.models import Models, Served, current_models
-from anubad.server.queues import measure
+from anubad.server.models import Models, ServedModel, current_models
+from anubad.server.queues import request_size
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import language_name
 
-router = APIRouter()
 
-
-@router.post("/translate")
 async def translate(request: Request) -> Response:
+    """Translate `q`, which is a text or a list of texts, as plain text or as HTML."""
     fields, models = await read_fields(request), await current_models(request)
     texts, target = fields.texts("q"), models.language(fields.text("target"))
     count = fields.count("alternatives", limits.ALTERNATIVES)
@@ -39,12 +40,14 @@ async def translate(request: Request) -> Response:
     alternatives: Sequence[Sequence[str]] = [()] * len(texts)
     if source != target:
         served = models.between(source, target, fields.text("model", ""))[0]
-        lane = served.lane_for(texts)
+        queue = served.queue_for(texts)
         if form == "html":
-            texts = await lane.run(partial(translate_html, served.translator, texts))
+            texts = await queue.run(partial(translate_html, served.translator, texts))
         elif count:
             check_traceable(texts)
-            found = await lane.run(lambda: [_best(served.translator, t, count) for t in texts])
+            found = await queue.run(
+                lambda: [_with_alternatives(served.translator, t, count) for t in texts]
+            )
             texts, alternatives = [best[0] for best in found], [best[1:] for best in found]
         else:
             texts = await served.translate(texts)
@@ -55,40 +58,38 @@ async def translate(request: Request) -> Response:
     return JSONResponse({key: each if is_list else each[0] for key, each in answer.items()})
 
 
-@router.post("/translate_file")
 async def translate_upload(request: Request) -> Response:
+    """Translate an uploaded document, and answer with the address of the result."""
     try:
         fields, models = await read_fields(request, files=1), await current_models(request)
         upload, served = fields.file("file"), _model_for_file(fields, models)
         name = PureWindowsPath(upload.filename or "").name  # which ends at either kind of slash
         suffix = Path(name).suffix.lower()
-        if suffix not in FORMATS:
-            raise AnubadError(f"cannot translate {name}; the formats are {', '.join(FORMATS)}")
+        if suffix not in BY_EXTENSION:
+            raise AnubadError(f"cannot translate {name}; the formats are {list_extensions()}")
         columns = tuple(fields.texts("column")) if fields.get("column") else ()
-        options = Options(fields.text("encoding", "") or None, columns)
+        options = Options(encoding=fields.text("encoding", "") or None, columns=columns)
         work = partial(_translate_bytes, served.translator, await upload.read(), name, options)
     finally:
         await request.close()
-    content = await served.long.run(work)
+    content = await served.long_queue.run(work)
     downloads: Downloads = request.app.state.downloads
     token = downloads.add(f"{Path(name).stem}.{served.translator.pair.target}{suffix}", content)
     return JSONResponse({"translatedFileUrl": f"{request.base_url}download_file/{token}{suffix}"})
 
 
-@router.get("/download_file/{name}")
-async def download(request: Request, name: str) -> Response:
+async def download(request: Request) -> Response:
+    """Send a translated document to whoever has its token."""
     downloads: Downloads = request.app.state.downloads
-    if not (file := downloads.get(name.partition(".")[0])):
+    if not (file := downloads.get(request.path_params["name"].partition(".")[0])):
         raise HTTPException(404, "there is no such file, or it has expired; translate it again")
     disposition = f"attachment; filename*=utf-8''{quote(file.name, safe='', errors='replace')}"
-    return Response(
-        file.content, 200, {"Content-Disposition": disposition}, "application/octet-stream"
-    )
+    headers = {"Content-Disposition": disposition}
+    return Response(file.content, headers=headers, media_type="application/octet-stream")
 
 
-@router.post("/suggest")
 async def suggest(request: Request) -> Response:
-    """Teach the correction to every model of the pair."""
+    """Save a correction in every model of the pair."""
     fields, models = await read_fields(request), await current_models(request)
     pair = fields.text("q"), fields.text("s")
     target = models.language(fields.text("target"))
@@ -96,27 +97,28 @@ async def suggest(request: Request) -> Response:
     for text in pair:
         check_traceable([text])
     for served in models.between(source, target, fields.text("model", "")):
-        await served.lane_for(pair).run(partial(served.translator.learn, [pair]))
+        await served.queue_for(pair).run(partial(served.translator.learn, [pair]))
     return JSONResponse({"success": True})
 
 
-@router.post("/detect")
 async def detect(request: Request) -> Response:
+    """Rank the served languages for `q`."""
     fields, models = await read_fields(request), await current_models(request)
     best, *others = models.detect(fields.texts("q"))
-    return JSONResponse([_detected(*found) for found in [best, *(o for o in others if o[1] > 0)]])
+    possible = [(language, confidence) for language, confidence in others if confidence > 0]
+    return JSONResponse([_detected(*found) for found in [best, *possible]])
 
 
-@router.get("/languages")
 async def list_languages(request: Request) -> Response:
+    """List the served languages, each with those that it can be translated into."""
     served = (await current_models(request)).languages().items()
     return JSONResponse(
         [describe_language(code) | {"targets": list(map(_code, into))} for code, into in served]
     )
 
 
-@router.get("/frontend/settings")
 async def settings(request: Request) -> Response:
+    """Tell a LibreTranslate client what this server offers."""
     pair = (await current_models(request)).all[0].translator.pair
     source, target = map(describe_language, pair)
     has_key = bool(request.app.state.access.api_key)
@@ -128,19 +130,20 @@ async def settings(request: Request) -> Response:
             "keyRequired": has_key,
             "suggestions": True,
             "filesTranslation": True,
-            "supportedFilesFormat": list(FORMATS),
+            "supportedFilesFormat": list(BY_EXTENSION),
             "language": {"source": source, "target": target},
         }
     )
 
 
-@router.get("/health")
-async def health() -> Response:
+async def health(_: Request) -> Response:
+    """Answer that the server is up."""
     return JSONResponse({"status": "ok"})
 
 
 def check_traceable(texts: Sequence[str]) -> None:
-    if measure(texts) > limits.TRACED_CHARACTERS + 1:
+    """Refuse texts that are too long to trace, which costs many times a plain translation."""
+    if request_size(texts) > limits.TRACED_CHARACTERS + 1:
         limit = f"{limits.TRACED_CHARACTERS:,} characters"
         raise HTTPException(
             413, f"over the limit of {limit} for the page, alternatives and corrections"
@@ -148,6 +151,7 @@ def check_traceable(texts: Sequence[str]) -> None:
 
 
 def describe_language(language: str) -> dict[str, Any]:
+    """A language's code and name, as the API gives them."""
     return {"code": _code(language), "name": language_name(language)}
 
 
@@ -166,7 +170,7 @@ def _source(fields: Fields, models: Models, target: str) -> tuple[str, float | N
     return models.language(fields.text("source")), None
 
 
-def _best(translator: Translator, text: str, alternatives: int) -> list[str]:
+def _with_alternatives(translator: Translator, text: str, alternatives: int) -> list[str]:
     """The translation, then its alternatives. A line that has too few keeps its best."""
     traces = translator.trace(text.split("\n"), alternatives=alternatives)
     lines = [[trace.text, *trace.alternatives] for trace in traces]
@@ -174,7 +178,7 @@ def _best(translator: Translator, text: str, alternatives: int) -> list[str]:
     return ["\n".join(line[rank if rank < len(line) else 0] for line in lines) for rank in ranks]
 
 
-def _model_for_file(fields: Fields, models: Models) -> Served:
+def _model_for_file(fields: Fields, models: Models) -> ServedModel:
     target = models.language(fields.text("target"))
     if fields.text("source").lower() != "auto":
         source = models.language(fields.text("source"))
@@ -196,3 +200,15 @@ def _translate_bytes(translator: Translator, content: bytes, name: str, options:
         except AnubadError as error:
             raise AnubadError(str(error).replace(str(source), name)) from error
         return output.read_bytes()
+
+
+ROUTES = [
+    Route("/translate", translate, methods=["POST"]),
+    Route("/translate_file", translate_upload, methods=["POST"]),
+    Route("/download_file/{name}", download),
+    Route("/suggest", suggest, methods=["POST"]),
+    Route("/detect", detect, methods=["POST"]),
+    Route("/languages", list_languages),
+    Route("/frontend/settings", settings),
+    Route("/health", health),
+]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from fastapi import Request
+from starlette.requests import Request
 
 from anubad.model.manifest import MANIFEST
 from anubad.server import limits
 from anubad.server.detection import Profile, profile_languages, rank_languages
-from anubad.server.queues import Batcher, Lane, measure
+from anubad.server.queues import Batcher, WorkQueue, request_size
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
@@ -20,23 +20,27 @@ from anubad_corpora.text import languages
 _RETRY_SECONDS = 2
 
 
-class Served:
+class ServedModel:
     """One model folder. Its translator is replaced when the folder is retrained."""
 
     def __init__(self, name: str, folder: Path, load: Callable[[Path], Translator]) -> None:
         self.name, self._folder, self._load = name, folder, load
-        self.short, self.long = Lane(limits.SHORT_QUEUE), Lane(limits.LONG_QUEUE)
-        self._batcher = Batcher(self.short, self._translate_each)
+        self.short_queue = WorkQueue(limits.SHORT_QUEUE)
+        self.long_queue = WorkQueue(limits.LONG_QUEUE)
+        self._batcher = Batcher(self.short_queue, self._translate_each)
         self._reloading, self._retry_at = asyncio.Lock(), 0.0
         self._open(None)
 
-    def lane_for(self, texts: Sequence[str]) -> Lane:
-        return self.short if measure(texts) <= limits.SHORT_CHARACTERS else self.long
+    def queue_for(self, texts: Sequence[str]) -> WorkQueue:
+        """The queue for a request of this size, so that a book does not hold up a sentence."""
+        is_short = request_size(texts) <= limits.SHORT_CHARACTERS
+        return self.short_queue if is_short else self.long_queue
 
     async def translate(self, texts: Sequence[str]) -> list[str]:
-        if self.lane_for(texts) is self.short:
+        """Translate each text as a document of its own. Short requests are batched."""
+        if self.queue_for(texts) is self.short_queue:
             return await self._batcher.translate(texts)
-        return await self.long.run(partial(self._translate_each, texts))
+        return await self.long_queue.run(partial(self._translate_each, texts))
 
     async def refresh(self) -> None:
         """Load the folder again if it has a new model. Until one loads, the old one serves."""
@@ -62,6 +66,7 @@ class Served:
         self.translator, self._loaded = translator, stamp
 
     def _stamp(self) -> tuple[int, int] | None:
+        """What changes when training replaces the manifest. None while there is none."""
         try:
             status = (self._folder / MANIFEST).stat()
         except OSError:
@@ -76,13 +81,15 @@ class Served:
 
 
 class Models:
+    """The served models, in the order that they were given."""
+
     def __init__(self, folders: Sequence[Path], load: Callable[[Path], Translator]) -> None:
         """A model is named by its folder's last part, and by a number if that is not enough."""
-        self.all: list[Served] = []
+        self.all: list[ServedModel] = []
         names = [folder.resolve().name for folder in folders]
         for at, (name, folder) in enumerate(zip(names, folders, strict=True)):
             earlier = names[:at].count(name)
-            self.all.append(Served(f"{name}#{earlier + 1}" if earlier else name, folder, load))
+            self.all.append(ServedModel(f"{name}#{earlier + 1}" if earlier else name, folder, load))
 
     def languages(self) -> dict[str, list[str]]:
         """Each language, and those that it can be translated into."""
@@ -92,19 +99,20 @@ class Models:
 
     def language(self, asked: str) -> str:
         """The served language that a client means by a code such as EN or en-GB."""
-        codes, spelled = list(self.languages()), asked.replace("-", "_").lower()
-        for spelling in (str.lower, languages.base):
-            if found := [code for code in codes if spelling(code) == spelling(spelled)]:
+        codes, wanted = list(self.languages()), asked.replace("-", "_").lower()
+        for normalise in (str.lower, languages.base):
+            if found := [code for code in codes if normalise(code) == normalise(wanted)]:
                 return found[0]
         raise AnubadError(f"'{asked[:40]}' is not served; there are {', '.join(codes)}")
 
-    def named(self, name: str) -> Served:
+    def named(self, name: str) -> ServedModel:
+        """The model that a request's `model` parameter names."""
         if found := [served for served in self.all if served.name == name]:
             return found[0]
         names = ", ".join(served.name for served in self.all)
         raise AnubadError(f"no model is named '{name[:40]}'; there are {names}")
 
-    def between(self, source: str, target: str, name: str = "") -> list[Served]:
+    def between(self, source: str, target: str, name: str = "") -> list[ServedModel]:
         """The models for a pair, in the order that they were given, or just the one named."""
         candidates = [self.named(name)] if name else self.all
         if found := [served for served in candidates if served.translator.pair == (source, target)]:
@@ -113,6 +121,7 @@ class Models:
         raise AnubadError(f"no model translates {source}-{target}; there is {pairs}")
 
     def sources(self, target: str) -> list[str]:
+        """The languages that can be translated into `target`."""
         return [code for code, targets in self.languages().items() if target in targets]
 
     def detect(self, texts: Sequence[str], first: Sequence[str] = ()) -> list[tuple[str, float]]:
@@ -125,6 +134,7 @@ class Models:
 
 
 async def current_models(request: Request) -> Models:
+    """The served models, after reloading any that was retrained."""
     models: Models = request.app.state.models
     for served in models.all:
         await served.refresh()

@@ -23,7 +23,8 @@ def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
     """Each line's sentences. Joined, the texts of a line's parts are its translation."""
     lines, start = [], 0
     for trace in translator.trace(text.split("\n")):
-        offsets = list(accumulate((1 + (c > "\uffff") for c in trace.source), initial=start))
+        widths = (2 if character > "\uffff" else 1 for character in trace.source)
+        offsets = list(accumulate(widths, initial=start))
         lines.append([_sentence(trace, sentence, offsets) for sentence in trace.sentences])
         start = offsets[-1] + 1
     return lines
@@ -32,8 +33,8 @@ def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
 def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[str, Any]:
     at, end = sentence.target
     parts: list[dict[str, Any]] = []
-    own = (bisect_left(trace.pieces, edge, key=lambda p: p.target[0]) for edge in (at, end))
-    for piece in _whole_words(trace, trace.pieces[slice(*own)]):
+    low, high = (bisect_left(trace.pieces, edge, key=lambda p: p.target[0]) for edge in (at, end))
+    for piece in _whole_words(trace, trace.pieces[low:high]):
         start, stop = piece.target
         text = trace.text[start:stop]
         is_unknown = piece.origin == "copied" and _LETTER.search(text) and not find_protected(text)
@@ -55,23 +56,25 @@ def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[
 
 def _whole_words(trace: Trace, pieces: list[Piece]) -> Iterator[Piece]:
     """Join a stem to its suffix: a browser cannot be trusted to shape letters across elements."""
-    held: Piece | None = None
+    previous: Piece | None = None
     for piece in pieces:
         if (
-            held
-            and held.target[1] == piece.target[0]
-            and _IN_WORD.match(trace.text, held.target[1])
+            previous
+            and previous.target[1] == piece.target[0]
+            and _IN_WORD.match(trace.text, previous.target[1])
         ):
-            stem, suffix = (trace.text[slice(*part.target)] for part in (held, piece))
-            held = held._replace(
-                source=[*held.source, *piece.source],
-                target=(held.target[0], piece.target[1]),
-                alternatives=[other + suffix for other in held.alternatives[: _ALTERNATIVES - 2]]
+            stem, suffix = (trace.text[slice(*part.target)] for part in (previous, piece))
+            previous = previous._replace(
+                source=[*previous.source, *piece.source],
+                target=(previous.target[0], piece.target[1]),
+                alternatives=[
+                    other + suffix for other in previous.alternatives[: _ALTERNATIVES - 2]
+                ]
                 + [stem + other for other in piece.alternatives],
             )
         else:
-            if held:
-                yield held
-            held = piece
-    if held:
-        yield held
+            if previous:
+                yield previous
+            previous = piece
+    if previous:
+        yield previous

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from fastapi import HTTPException
+from starlette.exceptions import HTTPException
 
 Result = TypeVar("Result")
 TranslateEach = Callable[[Sequence[str]], list[str]]  # each text is a document of its own
@@ -19,15 +19,16 @@ _THREADS = 4
 _CHARACTERS_AT_ONCE = 8_000
 
 
-class Lane:
-    """Work of one size. It never waits for another lane's."""
+class WorkQueue:
+    """A bounded queue with threads of its own, so that its work never waits for another's."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity, self._admitted = capacity, 0
         self._pool = ThreadPoolExecutor(_THREADS)
 
     @contextmanager
-    def place(self) -> Iterator[None]:
+    def admit(self) -> Iterator[None]:
+        """Count a request for as long as it waits or runs, or refuse it if the queue is full."""
         if self._admitted >= self._capacity:
             message = f"{self._capacity} requests of this size are waiting; try again shortly"
             raise HTTPException(429, message, {"Retry-After": "1"})
@@ -38,27 +39,36 @@ class Lane:
             self._admitted -= 1
 
     async def run(self, work: Callable[[], Result]) -> Result:
-        with self.place():
+        """Admit a request, and do its work on a thread."""
+        with self.admit():
             return await self.on_thread(work)
 
     async def on_thread(self, work: Callable[[], Result]) -> Result:
+        """Do work that was already admitted."""
         return await asyncio.get_running_loop().run_in_executor(self._pool, work)
 
 
+class _PendingRequest(NamedTuple):
+    texts: Sequence[str]
+    answer: asyncio.Future[list[str]]
+
+
 class Batcher:
-    """Translates the requests that arrive while it is busy in one call, which costs far less than
-    a call for each. A request that finds it idle starts at once.
+    """Dynamic batching: the requests that arrive while it is busy are translated in one call.
+
+    That costs far less than a call for each. A request that finds it idle starts at once.
     """
 
-    def __init__(self, lane: Lane, translate: TranslateEach) -> None:
-        self._lane, self._translate = lane, translate
-        self._waiting: deque[tuple[Sequence[str], asyncio.Future[list[str]]]] = deque()
+    def __init__(self, queue: WorkQueue, translate: TranslateEach) -> None:
+        self._queue, self._translate = queue, translate
+        self._waiting: deque[_PendingRequest] = deque()
         self._workers: set[asyncio.Task[None]] = set()
 
     async def translate(self, texts: Sequence[str]) -> list[str]:
-        with self._lane.place():
+        """Translate one request's texts, along with any others that are waiting."""
+        with self._queue.admit():
             answer: asyncio.Future[list[str]] = asyncio.get_running_loop().create_future()
-            self._waiting.append((texts, answer))
+            self._waiting.append(_PendingRequest(texts, answer))
             self._workers = {worker for worker in self._workers if not worker.done()}
             # Two, so that one decodes while the other has the interpreter.
             if len(self._workers) < 2:
@@ -70,26 +80,26 @@ class Batcher:
             batch, size = [], 0
             while self._waiting and size < _CHARACTERS_AT_ONCE:
                 batch.append(self._waiting.popleft())
-                size += measure(batch[-1][0])
+                size += request_size(batch[-1].texts)
             await self._answer(batch)
 
-    async def _answer(self, batch: list[tuple[Sequence[str], asyncio.Future[list[str]]]]) -> None:
-        texts = [text for request, _ in batch for text in request]
+    async def _answer(self, batch: list[_PendingRequest]) -> None:
+        texts = [text for request in batch for text in request.texts]
         try:
-            translations = iter(await self._lane.on_thread(lambda: self._translate(texts)))
+            translations = iter(await self._queue.on_thread(lambda: self._translate(texts)))
         except Exception as error:
             if len(batch) > 1:  # one request's failure is not its neighbours'
                 for request in batch:
                     await self._answer([request])
-            elif not batch[0][1].done():
-                batch[0][1].set_exception(error)
+            elif not batch[0].answer.done():
+                batch[0].answer.set_exception(error)
             return
         for request_texts, answer in batch:
-            own = [next(translations) for _ in request_texts]
+            results = [next(translations) for _ in request_texts]
             if not answer.done():
-                answer.set_result(own)
+                answer.set_result(results)
 
 
-def measure(texts: Sequence[str]) -> int:
+def request_size(texts: Sequence[str]) -> int:
     """A request's size in characters. An empty text is work too."""
     return sum(map(len, texts)) + len(texts)

@@ -1,1 +1,1 @@
-"""Translating streams of lines, locally or on a cluster."""
+"""Translating streams of lines, locally or on a cluster, and telling them from documents."""

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from anubad.engines import reads_context
 from anubad.model.digests import digest_file
 from anubad.model.manifest import Model
 from anubad.translation.glossary import read_glossary
@@ -32,7 +33,7 @@ _RUNS_KEPT = 2
 
 
 @dataclass(frozen=True)
-class _Run:
+class _ClusterRun:
     """What a worker needs. Each run loads the model afresh, so it sees the latest corrections."""
 
     models: list[Model]
@@ -54,8 +55,8 @@ def cluster_stream(
     models = list(map(_by_absolute_path, open_models(model)))
     if glossary := options.get("glossary"):  # the workers need not have its file
         options["glossary"] = read_glossary(glossary, pair_of(models))
-    run = _Run(models, threads or 1, options, _digest_corrections(models))
-    tasks = cut_into_tasks(chain.from_iterable(batches), any(map(_uses_context, models)))
+    run = _ClusterRun(models, threads or 1, options, _digest_corrections(models))
+    tasks = cut_into_tasks(chain.from_iterable(batches), any(map(reads_context, models)))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -67,7 +68,7 @@ def cluster_stream(
         try:
             for number, lines in enumerate(tasks):
                 key = f"anubad-{run.name}-{number}"
-                running.append(client.submit(_translate, run, _Text(lines), key=key))
+                running.append(client.submit(_translate, run, _TaskInput(lines), key=key))
                 while len(running) > _TASKS_PER_THREAD * sum(client.nthreads().values()):
                     yield running.popleft().result()
             while running:
@@ -77,10 +78,15 @@ def cluster_stream(
 
 
 def cut_into_tasks(lines: Iterable[Line], whole_documents: bool) -> Iterator[list[Line]]:
+    """Group lines into tasks of about `TASK_CHARACTERS`.
+
+    With `whole_documents`, no document is split, so that every sentence keeps its context.
+    """
     task: list[Line] = []
     size = 0
-    for line in lines:
-        if size >= TASK_CHARACTERS and not (whole_documents and line[1] == task[-1][1]):
+    last_document = None
+    for text, document in lines:
+        if size >= TASK_CHARACTERS and not (whole_documents and document == last_document):
             yield task
             task, size = [], 0
         if size > MAX_DOCUMENT_CHARACTERS:
@@ -88,25 +94,22 @@ def cut_into_tasks(lines: Iterable[Line], whole_documents: bool) -> Iterator[lis
                 f"a document is longer than {MAX_DOCUMENT_CHARACTERS:,} characters, and this "
                 "model translates each on one worker; mark the documents with --docs"
             )
-        task.append(line)
-        size += len(line[0]) + 1
+        task.append((text, document))
+        size, last_document = size + len(text) + 1, document
     if task:
         yield task
 
 
 @dataclass(frozen=True)
-class _Text:
-    """Dask searches a bare list for the keys of other tasks. It leaves this alone."""
+class _TaskInput:
+    """A task's lines. Dask would search a bare list for the keys of other tasks."""
 
     lines: list[Line]
 
 
-def _uses_context(model: Model) -> bool:
-    return not {"context", "fine-tuned"}.isdisjoint(model.stages)
-
-
 def _digest_corrections(models: list[Model]) -> list[str]:
-    paths = [corrections_of(own).path for own in (models, *([model] for model in models))]
+    """The digest of the chain's file of corrections, and of each model's."""
+    paths = [corrections_of(group).path for group in (models, *([model] for model in models))]
     return [digest_file(path) if path.exists() else "" for path in paths]
 
 
@@ -116,11 +119,12 @@ def _by_absolute_path(model: Model) -> Model:
     return replace(model, folder=folder, stages=stages)
 
 
-def _translate(run: _Run, text: _Text) -> list[str]:
+def _translate(run: _ClusterRun, text: _TaskInput) -> list[str]:
     return list(chain.from_iterable(_translator(run).stream([text.lines])))
 
 
-def _translator(run: _Run) -> Translator:
+def _translator(run: _ClusterRun) -> Translator:
+    """A worker's translator for this run, loaded and checked on first use."""
     with _loading:
         if run.name not in _loaded:
             for model in run.models:

@@ -14,6 +14,7 @@ from anubad_corpora.core.files import (
     replacing,
 )
 
+# Turns batches of input lines into batches of output lines, as `Translator.stream` does.
 Stream = Callable[[Iterable[Sequence[Line]]], Iterable[list[str]]]
 
 
@@ -39,6 +40,7 @@ def translate_text_files(
 
 
 def _with_documents(batches: Iterator[list[Line]], docs: Path) -> Iterator[list[Line]]:
+    """The lines with their document ids from `docs`, which must have one for each."""
     ids = chain.from_iterable(line_batches(docs))
     lines_read = ids_read = 0
     for batch in batches:

@@ -13,7 +13,7 @@ class Reverser:
     """Writes the words backwards and in capitals, with true links. Final punctuation stays."""
 
     pair = Pair("en", "as")
-    models = (SimpleNamespace(engine="ctx-nmt", folder=Path("no-model")),)
+    models = (SimpleNamespace(engine="smt", folder=Path("no-model")),)
 
     def __init__(self, learned=()):
         self.calls = []
@@ -39,7 +39,7 @@ class Reverser:
         text, links = "", []
         for match in reversed(list(_WORD.finditer(body))):
             word = self.word(match[0])
-            text += " " * bool(text) + word
+            text += f" {word}" if text else word
             links.append((match.span(), (len(text) - len(word), len(text))))
         if stop := line[len(body) :]:
             links.append(((len(body), len(line)), (len(text), len(text) + len(stop))))

@@ -7,8 +7,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from anubad import AnubadError, documents
-from tests.documents import test_po, test_tables, test_xliff
+from anubad import AnubadError
 
 SAMPLES = {
     "txt": "\ufeff  a b\tc\r\n\r\nd",
@@ -16,9 +15,28 @@ SAMPLES = {
     "[i]: j\n\n- <div>\n\tk <!-- l -->\n  </div>\n",
     "html": "<meta charset=utf-8><p>a <b title='c'>e</b> &amp; <code>f</code><!-- g --><svg></svg>",
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n- <i>a\nc</i>{\\an8}\n\n2\n0:0:3,0 --> 0:0:4,0\nd\n",
-    "po": test_po.HEADER + test_po.KEPT + test_po.PLURAL,
-    "xlf": test_xliff.FIRST
-    % "<trans-unit><source>a <g id='1'>b<x/></g> <bx id='2'/>c<ex id='2'/></source></trans-unit>",
+    "po": r"""msgid ""
+msgstr "Language: as\nContent-Type: text/plain; charset=UTF-8\n"
+"Plural-Forms: nplurals=2; plural=(n != 1);\n"
+
+# A note
+#, fuzzy
+msgid "a "
+"b\033"
+msgstr "ক"
+
+#~ msgid "old"
+#~ msgstr "গ"
+
+#, c-format
+msgid "one file"
+msgid_plural "%d files"
+msgstr[0] ""
+msgstr[1] ""
+""",
+    "xlf": "<xliff version='1.2'><file source-language='en' target-language='as'><body>"
+    "<trans-unit><source>a <g id='1'>b<x/></g> <bx id='2'/>c<ex id='2'/></source></trans-unit>"
+    "</body></file></xliff>",
     "csv": 'id,en,as\n1,"a, ""b""\nc",\n2,<b>d</b> e,f\n',
 }
 
@@ -53,7 +71,8 @@ def test_workbooks(run, tmp_path):
     rng, book = random.Random(4), openpyxl.Workbook()
     for row in [["n", "en"], [1, "a b"], [2, "=A1"]]:
         book.active.append(row)
-    archive = zipfile.ZipFile(io.BytesIO(test_tables.saved(book)))
+    book.save(saved := io.BytesIO())
+    archive = zipfile.ZipFile(saved)
     parts = {n: archive.read(n) for n in archive.namelist() if "book" in n or "/sh" in n}
     outcomes = set()
     for _ in range(300):
@@ -67,6 +86,6 @@ def test_workbooks(run, tmp_path):
 
 
 def test_the_size_limit(run, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_BYTES", 3)
+    monkeypatch.setattr("anubad.documents.files.MAX_BYTES", 3)
     with pytest.raises(AnubadError, match="split it"):
         run("md", "a b c")

@@ -39,7 +39,12 @@ def test_tags_follow_their_words(source, target):
     assert translated(source) == target
 
 
-def test_one_batch_in_order():
+@pytest.fixture
+def context_model(monkeypatch):
+    monkeypatch.setattr("anubad.documents.markup.segments.reads_context", lambda model: True)
+
+
+def test_a_context_model_gets_one_batch_in_order(context_model):
     translator = Reverser()
     translate_segments(translator, [segment("a\n (b)/c"), segment("12"), segment("d @ {0}")])
     assert translator.calls == [["a b", "c", "d {1} {0}"]]
@@ -47,13 +52,12 @@ def test_one_batch_in_order():
 
 def test_an_engine_without_context_traces_only_what_has_tags():
     translator = Reverser()
-    translator.models = [SimpleNamespace(engine="smt")]
     assert translated("a b/c (d)/e", translator) == "B A/(D) C/E"
     assert translator.calls == [["c d"], ["a b", "e"]]
 
 
-def test_batches_keep_the_order(monkeypatch):
-    monkeypatch.setattr("anubad.documents.markup.segments._AT_ONCE", 2)
+def test_batches_keep_the_order(context_model, monkeypatch):
+    monkeypatch.setattr("anubad.documents.markup.segments._PASSAGES_AT_ONCE", 2)
     translator = Reverser()
     assert translated("a/b (c)/d", translator) == "A/(C) B/D"
     assert translator.calls == [["a", "b c"], ["d"]]
@@ -63,7 +67,7 @@ def test_text_is_kept_if_its_translation_is_empty():
     assert translated("a", Saying("")) == "a"
 
 
-def test_a_lost_stand_in_leaves_the_tags_where_they_were():
+def test_a_lost_placeholder_leaves_the_tags_where_they_were():
     class Losing(Reverser):
         def word(self, word):
             return word.upper().strip("{}")

@@ -7,13 +7,13 @@ import pytest
 import anubad
 from anubad_corpora.core.files import write_lines
 
-if find_spec("fastapi") is None:
+if find_spec("starlette") is None:
     collect_ignore_glob = ["test_*.py"]
 
 
 @pytest.fixture(scope="session")
 def client(trained_starter, tmp_path_factory):
-    """A server of the starter model, shared by the tests that teach it nothing."""
+    """A server of the starter model, shared by the tests that save no correction."""
     from tests.server.running import running
 
     model = shutil.copytree(trained_starter, tmp_path_factory.mktemp("served") / "smt")

@@ -168,7 +168,7 @@ def test_downloads_expire_and_make_room(client, monkeypatch):
     assert client.get(translated()).status_code == 404
 
 
-def test_suggest_teaches_and_the_lesson_survives_retraining(start, starter_model, tmp_path):
+def test_suggest_saves_a_correction_that_survives_retraining(start, starter_model, tmp_path):
     client = start(starter_model)
     assert client.ask(GATE[0], "/suggest", s=GATE[1]).json() == {"success": True}
     assert client.translate(GATE[0]) == GATE[1]

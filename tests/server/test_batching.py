@@ -4,7 +4,7 @@ import asyncio
 
 from anubad import AnubadError, Translator
 from anubad.server import limits
-from anubad.server.models import Served
+from anubad.server.models import ServedModel
 
 
 def ask_at_once(model, requests):
@@ -18,7 +18,7 @@ def ask_at_once(model, requests):
             return super().translate(lines, documents)
 
     async def ask():
-        served = Served("model", model, Noting)
+        served = ServedModel("model", model, Noting)
         return await asyncio.gather(*map(served.translate, requests), return_exceptions=True)
 
     return asyncio.run(ask()), calls

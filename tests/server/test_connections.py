@@ -7,7 +7,10 @@ import time
 from contextlib import suppress
 
 import pytest
-from fastapi import FastAPI, Request, Response
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from anubad.server import limits
 from anubad.server.app import listen, make_server
@@ -24,16 +27,21 @@ def post(path, length):
 def connection(monkeypatch):
     """A socket to a server of three small routes, and that server's open connections."""
     monkeypatch.setattr(limits, "STALL_SECONDS", PERIOD)
-    app = FastAPI()
 
-    @app.post("/count")
-    async def count(request: Request):
-        with suppress(Exception):
-            return len(await request.body())
+    async def count(request):
+        with suppress(ClientDisconnect):
+            return JSONResponse(len(await request.body()))
+        return Response()
 
-    app.post("/slow")(lambda: time.sleep(3 * PERIOD))
-    app.post("/large")(lambda: Response(bytes(LARGE)))
-    server = make_server(app)
+    def slow(request):
+        time.sleep(3 * PERIOD)
+        return JSONResponse(None)
+
+    def large(request):
+        return Response(bytes(LARGE))
+
+    routes = [Route(f"/{call.__name__}", call, methods=["POST"]) for call in (count, slow, large)]
+    server = make_server(Starlette(routes=routes))
     with listen("127.0.0.1", 0) as listener:
         address = listener.getsockname()
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

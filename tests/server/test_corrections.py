@@ -1,7 +1,5 @@
 import shutil
 
-from tests.translator.test_undo_privacy import SECRET, holders
-
 
 def test_a_damaged_file_leaves_the_last_good_corrections_in_force(start, starter_model):
     file, manifest = starter_model / "corrections.tsv", starter_model / "model.json"
@@ -22,7 +20,11 @@ def test_a_damaged_file_leaves_the_last_good_corrections_in_force(start, starter
 
 def test_undoing_on_the_page_leaves_no_trace(start, starter_model):
     client = start(starter_model)
-    client.ask(SECRET[0], "/suggest", s=SECRET[1])
-    assert len(holders(starter_model)) == 2
-    client.ask("", "/page/corrections", model=starter_model.name, undo=SECRET[0])
-    assert holders(starter_model) == []
+    client.ask("zorblax", "/suggest", s="জৰব্লেক্স")
+
+    def stored():
+        return b"".join(path.read_bytes() for path in starter_model.rglob("*") if path.is_file())
+
+    assert stored().count(b"zorblax") >= 2  # the correction, and its cached alignment
+    client.ask("", "/page/corrections", model=starter_model.name, undo="zorblax")
+    assert b"zorblax" not in stored() and "জৰব্লেক্স".encode() not in stored()

@@ -15,25 +15,31 @@ from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_lay
 from anubad_corpora.formats.headings import Content, content_headed, side_of_language
 
 
-class Plan(NamedTuple):
+class TablePlan(NamedTuple):
     """What to translate in one table."""
 
     header: int | None  # the index of the last row that is not data
-    moves: list[tuple[int, int]]  # a column to read, and the column to write
+    column_pairs: list[tuple[int, int]]  # a column to read, and the column to write
     new_heading: str | None = None  # if the column to write has to be added
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the translations replace their sources."""
+        return all(source == target for source, target in self.column_pairs)
 
     def cells(self, rows: Rows) -> Iterator[tuple[int, int, int]]:
         """Row, source column and target column, for each cell to translate."""
         for number in range(0 if self.header is None else self.header + 1, len(rows)):
             row = rows[number]
-            for source, target in self.moves:
+            for source, target in self.column_pairs:
                 is_free = source == target or not cell(row, target)
                 is_heading = self.header is not None and row == rows[self.header]  # joined files
                 if is_free and not is_heading and has_letters(cell(row, source)):
                     yield number, source, target
 
 
-def plan_table(rows: Rows, name: str, job: Job) -> Plan:
+def plan_table(rows: Rows, name: str, job: Job) -> TablePlan:
+    """Choose a table's source and target columns, or raise an error that lists the choices."""
     labels, into = job.options.columns, job.options.into
     layout = find_layout(rows, job.pair, labels)
     width = max(map(len, rows), default=0)
@@ -42,20 +48,20 @@ def plan_table(rows: Rows, name: str, job: Job) -> Plan:
     else:
         sources = _source(layout, name, job)
     if not sources or (labels and not into):
-        return Plan(layout.header, [(source, source) for source in sources])
+        return TablePlan(layout.header, [(source, source) for source in sources])
     source = sources[0]
     if not into:
         if (target := _target(layout, source, name, job)) is not None:
-            return Plan(layout.header, [(source, target)])
+            return TablePlan(layout.header, [(source, target)])
         into = job.pair.target
     if layout.column(into) is None:
         data = rows if layout.header is None else rows[layout.header + 1 :]
         _check_width(data, len(layout.headings) or width, name)
-        return Plan(layout.header, [(source, width)], None if layout.header is None else into)
+        return TablePlan(layout.header, [(source, width)], None if layout.header is None else into)
     target = _column(into, layout, width + 1, name)
     if target == source:
         raise AnubadError("--into names the column that is to be translated")
-    return Plan(layout.header, [(source, target)])
+    return TablePlan(layout.header, [(source, target)])
 
 
 def _source(layout: Layout, name: str, job: Job) -> list[int]:
@@ -116,6 +122,7 @@ def _column(label: str, layout: Layout, width: int, name: str) -> int:
 
 
 def _check_width(rows: Rows, width: int, name: str) -> None:
+    """Refuse to add a column where a row already has text."""
     for row in rows:
         if extra := "".join(row[width:]).strip():
             raise AnubadError(

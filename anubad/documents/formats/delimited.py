@@ -2,11 +2,13 @@
 
 import io
 import re
+from itertools import pairwise
 
 from anubad.documents.formats.columns import plan_table
-from anubad.documents.job import Job, encode_like
+from anubad.documents.job import Job
 from anubad.documents.markup.messages import read_message
 from anubad.documents.markup.template import Template
+from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.formats.delimited import Dialect, find_dialect, split_rows
 
 # A spreadsheet may split on another separator than ours, so a formula may also start after one.
@@ -16,16 +18,13 @@ _FORMULA = re.compile(
 
 
 def translate(data: bytes, job: Job) -> bytes:
+    """Translate the chosen columns of a CSV or TSV file."""
     text = job.decode(data)
     dialect = find_dialect(text, job.suffix)
     parsed = list(split_rows(text, job.name, dialect))
-    lines = io.StringIO(text, newline="").readlines()
-    stops = [row.line - 1 for row in parsed[1:]] + [len(lines)]
-    records = [
-        "".join(lines[row.line - 1 : stop]) for row, stop in zip(parsed, stops, strict=False)
-    ]
+    records = _records(text, [row.line for row in parsed])
     rows = [row.cells for row in parsed]
-    if re.match(r'"?sep=."?[\r\n]', text):
+    if re.match(r'"?sep=."?[\r\n]', text):  # Excel's way to name the separator
         rows[0] = []
     plan = plan_table(rows, job.name, job)
     cells = [
@@ -33,9 +32,9 @@ def translate(data: bytes, job: Job) -> bytes:
         for number, source, target in plan.cells(rows)
         if not rows[number][source].startswith("=")  # the user's own formula
     ]
-    Template(slot for _, _, slot in cells).translate(job.translate)
-    edits = {(number, target): str(slot) for number, target, slot in cells}
-    for source, target in plan.moves:
+    Template(unit for _, _, unit in cells).translate(job.translate)
+    edits = {(number, target): str(unit) for number, target, unit in cells}
+    for source, target in plan.column_pairs:
         if source != target:  # a new column reaches every row, so that the table stays square
             for number in range(plan.header or 0, len(rows)):
                 if any(rows[number]) and len(rows[number]) <= target:
@@ -47,7 +46,15 @@ def translate(data: bytes, job: Job) -> bytes:
     return encode_like(data, "".join(records))
 
 
+def _records(text: str, first_lines: list[int]) -> list[str]:
+    """Each row's own characters, given its first line from 1. A quoted cell may span lines."""
+    lines = io.StringIO(text, newline="").readlines()
+    starts = [line - 1 for line in first_lines]
+    return ["".join(lines[start:stop]) for start, stop in pairwise([*starts, len(lines)])]
+
+
 def _with_cell(record: str, column: int, value: str, dialect: Dialect) -> str:
+    """The row with one cell replaced, and quoted if it was before or now has to be."""
     body, separator = record.rstrip("\r\n"), dialect.delimiter
     if not dialect.quoted:
         cells = body.split(separator)

@@ -1,6 +1,6 @@
 """HTML's tags, as its tokeniser reads them, and the part that each plays in a sentence.
 
-A tree builder would repair and respell the markup; this leaves every character of it alone.
+A tree builder would repair and rewrite the markup; this leaves every character of it alone.
 """
 
 import html
@@ -64,14 +64,18 @@ def read_tag(match: re.Match[str], pair: Pair) -> tuple[Tag, int]:
         end = match.end() if lone else _end_of_element(match, name)
         role = _KEPT_WHOLE.get(name, Role.WORD if name in INLINE else role)
         return Tag(role, match.string[match.start() : end]), end
-    markup = _with_slots(match, name, values, pair) if values else match[0]
+    markup = _with_text_units(match, name, values, pair) if values else match[0]
     if name in INLINE:
         return Tag(Role.POINT if lone else Role.OPEN, markup, name), match.end()
     return Tag(role, markup), match.end()
 
 
 def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
-    """Text as the file spells it. Its entities keep their spelling in the translation."""
+    """The text unit of raw HTML text, or a fixed template if it has no words.
+
+    A character that the source wrote as an entity is written so in the translation. `quote` is the
+    mark around an attribute's value.
+    """
     segment = [_ENTITY.sub(_character, p) if isinstance(p, str) and "&" in p else p for p in raw]
     if not has_words(segment):
         return Template(piece if isinstance(piece, str) else piece.markup for piece in raw)
@@ -99,7 +103,10 @@ def _templating(match: re.Match[str]) -> Tag:
 
 
 def _is_exempt(name: str, values: dict[str, str], pair: Pair) -> bool:
-    """On a whole page these marks only put a browser off offering what the user has asked for."""
+    """Whether an element is marked as not to be translated, or is in another language.
+
+    On a whole page such marks only stop a browser from offering a translation, so they are ignored.
+    """
     language = values.get("lang", pair.source) or pair.source
     return name not in ("html", "body") and (
         values.get("translate", "").lower() == "no"
@@ -108,8 +115,10 @@ def _is_exempt(name: str, values: dict[str, str], pair: Pair) -> bool:
     )
 
 
-def _with_slots(match: re.Match[str], name: str, values: dict[str, str], pair: Pair) -> Template:
-    """A start tag in which the attributes that a reader sees are slots."""
+def _with_text_units(
+    match: re.Match[str], name: str, values: dict[str, str], pair: Pair
+) -> Template:
+    """A start tag in which the attributes that a reader sees are text units."""
     shown = set(_SHOWN)
     if name == "input" and values.get("type", "").lower() in ("submit", "button", "reset"):
         shown.add("value")
@@ -138,7 +147,7 @@ def _with_slots(match: re.Match[str], name: str, values: dict[str, str], pair: P
 
 
 def _end_of_element(start: re.Match[str], name: str) -> int:
-    """An element ends at its end tag, at its parent's, or where a sibling implies it."""
+    """Where an element ends: at its end tag, at its parent's, or where a sibling implies it."""
     text, at = start.string, start.end()
     if name in _RAW:
         end = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.IGNORECASE).search(text, at)

@@ -9,10 +9,11 @@ from itertools import accumulate, pairwise
 from markdown_it.token import Token
 
 from anubad.documents.formats.html import read_html
-from anubad.documents.formats.markdown_inline import MAX_NESTING, Context, parser, read_inline
-from anubad.documents.job import Job, encode_like
+from anubad.documents.formats.markdown_inline import MAX_NESTING, Environment, parser, read_inline
+from anubad.documents.job import Job
 from anubad.documents.markup.tags import Role, Tag, has_words
 from anubad.documents.markup.template import Slot, Template
+from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.core.errors import AnubadError
 
 _FRONT_MATTER = re.compile(
@@ -31,12 +32,12 @@ class _Indented(Template):
     def __str__(self) -> str:
         text = super().__str__().replace("\n", self._line_break)
         if self._in_table:  # where a backslash at the end would escape the cell's own bar
-            return text.replace("|", "\\|") + " " * text.endswith("\\")
+            return text.replace("|", "\\|") + (" " if text.endswith("\\") else "")
         return text
 
 
-class _Anchors:
-    """A heading's anchor is made from its text, so a translation would break links to it."""
+class _HeadingAnchors:
+    """The anchors that the file's links need. Translating a heading would change its anchor."""
 
     def __init__(self, text: str) -> None:
         stated = re.findall(r"""(?:\b(?:id|name)=["']|\{:? ?#)([\w-]++)""", text)
@@ -54,21 +55,23 @@ class _Anchors:
 
 
 def translate(data: bytes, job: Job) -> bytes:
+    """Translate a Markdown file, apart from its front matter."""
     text = job.decode(data)
     front = text[: match.end()] if (match := _FRONT_MATTER.match(text.replace("\r", "\n"))) else ""
-    body, context = text[len(front) :], {"pair": job.pair}
-    tokens = parser().parse(body, context)
-    # Past its limit, the parser passes over the rest of the file in silence.
+    body, env = text[len(front) :], {"pair": job.pair}
+    tokens = parser().parse(body, env)
+    # Past its limit, the parser passes over the rest of the file without an error.
     if any(token.level + token.nesting >= MAX_NESTING for token in tokens):
         raise AnubadError(f"{job.name}: lists or quotations are nested too deeply to read")
-    template = Template([front, *_parts(body, tokens, context)])
+    template = Template([front, *_parts(body, tokens, env)])
     return encode_like(data, str(template.translate(job.translate)))
 
 
-def _parts(text: str, tokens: list[Token], context: Context) -> Iterator[str | Template]:
+def _parts(text: str, tokens: list[Token], env: Environment) -> Iterator[str | Template]:
+    """The file as fixed text, with a template for each block that has words."""
     lines = io.StringIO(text, newline="").readlines()
     starts = [0, *accumulate(map(len, lines))]
-    anchors = _Anchors(text)
+    anchors = _HeadingAnchors(text)
     written = searched = 0
     for before, token in pairwise([Token("", "", 0), *tokens]):
         if token.type not in ("inline", "html_block") or not (token.map and token.content.strip()):
@@ -85,20 +88,20 @@ def _parts(text: str, tokens: list[Token], context: Context) -> Iterator[str | T
         is_heading = before.type == "heading_open"
         part: Slot | Template
         if token.type == "html_block":
-            part = _html_block(content, context)
+            part = _html_block(content, env)
         else:
-            part = read_inline(content, context, is_heading)
+            part = read_inline(content, env, is_heading)
         block = _Indented(part, line_break, in_table)
-        if any(has_words(slot.segment) for slot in block.slots()):
+        if any(has_words(unit.segment) for unit in block.units()):
             yield text[written:start] + (anchors.keep(content) if is_heading else "")
             yield block
             written = end
     yield text[written:]
 
 
-def _html_block(content: str, context: Context) -> Template:
-    """Its first tag is what makes the block HTML, so that one may not move."""
-    template = read_html(content, context["pair"])
+def _html_block(content: str, env: Environment) -> Template:
+    """A block of raw HTML. Its first tag is what makes it one, so that tag may not move."""
+    template = read_html(content, env["pair"])
     if isinstance(first := template.parts[0], Slot) and isinstance(tag := first.segment[0], Tag):
         tag.role = Role.BREAK
     return template

@@ -16,8 +16,8 @@ from anubad.documents.formats.html_tags import MARKUP, TEMPLATING, read_tag
 from anubad.documents.markup.tags import Role, Segment, Tag
 from anubad.documents.markup.template import Slot, Template, joined
 
-Rule = Callable[[StateInline, bool], bool]
-Context = dict[str, Any]  # markdown-it's `env`: the link references, and our language "pair"
+InlineRule = Callable[[StateInline, bool], bool]
+Environment = dict[str, Any]  # markdown-it's `env`: the link references, and our language "pair"
 
 MAX_NESTING = 40  # a list within a list takes two
 _URL_START = r"\b(?:https?://|ftp://|www\.)"
@@ -38,6 +38,7 @@ _AS_HTML = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
 
 @cache
 def parser() -> MarkdownIt:
+    """markdown-it, set up to record the characters of each inline token."""
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     markdown.disable(["inline", "text_join"])  # blocks are parsed first, and inlines on demand
     markdown.options["maxNesting"] = MAX_NESTING
@@ -49,16 +50,18 @@ def parser() -> MarkdownIt:
     return markdown
 
 
-def read_inline(text: str, context: Context, is_heading: bool) -> Slot:
-    tokens = _tokens(text, context)
-    return Slot(list(_pieces(tokens, context)), partial(_write, context, is_heading))
+def read_inline(text: str, env: Environment, is_heading: bool) -> Slot:
+    """The text unit of a paragraph, a heading or a cell."""
+    tokens = _tokens(text, env)
+    return Slot(list(_pieces(tokens, env)), partial(_write, env, is_heading))
 
 
-def _tokens(text: str, context: Context) -> list[Token]:
-    return parser().inline.parse(text, parser(), context, [])
+def _tokens(text: str, env: Environment) -> list[Token]:
+    return parser().inline.parse(text, parser(), env, [])
 
 
 def _text(state: StateInline, silent: bool) -> bool:
+    """Replaces markdown-it's rule for plain text, so that it also finds `_EXTENSIONS`."""
     if match := _EXTENSIONS.match(state.src, state.pos, state.posMax):
         role = Role.BREAK if match[0].startswith("{%") else Role[match.lastgroup or ""]
         if not silent:
@@ -72,7 +75,9 @@ def _text(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _recording(rule: Rule) -> Rule:
+def _recording(rule: InlineRule) -> InlineRule:
+    """The rule, made to note in its last token's `meta` the characters that it read."""
+
     def record(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
         if not rule(state, silent):
@@ -105,13 +110,13 @@ def _html_tag(state: StateInline, start: int) -> Tag:
 
 
 def _link_tail(state: StateInline, start: int) -> str:
-    """What follows a link's text. A text that was also its reference is now spelled out."""
+    """What follows a link's text. A text that was also its reference is now written out."""
     end = state.md.helpers.parseLinkLabel(state, start)
     tail = state.src[end : state.pos]
     return f"][{state.src[start + 1 : end]}]" if tail in ("]", "][]") else tail
 
 
-def _pieces(tokens: list[Token], context: Context) -> Iterator[str | Tag]:
+def _pieces(tokens: list[Token], env: Environment) -> Iterator[str | Tag]:
     tags = [token.meta.get("tag") for token in tokens]
     for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
         if tag:
@@ -129,28 +134,34 @@ def _pieces(tokens: list[Token], context: Context) -> Iterator[str | Tag]:
             markup = token.markup or token.meta.get("tail", "[")
             yield Tag(Role.OPEN if token.nesting > 0 else Role.CLOSE, markup, token.markup or "[")
         elif token.type == "image":
-            alt = Slot(list(_pieces(token.children or [], context)), partial(_spell, False))
+            alt = Slot(list(_pieces(token.children or [], env)), partial(_as_markdown, False))
             yield Tag(Role.PICTURE, Template(["![", alt, token.meta["tail"]]))
         else:
             yield Tag(Role.WORD, token.meta["raw"])
 
 
-def _write(context: Context, is_heading: bool, segment: Segment) -> str:
-    """Whether `*` is emphasis depends on its neighbours. Where it no longer is, HTML says it."""
-    text = _spell(is_heading, segment)
+def _write(env: Environment, is_heading: bool, segment: Segment) -> str:
+    """The translation as Markdown.
+
+    Whether `*` is emphasis depends on its neighbours. Where it no longer is, `<em>` takes its
+    place.
+    """
+    text = _as_markdown(is_heading, segment)
     marks = [p.name for p in segment if isinstance(p, Tag) and p.name in _AS_HTML]
-    if marks and marks != [t.markup for t in _tokens(text, context) if t.tag in _AS_HTML.values()]:
-        return _spell(is_heading, list(map(_as_html, segment)))
+    if marks and marks != [t.markup for t in _tokens(text, env) if t.tag in _AS_HTML.values()]:
+        return _as_markdown(is_heading, list(map(_as_html, segment)))
     return text
 
 
 def _as_html(piece: str | Tag) -> str | Tag:
     if isinstance(piece, str) or piece.name not in _AS_HTML:
         return piece
-    return Tag(piece.role, f"<{'/' * (piece.role is Role.CLOSE)}{_AS_HTML[piece.name]}>")
+    slash = "/" if piece.role is Role.CLOSE else ""
+    return Tag(piece.role, f"<{slash}{_AS_HTML[piece.name]}>")
 
 
-def _spell(is_heading: bool, segment: Segment) -> str:
+def _as_markdown(is_heading: bool, segment: Segment) -> str:
+    """The segment with its text escaped, so that only its tags are read as markup."""
     parts = [""]
     for piece in joined(segment):
         text = str(piece)

@@ -20,6 +20,11 @@ _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})\d+")
 
 
 class Sheet:
+    """A worksheet. `rows` has the text of its cells, and `root` the XML that `write` changes.
+
+    Rows are counted among those that the file stores, and columns from A as 0.
+    """
+
     def __init__(self, root: etree._Element, shared: list[etree._Element], name: str) -> None:
         self.root, self.name, self._shared = root, name, shared
         self._prefix = str(root.tag).removesuffix(local_name(root))  # the namespace
@@ -42,6 +47,7 @@ class Sheet:
             self._table_headings.append((corners[2], columns))
 
     def is_table_heading(self, row: int, column: int) -> bool:
+        """Whether the cell is in a header that `keep_headings` noted."""
         number = self._rows[row].get("r")
         return any(number == top and column in columns for top, columns in self._table_headings)
 
@@ -57,17 +63,21 @@ class Sheet:
             (run.find(self._prefix + "rPr"), run.findtext(self._prefix + "t", "")) for run in runs
         ]
         usual = max(fonts, key=lambda font: len(font[1]))[0]
+        # An opening tag's markup is a tuple of its font, and a closing tag's is the empty tuple.
         segment: Segment = [Tag(Role.OPEN, (usual,), "usual")]
-        for key, group in groupby(fonts, lambda font: _spelled(font[0])):
+        for key, group in groupby(fonts, lambda font: _font_key(font[0])):
             same = list(group)
             pieces = read_message("".join(text for _, text in same)).segment
-            if key != _spelled(usual):
+            if key != _font_key(usual):
                 pieces = [Tag(Role.OPEN, (same[0][0],), "run"), *pieces, Tag(Role.CLOSE, (), "run")]
             segment += pieces
         return [*segment, Tag(Role.CLOSE, (), "usual")]
 
     def write(self, row: int, column: int, segment: Segment, like: int) -> None:
-        """An inline string is never a formula, whatever it starts with."""
+        """Put a segment in a cell, which if it is new gets the style of the column `like`.
+
+        It is stored as an inline string, which is never a formula, whatever it starts with.
+        """
         cell = self._cells[row].get(column)
         if cell is None:
             cell = self._add_cell(row, column, like)
@@ -95,8 +105,10 @@ class Sheet:
         if column >= MAX_COLUMNS:
             raise AnubadError(f"{self.name} has no room for another column")
         for index, other in cells.items():  # a writer may leave positions out if it skips none
-            other.set("r", f"{_letters(index)}{element.get('r')}")
-        cell = element.makeelement(self._prefix + "c", r=f"{_letters(column)}{element.get('r')}")
+            other.set("r", f"{_column_letters(index)}{element.get('r')}")
+        cell = element.makeelement(
+            self._prefix + "c", r=f"{_column_letters(column)}{element.get('r')}"
+        )
         if like in cells and (style := cells[like].get("s")):
             cell.set("s", style)
         element.insert(sum(index < column for index in cells), cell)
@@ -105,11 +117,11 @@ class Sheet:
         return cell
 
     def widen(self, column: int) -> None:
-        """Streaming readers stop at the size that the sheet states."""
+        """Make the sheet's stated size reach this column, since streaming readers stop there."""
         for size in self.root.iterchildren(self._prefix + "dimension"):
             corners = size.get("ref", "").split(":")
             if (last := _REFERENCE.fullmatch(corners[-1])) and column_index(last[1]) < column:
-                size.set("ref", f"{corners[0]}:{_letters(column)}{last[0][len(last[1]) :]}")
+                size.set("ref", f"{corners[0]}:{_column_letters(column)}{last[0][len(last[1]) :]}")
 
     def _by_column(self, row: etree._Element) -> dict[int, etree._Element]:
         if "r" not in row.attrib:
@@ -123,6 +135,7 @@ class Sheet:
         return cells
 
     def _string(self, cell: etree._Element) -> etree._Element | None:
+        """The element with a cell's text, shared or inline. None if it holds anything else."""
         children = {local_name(child): child for child in cell}
         if "f" in children:
             return None
@@ -143,9 +156,9 @@ def _is_text(tag: Tag) -> bool:
     return isinstance(tag.markup, str)
 
 
-def _spelled(font: etree._Element | None) -> bytes:
+def _font_key(font: etree._Element | None) -> bytes:
     return b"" if font is None else etree.tostring(font, with_tail=False)
 
 
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+def _column_letters(column: int) -> str:
+    return (_column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from anubad.documents.job import Job, encode_like
+from anubad.documents.job import Job
 from anubad.documents.markup.messages import TAG
 from anubad.documents.markup.tags import Role, Segment, Tag
 from anubad.documents.markup.template import Slot, Template, cut, joined, serialise
+from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.core.errors import AnubadError
 
 _TIMING = re.compile(r"\s*+-?\d++[:.,][\d:.,]++ *+-[ -]?> *+-?\d++[:.,]")
@@ -15,12 +16,13 @@ _MARKUP = re.compile(rf"{TAG}|(?P<override>\{{(?:\\|\w:)[^{{}}]*+\}})|[♪♫]+|
 _DASH = re.compile(r"(?:<[^<>]*+>|\{[^{}]*+\}|\s)*+(?:[-–—]+|>>)")
 _STARTED = re.compile(rf"{_DASH.pattern}|\s*+(?:[\[♪]|(?:<[^<>]*+>)++[A-Z])")
 _ENDED = re.compile(r"[.?!।…♪\])][\"'”’]*$|>$")
-# The format has no escapes, so look-alikes stand in for what a player would obey.
-_OBEYED = re.compile(r"<(?=/?[a-zA-Z])|\{(?=\\|\w:)|(?<=-)>|(?<=- )>")
+# The format has no escapes, so look-alikes replace what a player would take for markup.
+_PLAYER_MARKUP = re.compile(r"<(?=/?[a-zA-Z])|\{(?=\\|\w:)|(?<=-)>|(?<=- )>")
 _LOOK_ALIKES = {"<": "‹", ">": "›", "{": "("}
 
 
 def translate(data: bytes, job: Job) -> bytes:
+    """Translate the cues of an SRT file."""
     text = job.decode(data)
     parts = re.split(r"(\r\n?|\n)", text)
     lines, ends = parts[::2], [*parts[1::2], ""]
@@ -30,6 +32,7 @@ def translate(data: bytes, job: Job) -> bytes:
 
 
 def _parts(lines: list[str], ends: list[str]) -> Iterator[str | Slot]:
+    """The file as fixed text, with a text unit for each run of lines that one sentence spans."""
     start = next((number for number, line in enumerate(lines) if _TIMING.match(line)), len(lines))
     yield from map(str.__add__, lines[:start], ends)
     for number in range(start, len(lines)):
@@ -60,7 +63,7 @@ def _tag(match: re.Match[str]) -> Tag:
 
 
 def _write(line_ends: list[str], segment: Segment) -> str:
-    """Break at the first space past each equal share of the text, while spaces last."""
+    """The translation in its source's number of lines, of about equal length, while words last."""
     pieces = joined(segment)
     words = [word for piece in pieces if isinstance(piece, str) for word in piece.split()]
     length, left, seen, used = sum(map(len, words)), len(words), 0, 0
@@ -75,7 +78,7 @@ def _write(line_ends: list[str], segment: Segment) -> str:
         return f"{space}{word}"
 
     def escape(text: str) -> str:
-        safe = _OBEYED.sub(lambda match: _LOOK_ALIKES[match[0]], text)
+        safe = _PLAYER_MARKUP.sub(lambda match: _LOOK_ALIKES[match[0]], text)
         return re.sub(r"(?<!\s)(\s*+)(\S++)", wrap, safe)
 
     return serialise(pieces, escape)

@@ -10,7 +10,7 @@ import zipfile
 
 from lxml import etree
 
-from anubad.documents.formats.columns import Plan, plan_table
+from anubad.documents.formats.columns import TablePlan, plan_table
 from anubad.documents.formats.sheets import Sheet
 from anubad.documents.job import Job
 from anubad_corpora.core.errors import AnubadError
@@ -21,6 +21,7 @@ from anubad_corpora.formats.xml import parse_xml
 
 
 def translate(data: bytes, job: Job) -> bytes:
+    """Translate the chosen columns of a workbook's visible sheets."""
     check_workbook(data, job.name)
     archive = zipfile.ZipFile(io.BytesIO(data))
     try:
@@ -34,11 +35,11 @@ def translate(data: bytes, job: Job) -> bytes:
         for row, source, target in plan.cells(sheet.rows)
         if not sheet.is_table_heading(row, source) and (segment := sheet.read(row, source))
     ]
-    translated = job.translate([cell[-1] for cell in cells])
+    translated = job.translate([segment for *_, segment in cells])
     for (sheet, row, source, target, _), segment in zip(cells, translated, strict=True):
         sheet.write(row, target, segment, like=source)
     for sheet, plan in plans.items():
-        for source, target in plan.moves:
+        for source, target in plan.column_pairs:
             sheet.widen(target)
             if plan.header is not None and plan.new_heading:
                 sheet.write(plan.header, target, [plan.new_heading], like=source)
@@ -47,7 +48,7 @@ def translate(data: bytes, job: Job) -> bytes:
 
 
 def _visible_sheets(archive: zipfile.ZipFile, name: str) -> dict[str, Sheet]:
-    """Each by its path in the archive."""
+    """The sheets that are not hidden, each by its path in the archive."""
 
     def parse(path: str) -> etree._Element:
         return parse_xml(archive.read(path), f"{name}: {path}")
@@ -79,16 +80,16 @@ def _visible_sheets(archive: zipfile.ZipFile, name: str) -> dict[str, Sheet]:
     return sheets
 
 
-def _plans(sheets: list[Sheet], job: Job) -> dict[Sheet, Plan]:
-    """Beside a sheet with a column for translations, the others are taken to be notes."""
+def _plans(sheets: list[Sheet], job: Job) -> dict[Sheet, TablePlan]:
+    """The sheets to translate. Beside one with a column for translations, the rest are notes."""
     plans, unclear = {}, []
     for sheet in sheets:
         try:
-            if any(sheet.rows) and (plan := plan_table(sheet.rows, sheet.name, job)).moves:
+            if any(sheet.rows) and (plan := plan_table(sheet.rows, sheet.name, job)).column_pairs:
                 plans[sheet] = plan
         except UnclearColumnsError as error:
             unclear.append(error)
-    paired = {sheet: plan for sheet, plan in plans.items() if len(set(plan.moves[0])) == 2}
+    paired = {sheet: plan for sheet, plan in plans.items() if not plan.is_in_place}
     if unclear and not (paired or (plans and job.options.columns)):
         raise unclear[0]
     for sheet in sheets:
@@ -98,6 +99,7 @@ def _plans(sheets: list[Sheet], job: Job) -> dict[Sheet, Plan]:
 
 
 def _repacked(archive: zipfile.ZipFile, changed: dict[str, etree._Element]) -> bytes:
+    """A copy of the archive, with the `changed` parts in place of its own."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as copy:
         for path in dict.fromkeys(archive.namelist()):

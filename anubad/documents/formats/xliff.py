@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from anubad.documents.formats.xliff_codes import Reader, write_target
+from anubad.documents.formats.xliff_codes import SourceReader, write_target
 from anubad.documents.formats.xliff_merging import merge
 from anubad.documents.formats.xliff_units import (
-    is_second,
+    is_version_2,
     lacks_translation,
     language_attributes,
     mark_draft,
@@ -30,18 +30,19 @@ from anubad_corpora.formats.xml import (
 from anubad_corpora.text.languages import names_language
 
 
-class _Gap(NamedTuple):
+class _MissingTarget(NamedTuple):
     holder: etree._Element  # a <trans-unit> or a <segment>
     source: etree._Element
     segment: Segment
 
 
 def translate(data: bytes, job: Job) -> bytes:
+    """Translate an XLIFF file's units that lack a target, after merging any earlier output."""
     root = parse_xliff(data, job.name, job.options.encoding)
     if job.earlier:
         merge(root, job.earlier, job)
     gaps = []
-    for scope in [root] if is_second(root) else root.iter("{*}file"):
+    for scope in [root] if is_version_2(root) else root.iter("{*}file"):
         if found := list(_gaps(scope)):
             _state_language(scope, language_attributes(root), found, job)
             gaps += found
@@ -52,9 +53,10 @@ def translate(data: bytes, job: Job) -> bytes:
     return (re.sub("\r?\n", "\r\n", text) if b"\r\n" in data else text).encode()
 
 
-def _gaps(scope: etree._Element) -> Iterator[_Gap]:
+def _gaps(scope: etree._Element) -> Iterator[_MissingTarget]:
+    """The units and segments in `scope` that need a translation."""
     for unit in scope.iter("{*}trans-unit", "{*}unit"):
-        reader = Reader(translate=inherited(unit, "translate") != "no")
+        reader = SourceReader(translate=inherited(unit, "translate") != "no")
         is_split = local_name(unit) == "unit"
         for holder in unit.iterchildren("{*}segment", "{*}ignorable") if is_split else [unit]:
             source = child(holder, "seg-source")
@@ -64,12 +66,13 @@ def _gaps(scope: etree._Element) -> Iterator[_Gap]:
             is_wanted = has_words(segment) or inherited(unit, "translate") != "no"
             is_text = local_name(holder) != "ignorable" and segment
             if is_wanted and is_text and lacks_translation(holder, source):
-                yield _Gap(holder, source, segment)
+                yield _MissingTarget(holder, source, segment)
 
 
 def _state_language(
-    scope: etree._Element, attributes: tuple[str, str], gaps: list[_Gap], job: Job
+    scope: etree._Element, attributes: tuple[str, str], gaps: list[_MissingTarget], job: Job
 ) -> None:
+    """Check the languages that `scope` states, and set its target language if need be."""
     source, target = attributes
     holders = {gap.holder for gap in gaps}
     has_others = any(
@@ -81,7 +84,8 @@ def _state_language(
         scope.set(target, job.target_tag)
 
 
-def _fill(gap: _Gap, segment: Segment) -> None:
+def _fill(gap: _MissingTarget, segment: Segment) -> None:
+    """Write a translation into its <target>, which is added if it is missing."""
     holder, source, _ = gap
     target = child(holder, "target")
     if target is None:

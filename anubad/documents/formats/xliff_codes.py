@@ -20,13 +20,18 @@ _LINE_BREAKS = {"lb", "pb", "xlf:lb", "xlf:pb", "LINE_BREAK"}
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)")
 
 
-class Reader:
+class SourceReader:
     """Reads a unit's sources in order, since a marker in one may exempt the next one's text."""
 
     def __init__(self, translate: bool) -> None:
         self._states = {"": translate}  # by the id of the open <sm> that set it
 
     def read(self, source: etree._Element, preserve_space: bool) -> Segment:
+        """The segment of a <source>, with a tag for each inline element.
+
+        A tag's markup is a string of text, an element to copy whole, a tuple of an element whose
+        content follows, or the empty tuple that ends such content.
+        """
         segment = list(self._pieces(source, preserve_space))
         for index, piece in enumerate(segment):
             if isinstance(piece, Tag) and piece.role is Role.WORD and _is_attached(segment, index):

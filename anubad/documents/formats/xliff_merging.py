@@ -17,7 +17,7 @@ from lxml import etree
 
 from anubad.documents.formats.xliff_units import (
     is_draft,
-    is_second,
+    is_version_2,
     lacks_translation,
     language_attributes,
     parse_xliff,
@@ -31,7 +31,7 @@ _UNITS = ("{*}trans-unit", "{*}unit")
 _ANNOTATIONS = ("mrk", "sm", "em")  # a reviewer may add these to a source
 
 
-class _Identity(NamedTuple):
+class _UnitKey(NamedTuple):
     """What a unit is matched by. Each field from the left is given up in turn."""
 
     file: str
@@ -40,9 +40,10 @@ class _Identity(NamedTuple):
 
 
 def merge(root: etree._Element, earlier: Earlier, job: Job) -> None:
+    """Put the translations and notes of the `earlier` output into `root`."""
     with earlier.merging():
         old = parse_xliff(earlier.data, earlier.name)
-        if is_second(old) != is_second(root):
+        if is_version_2(old) != is_version_2(root):
             raise AnubadError(f"{earlier.name} and {job.name} are different versions of XLIFF")
         _check_languages(old, earlier.name, job)
         before = [*old.iter(*_UNITS), *_obsolete_units(old, earlier.name)]
@@ -73,14 +74,14 @@ def _match(
     before: list[etree._Element], units: list[etree._Element]
 ) -> dict[etree._Element, etree._Element]:
     """Each new unit's old one. A source alone is enough only if no other unit left has it."""
-    identity = {unit: _identity(unit) for unit in before + units}
+    unit_keys = {unit: _unit_key(unit) for unit in before + units}
     matches: dict[etree._Element, etree._Element] = {}
-    for start in range(len(_Identity._fields)):
+    for start in range(len(_UnitKey._fields)):
         taken = set(matches.values())
         free: dict[tuple[str, ...], deque[etree._Element]] = defaultdict(deque)
         for unit in (unit for unit in before if unit not in taken):
-            free[identity[unit][start:]].append(unit)
-        keys = {unit: identity[unit][start:] for unit in units if unit not in matches}
+            free[unit_keys[unit][start:]].append(unit)
+        keys = {unit: unit_keys[unit][start:] for unit in units if unit not in matches}
         counts = Counter(keys.values())
         for unit, key in keys.items():
             if free[key] and (len(key) > 1 or len(free[key]) == counts[key] == 1):
@@ -88,20 +89,21 @@ def _match(
     return matches
 
 
-def _identity(unit: etree._Element) -> _Identity:
+def _unit_key(unit: etree._Element) -> _UnitKey:
     file = next(map(_label, unit.iterancestors("{*}file")), "")
     sources = (source for holder in _holders(unit) for source in holder.iterchildren("{*}source"))
-    text = "".join(piece for source in sources for piece in _spelled(source))
-    return _Identity(file, unit.get("id", ""), " ".join(text.split()))
+    text = "".join(piece for source in sources for piece in _content(source))
+    return _UnitKey(file, unit.get("id", ""), " ".join(text.split()))
 
 
-def _spelled(element: etree._Element) -> Iterator[str]:
+def _content(element: etree._Element) -> Iterator[str]:
+    """An element's text and inline codes as strings to compare, without reviewers' annotations."""
     yield element.text or ""
     for inner in element:
         if (name := local_name(inner)) in _ANNOTATIONS:
-            yield from _spelled(inner)
+            yield from _content(inner)
         elif name:
-            yield from (f"\0{name} {inner.get('id')}\0", *_spelled(inner), "\0")
+            yield from (f"\0{name} {inner.get('id')}\0", *_content(inner), "\0")
         yield inner.tail or ""
 
 
@@ -126,7 +128,7 @@ def _carry(old: etree._Element, new: etree._Element) -> bool:
 
 
 def _carry_outer_notes(old: etree._Element, root: etree._Element) -> None:
-    """The notes of files and groups, and the target language as the existing file spells it."""
+    """The notes of files and groups, and the target language as the existing file writes it."""
     language = language_attributes(root)[1]
     scopes = {_place(scope): scope for scope in old.iter("{*}xliff", "{*}file", "{*}group")}
     for scope in list(root.iter("{*}xliff", "{*}file", "{*}group")):
@@ -137,6 +139,7 @@ def _carry_outer_notes(old: etree._Element, root: etree._Element) -> None:
 
 
 def _carry_notes(giver: etree._Element, taker: etree._Element) -> None:
+    """Copy the notes of `giver` that `taker` lacks."""
     present = {"".join(map(str, note.itertext())) for note in _notes(taker)}
     for note in _notes(giver):
         if "".join(map(str, note.itertext())) in present:
@@ -160,6 +163,7 @@ def _insert_before_content(parent: etree._Element, element: etree._Element) -> N
 
 
 def _as_obsolete(unit: etree._Element) -> etree._Element:
+    """The comment that stores a unit. A comment cannot hold `--`, so that is percent-encoded."""
     text = etree.tostring(unit, encoding="unicode", with_tail=False)
     comment = etree.Comment(_OBSOLETE + text.replace("%", "%25").replace("--", "%2D%2D"))
     comment.tail = "\n"
@@ -173,6 +177,7 @@ def _obsolete_units(root: etree._Element, name: str) -> Iterator[etree._Element]
 
 
 def _holders(unit: etree._Element) -> list[etree._Element]:
+    """The elements of a unit that may have a <source> and a <target>, in either version."""
     return [unit, *unit.iterchildren("{*}segment", "{*}ignorable")]
 
 
@@ -183,7 +188,7 @@ def _translations(unit: etree._Element) -> list[etree._Element]:
 
 
 def _target(holder: etree._Element) -> list[str]:
-    return [piece for target in holder.iterchildren("{*}target") for piece in _spelled(target)]
+    return [piece for target in holder.iterchildren("{*}target") for piece in _content(target)]
 
 
 def _notes(parent: etree._Element) -> list[etree._Element]:

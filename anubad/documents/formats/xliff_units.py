@@ -1,4 +1,4 @@
-"""The states and languages of XLIFF, which versions 1.2 and 2 spell differently."""
+"""The states and languages of XLIFF, which versions 1.2 and 2 write differently."""
 
 from __future__ import annotations
 
@@ -13,22 +13,28 @@ _DRAFT_TARGET = {"state": "needs-review-translation", "state-qualifier": "mt-sug
 
 
 def parse_xliff(data: bytes, name: str, encoding: str | None = None) -> etree._Element:
+    """The root element of an XLIFF file. Any other XML is refused."""
     root = parse_xml(data, name, encoding)
     if local_name(root) != "xliff":
         raise AnubadError(f"{name} is not XLIFF: it starts <{local_name(root)}>")
     return root
 
 
-def is_second(root: etree._Element) -> bool:
+def is_version_2(root: etree._Element) -> bool:
+    """Whether the file is XLIFF 2, and not 1.2."""
     return root.get("version", "").startswith("2") or "srcLang" in root.attrib
 
 
 def language_attributes(root: etree._Element) -> tuple[str, str]:
-    return ("srcLang", "trgLang") if is_second(root) else ("source-language", "target-language")
+    """The names of the attributes that state the source and the target language."""
+    return ("srcLang", "trgLang") if is_version_2(root) else ("source-language", "target-language")
 
 
 def lacks_translation(holder: etree._Element, source: etree._Element) -> bool:
-    """Some tools fill a new target with the source, or with its bare codes."""
+    """Whether a <trans-unit> or a <segment> has no real target.
+
+    Some tools fill a new target with the source, or with its bare codes.
+    """
     target = child(holder, "target")
     if target is None or not (len(target) or segment_text(target)):
         return True

@@ -21,6 +21,7 @@ _BARE = re.compile(r"&(?!#?\w+;)|<")
 
 
 def read_message(text: str) -> Slot:
+    """The text unit of a message, with tags for its markup, line breaks and ICU choices."""
     closed = set(re.findall(r"</([\w:-]++)>", text))
     pattern = _WITH_CHOICES if re.search(_CHOICE, text) else _MARKUP
     segment = cut(text, pattern, partial(_tag, closed))
@@ -30,6 +31,7 @@ def read_message(text: str) -> Slot:
 
 
 def _tag(closed: set[str], match: re.Match[str]) -> Tag:
+    """`closed` names the elements that have an end tag. Only those make pairs."""
     name = match["name"]
     if name in closed and not _BLOCKS.fullmatch(name) and not match[0].endswith("/>"):
         return Tag(Role.CLOSE if match["end"] else Role.OPEN, match[0], name)

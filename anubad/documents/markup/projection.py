@@ -1,8 +1,11 @@
-"""Carrying a passage's tags over to its translation, along the word alignment.
+"""Tag projection: carrying a passage's tags over to its translation along the word alignment.
 
-A pair of tags takes the run of target words that holds the most words linked to its own and the
-fewest linked elsewhere, inside its parent's run and clear of its siblings. So the tags nest in
-the translation exactly as they did in the source, whatever the links are.
+A pair of tags takes the run of target words that holds the most words linked to those between
+them and the fewest linked elsewhere, inside its parent's run and clear of its siblings. So the tags
+nest in the translation exactly as they did in the source, whatever the links are.
+
+A tag that stands for a word, such as inline code, needs no links: it goes through the translator
+as a placeholder, `{0}`, and takes that placeholder's position.
 """
 
 import re
@@ -17,7 +20,9 @@ from anubad.tracing import Link, Span
 
 _SPACES = re.compile(r"\s+")
 _NUMBERED = r"\{\d+\}"
-_NEARBY = (0, 1, -1, 2, -2, 3, -3)
+_NEARBY = (0, 1, -1, 2, -2, 3, -3)  # where to look for a word, in order, from the expected place
+# What a target word adds to a run, if it is linked to a word inside the tags or only elsewhere.
+_LINKED_INSIDE, _LINKED_OUTSIDE = 3, -2
 
 
 @dataclass(eq=False)
@@ -32,12 +37,12 @@ class _Node:
 
 
 class Passage:
-    """Properly nested tags, and the plain `text` that the translator sees."""
+    """Text with properly nested tags, and the plain `text` that the translator sees."""
 
     def __init__(self, pieces: Segment) -> None:
         self.pieces = pieces
         self.root = _Node([], 0, 0)
-        self.stand_ins: dict[str, list[_Node]] = defaultdict(list)
+        self.placeholders: dict[str, list[_Node]] = defaultdict(list)
         literal = "".join(p if isinstance(p, str) else p.name for p in pieces)
         taken = set(re.findall(_NUMBERED, literal))
         fresh = (name for number in count() if (name := f"{{{number}}}") not in taken)
@@ -56,7 +61,7 @@ class Passage:
                 elif piece.role is not Role.POINT:
                     parts.append(piece.name or next(fresh))
                     node.end = at = at + len(parts[-1])
-                    self.stand_ins[parts[-1]].append(node)
+                    self.placeholders[parts[-1]].append(node)
         self.root.end = at
         self.text = "".join(parts)
 
@@ -64,13 +69,13 @@ class Passage:
         """`target` with this passage's tags in it, or None if they cannot all be placed."""
         if not self.root.children:
             return [target]
-        layout = _Layout(self, target, links)
-        self.root.words = range(len(layout.words))
-        if not (layout.find_stand_ins() and layout.arrange(self.root)):
+        projection = _Projection(self, target, links)
+        self.root.words = range(len(projection.words))
+        if not (projection.find_placeholders() and projection.arrange(self.root)):
             return None
         pieces: Segment = []
         at = 0
-        for (start, end), tag in layout.positions(self.root):
+        for (start, end), tag in projection.positions(self.root):
             pieces += filter(None, [target[at:start], tag])
             at = max(at, end)
         pieces += filter(None, [target[at:]])
@@ -81,14 +86,14 @@ def _ordered(pieces: Segment) -> list[Tag]:
     return [piece for piece in pieces if isinstance(piece, Tag) and piece.ordered]
 
 
-class _Layout:
-    """The target cut into words, and each word's links."""
+class _Projection:
+    """The search for the places of a passage's tags among the words of one translation."""
 
     def __init__(self, passage: Passage, target: str, links: Sequence[Link]) -> None:
         self.passage, self.target = passage, target
-        names = [name for name in passage.stand_ins if not re.fullmatch(_NUMBERED, name)]
+        names = [name for name in passage.placeholders if not re.fullmatch(_NUMBERED, name)]
         pattern = "|".join([*map(re.escape, sorted(names, key=len, reverse=True)), _NUMBERED])
-        self.found = [m for m in re.finditer(pattern, target) if m[0] in passage.stand_ins]
+        self.found = [m for m in re.finditer(pattern, target) if m[0] in passage.placeholders]
         cuts = {0, len(target), *(cut for _, span in links for cut in span)}
         cuts.update(cut for space in _SPACES.finditer(target) for cut in space.span())
         for match in self.found:
@@ -96,23 +101,25 @@ class _Layout:
             cuts.update(match.span())
         self.words = [(a, b) for a, b in pairwise(sorted(cuts)) if target[a:b].strip()]
         self.starts = [start for start, _ in self.words]
+        # Each is the start and the end of a source span, and a target word.
         self.links = sorted((*source, word) for source, span in links for word in self._at(span))
         self.linked = {word for _, _, word in self.links}
-        self.stand_ins: dict[int, _Node] = {}  # by target word
+        self.placeholders: dict[int, _Node] = {}  # by target word
 
-    def find_stand_ins(self) -> bool:
+    def find_placeholders(self) -> bool:
+        """Give each placeholder its target word. False if one was lost or repeated."""
         places = defaultdict(list)
         for match in self.found:
             places[match[0]].append(self._at(match.span()))
-        for name, nodes in self.passage.stand_ins.items():
+        for name, nodes in self.passage.placeholders.items():
             if len(places[name]) != len(nodes):
                 return False
             for node, words in zip(nodes, places[name], strict=True):
-                node.words, self.stand_ins[words.start] = words, node
+                node.words, self.placeholders[words.start] = words, node
         return True
 
     def arrange(self, parent: _Node) -> bool:
-        """Give each child its words among its parent's."""
+        """Give each child its run among its parent's words. False if one can have none."""
         owners: dict[int, _Node] = {}
         pairs = [child for child in parent.children if len(child.tags) == 2 and self._text(child)]
         for child in pairs:
@@ -146,31 +153,33 @@ class _Layout:
                 yield (end, end), node.tags[1]
 
     def _best_run(self, node: _Node, parent: _Node, owners: dict[int, _Node]) -> range:
-        """The run with the best sum, by Kadane's scan."""
+        """The run of free words with the highest total score (Kadane's maximum subarray)."""
 
         def is_free(word: int) -> bool:
-            foreign = not node.start <= self.stand_ins.get(word, node).start < node.end
+            foreign = not node.start <= self.placeholders.get(word, node).start < node.end
             return word in parent.words and word not in owners and not foreign
 
         if self._text(node) == self._text(parent):
             return parent.words
-        own = set(filter(is_free, self._linked_to(node)))
+        inside = set(filter(is_free, self._linked_to(node)))
         # A comma that is linked along with its word does not join the word inside the tags.
         if self._text(node)[0].isalnum() and self._text(node)[-1] not in ".,:;!?।)\"”'’":
-            own = set(filter(self._is_wordlike, own)) or own
-        if not own:  # its words were dropped; a link or a code must still have something to hold
+            inside = set(filter(self._is_wordlike, inside)) or inside
+        if not inside:  # its words were dropped; a link or a code must still have something to hold
             near = (self._anchor(node, parent) + step for step in _NEARBY)
-            own = set([word for word in near if is_free(word) and self._is_wordlike(word)][:1])
+            inside = set([word for word in near if is_free(word) and self._is_wordlike(word)][:1])
         best, best_score, start, score = range(0), 0, 0, 0
-        for word in range(min(own, default=0), max(own, default=-1) + 1):
+        for word in range(min(inside, default=0), max(inside, default=-1) + 1):
             if score <= 0:
                 start, score = word, 0
             if not is_free(word):
                 score = 0
-            elif word in self.stand_ins:
-                score += len(self.words)
-            else:
-                score += 3 if word in own else -2 if word in self.linked else 0
+            elif word in self.placeholders:
+                score += len(self.words)  # a placeholder from inside the tags must stay there
+            elif word in inside:
+                score += _LINKED_INSIDE
+            elif word in self.linked:
+                score += _LINKED_OUTSIDE
             if score > best_score:
                 best, best_score = range(start, word + 1), score
         return best

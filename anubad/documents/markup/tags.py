@@ -1,4 +1,7 @@
-"""A segment: a run of text with inline markup, in terms that every format shares."""
+"""A segment: a run of text with inline markup, in terms that every format shares.
+
+`We eat <b>rice</b>.` is `["We eat ", OPEN, "rice", CLOSE, "."]`, where each tag has a `Role`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +12,8 @@ MAX_DEPTH = 64  # pairs nested deeper than this stay where they are
 
 
 class Role(Enum):
+    """How a tag behaves when the words around it are translated and reordered."""
+
     OPEN = auto()  # with the CLOSE of the same name, it follows the words between them
     CLOSE = auto()
     WORD = auto()  # stands in the sentence as a word does: code, a placeholder
@@ -17,11 +22,13 @@ class Role(Enum):
     BREAK = auto()  # never moves, and no sentence crosses it
 
 
-_LONE = (Role.WORD, Role.PICTURE, Role.POINT)
+_UNPAIRED = (Role.WORD, Role.PICTURE, Role.POINT)
 
 
 @dataclass(eq=False, slots=True)
 class Tag:
+    """A piece of inline markup. It is never translated, and is compared by identity."""
+
     role: Role
     markup: Any  # whatever the format needs to write the tag again
     name: str = ""  # pairs OPEN with CLOSE; for a WORD, what the translator is to see
@@ -35,25 +42,27 @@ Segment = list[str | Tag]
 
 
 def has_words(segment: Segment) -> bool:
+    """Whether the segment has a letter outside its tags, and so needs translating."""
     return any(isinstance(piece, str) and any(map(str.isalpha, piece)) for piece in segment)
 
 
 def passages(segment: Segment) -> Iterator[slice]:
-    """The stretches to translate. In each, tags nest properly; what lies between them stays.
+    """The stretches of a segment to translate. In each, the tags nest properly.
 
-    A piece of text must have its outer spaces as separate pieces: see `loosen`.
+    A break, or a tag with no partner, ends a passage and stays where it is. The segment must have
+    been through `split_outer_spaces`.
     """
     partners = _partners(segment)
     start = 0
     for index, piece in enumerate([*segment, Tag(Role.BREAK, "")]):
-        if isinstance(piece, str) or piece.role in _LONE or index in partners:
+        if isinstance(piece, str) or piece.role in _UNPAIRED or index in partners:
             continue
         if has_words(segment[start:index]):
             yield _trimmed(segment, start, index, partners)
         start = index + 1
 
 
-def loosen(segment: Segment) -> Segment:
+def split_outer_spaces(segment: Segment) -> Segment:
     """The same segment, with the spaces at each end of a text as pieces of their own."""
     pieces: Segment = []
     for piece in segment:
@@ -65,11 +74,11 @@ def loosen(segment: Segment) -> Segment:
 
 
 def _partners(segment: Segment) -> dict[int, int]:
-    """Pair the tags, both ways. A pair that crosses another, or a break, is no pair."""
+    """The index of each paired tag's partner. A pair that crosses another, or a break, is none."""
     partners = {}
     opened: list[tuple[int, str]] = []
     for index, piece in enumerate(segment):
-        if isinstance(piece, str) or piece.role in _LONE:
+        if isinstance(piece, str) or piece.role in _UNPAIRED:
             continue
         if piece.role is Role.OPEN and len(opened) < MAX_DEPTH:
             opened.append((index, piece.name))

@@ -1,4 +1,8 @@
-"""A file as its own characters, with slots where the text is. What is no slot cannot change."""
+"""A file as its own characters, with text units where the text is. Nothing else can change.
+
+`<h1>Rice</h1>` is `"<h1>"`, a text unit for `Rice`, and `"</h1>"`. Localisation tools call the
+as_break part the skeleton.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -9,6 +13,8 @@ from anubad.documents.markup.tags import Role, Segment, Tag
 
 
 class Slot:
+    """A text unit: a segment to translate, with the function that writes it in its format."""
+
     def __init__(self, segment: Segment, write: Callable[[Segment], str]) -> None:
         self.segment = segment
         self._write = write
@@ -18,7 +24,10 @@ class Slot:
 
 
 class Template:
-    """A tag's markup may be a template too: a picture's `alt` is text inside a tag."""
+    """A file or a part of one, as fixed strings and text units. `str` writes it.
+
+    A tag's markup may be a template too: a picture's `alt` is text inside a tag.
+    """
 
     def __init__(self, parts: Iterable["str | Slot | Template"]) -> None:
         self.parts = list(parts)
@@ -27,30 +36,31 @@ class Template:
         return "".join(map(str, self.parts))
 
     def translate(self, translate: Callable[[list[Segment]], list[Segment]]) -> Self:
-        """Translate all slots in one call, in the order of reading."""
-        slots = list(self.slots())
-        for slot, segment in zip(slots, translate([slot.segment for slot in slots]), strict=True):
-            slot.segment = segment
+        """Replace the segment of every text unit by its translation, in one call."""
+        units = list(self.units())
+        for unit, segment in zip(units, translate([unit.segment for unit in units]), strict=True):
+            unit.segment = segment
         return self
 
-    def slots(self) -> Iterator[Slot]:
+    def units(self) -> Iterator[Slot]:
+        """The text units in reading order, those inside tags included."""
         for part in self.parts:
             if isinstance(part, Template):
-                yield from part.slots()
+                yield from part.units()
             elif isinstance(part, Slot):
                 yield part
                 for piece in part.segment:
                     if isinstance(piece, Tag) and isinstance(piece.markup, Template):
-                        yield from piece.markup.slots()
+                        yield from piece.markup.units()
 
 
 def serialise(segment: Segment, escape: Callable[[str], str] = str) -> str:
-    """Write tags as they were read, and text so that it stays text."""
+    """A segment as a string: its tags as they were read, and its text through `escape`."""
     return "".join(escape(p) if isinstance(p, str) else str(p) for p in joined(segment))
 
 
 def joined(segment: Segment) -> Segment:
-    """Make neighbouring texts one, since two harmless halves can make markup."""
+    """The segment with neighbouring texts joined, since two harmless halves can make markup."""
     pieces: Segment = []
     for kind, group in groupby(segment, type):
         run = list(group)
@@ -59,7 +69,7 @@ def joined(segment: Segment) -> Segment:
 
 
 def cut(text: str, pattern: Pattern[str], tag: Callable[[Match[str]], Tag]) -> Segment:
-    """The text, with a tag in place of each match."""
+    """The text as a segment, with a tag in place of each match of `pattern`."""
     pieces: Segment = []
     at = 0
     for match in pattern.finditer(text):
@@ -68,5 +78,6 @@ def cut(text: str, pattern: Pattern[str], tag: Callable[[Match[str]], Tag]) -> S
     return [piece for piece in [*pieces, text[at:]] if piece]
 
 
-def fixed(match: Match[str]) -> Tag:
+def as_break(match: Match[str]) -> Tag:
+    """A tag that keeps the matched text where it is. For `cut`."""
     return Tag(Role.BREAK, match[0])

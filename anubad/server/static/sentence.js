@@ -14,7 +14,7 @@ const ORIGINS = {
 };
 
 const CLOSER = /^[,.;:!?।॥)]/;
-const spell = (parts) => parts.map((part) => part.text).join("");
+const joinTexts = (parts) => parts.map((part) => part.text).join("");
 
 export class Sentence {
   #pane;
@@ -32,7 +32,7 @@ export class Sentence {
   }
 
   get text() {
-    return this.#typed ?? spell(this.#parts);
+    return this.#typed ?? joinTexts(this.#parts);
   }
 
   get #parts() {
