@@ -1,4 +1,4 @@
-"""The peaks that the estimates in anubad/capacity.py are fitted to."""
+"""The peaks of memory that the estimates in anubad/model/memory_limit.py come from."""
 
 from collections.abc import Iterator
 from pathlib import Path

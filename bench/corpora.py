@@ -5,14 +5,18 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
+from bench.harness.samples import CORPUS_WRITERS
 
 _SMALL, _LARGE = 100, 20_000
 _PREPARE = """
-import sys, pathlib
-from anubad_corpora import corpus, languages, preparing
-pair = languages.parse_pair(sys.argv[1])
-preparing.prepare(corpus.find_sets(sys.argv[2], pair), pair, False, pathlib.Path(sys.argv[3]))
+import pathlib, sys
+from anubad_corpora.prepare.stage import prepare
+from anubad_corpora.sets.corpus import find_sets
+from anubad_corpora.text.languages import parse_pair
+pair = parse_pair(sys.argv[1])
+prepare(find_sets(sys.argv[2], pair), pair, False, pathlib.Path(sys.argv[3]))
 """
 
 
@@ -23,18 +27,19 @@ def formats(bench: Bench) -> Iterator[Row]:
     The first pairs of the English-Assamese corpus, written in each format and read back by
     `read_pairs`. CPU time in a running process, with the format's library already imported.
     """
-    from tests.corpora.samples import FORMATS, write
-
     sides = (bench.read(f"en-as/train.{language}", _LARGE) for language in ("en", "as"))
     printable = [pair for pair in zip(*sides, strict=True) if "".join(pair).isprintable()]
     folder = bench.fresh("formats")
-    for name in ["lines", *FORMATS]:
+    for name in ["lines", *CORPUS_WRITERS]:
         row: dict[str, str | float] = {"Format": name}
         for pairs in (printable[:_SMALL], printable):
             if name == "lines":
-                paths = [write(folder / str(side), [p[side] for p in pairs]) for side in (0, 1)]
+                paths = [folder / "en", folder / "as"]
+                for path, lines in zip(paths, zip(*pairs, strict=True), strict=True):
+                    write_lines(path, lines)
             else:
-                paths = [write(folder / f"pairs.{name}", FORMATS[name](pairs))]
+                paths = [folder / f"pairs.{name}"]
+                paths[0].write_bytes(CORPUS_WRITERS[name](pairs))
             seconds = min(_read(paths) for _ in range(3 if len(pairs) <= _SMALL else 1))
             row[f"{len(pairs):,} pairs, ms"] = round(1000 * seconds, 1)
         yield row

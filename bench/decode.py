@@ -22,8 +22,8 @@ _MORE_ENGLISH = [
 ]
 
 
-class Contest:
-    """One of Moses's systems, loadable by both decoders."""
+class DecoderPair:
+    """Our decoder and Moses2, on one system that Moses trained."""
 
     def __init__(self, bench: Bench, corpus: Corpus) -> None:
         if not bench.has("moses2"):
@@ -38,17 +38,19 @@ class Contest:
         self.ours(self.one, "--scores")  # compiles, and brings the model into memory
 
     def ours(self, text: Path, *options: object, threads: int = 0, repeats: int = 1) -> Timing:
+        """Time `anubad translate` on a file."""
         command = [*ANUBAD, "translate", "--model", self.model, *options]
         command += ["--threads", threads or self.bench.threads]
         return self.bench.time(command, stdin=text, stdout=self.output, repeats=repeats)
 
     def theirs(self, text: Path, pop_limit: int, options: str = "", repeats: int = 1) -> Timing:
+        """Time Moses2 on a file."""
         command = f"{moses2(self.bench, pop_limit)} {options}".split()
         streams = {"stdin": text, "stdout": self.output}
         return self.bench.time(command, folder=self.folder, repeats=repeats, **streams)
 
     def mean_score(self) -> float:
-        """Moses2 prints six digits of each score, so any further decimals would be noise."""
+        """The last output's mean model score. Moses2 prints six digits, so more would be noise."""
         return round(fmean(float(line.split()[0]) for line in read_lines(self.output)), 4)
 
     def _import(self, folder: Path) -> None:
@@ -57,8 +59,8 @@ class Contest:
         self.bench.time([*ANUBAD, "import", ini, "--model", folder / "model"], folder=self.folder)
 
     def _gather(self, folder: Path) -> None:
-        own = f"{self.moses.corpus.name}/"
-        others = [name for name in _MORE_ENGLISH if not name.startswith(own)]
+        this_corpus = f"{self.moses.corpus.name}/"
+        others = [name for name in _MORE_ENGLISH if not name.startswith(this_corpus)]
         write_lines(folder / "raw", [line for name in others for line in self.bench.read(name)])
         prepare = f"{self.moses.tokenise('en')} | {self.moses.truecase('en')}"
         self.moses.run(f"< input/raw {prepare} | cat test.en dev.en - > input/all")
@@ -78,19 +80,19 @@ def search(bench: Bench) -> Iterator[Row]:
     """
     panels: dict[str, dict[str, list[Point]]] = {}
     for corpus in (EN_AS, MULTI30K):
-        contest = Contest(bench, corpus)
-        title = f"{corpus.name}, {len(read_lines(contest.sentences)):,} sentences"
+        decoders = DecoderPair(bench, corpus)
+        title = f"{corpus.name}, {len(read_lines(decoders.sentences)):,} sentences"
         theirs, ours = [], []
         panels[title] = {"Anubad (beam)": ours, "Moses2 (pop limit)": theirs}
-        contest.theirs(contest.one, 1)
+        decoders.theirs(decoders.one, 1)
         for limit in POP_LIMITS:
-            timing = contest.theirs(contest.sentences, limit, "-output-hypo-score true")
-            theirs.append(Point(timing.seconds, contest.mean_score(), str(limit)))
+            timing = decoders.theirs(decoders.sentences, limit, "-output-hypo-score true")
+            theirs.append(Point(timing.seconds, decoders.mean_score(), str(limit)))
             yield _search_row(title, f"Moses2, pop limit {limit}", timing, theirs[-1].y)
         unmatched = list(theirs)
         for beam in BEAMS:
-            timing = contest.ours(contest.sentences, "--scores", "--set", f"beam={beam}")
-            ours.append(Point(timing.seconds, score := contest.mean_score(), str(beam)))
+            timing = decoders.ours(decoders.sentences, "--scores", "--set", f"beam={beam}")
+            ours.append(Point(timing.seconds, score := decoders.mean_score(), str(beam)))
             gains = [f"{x / timing.seconds:.1f}x at {n}" for x, y, n in unmatched if y <= score]
             unmatched = [point for point in unmatched if point.y > score]
             row = _search_row(title, f"Anubad, beam {beam}", timing, score)
@@ -112,13 +114,13 @@ def nbest(bench: Bench) -> Iterator[Row]:
     Moses's en-as system on its test set, with every feature's value written out. Moses2 has a
     pop limit of 400, and Anubad its default beam.
     """
-    contest = Contest(bench, EN_AS)
-    test = contest.folder / "test.en"
-    theirs = contest.theirs(test, 400, f"-n-best-list lists {NBEST}")
-    yield {"System": "Moses2", **theirs.columns(), **_list_quality(contest.folder / "lists")}
-    contest.ours(contest.one, "--nbest", NBEST)
-    ours = contest.ours(test, "--nbest", NBEST)
-    quality = _list_quality(contest.output)
+    decoders = DecoderPair(bench, EN_AS)
+    test = decoders.folder / "test.en"
+    theirs = decoders.theirs(test, 400, f"-n-best-list lists {NBEST}")
+    yield {"System": "Moses2", **theirs.columns(), **_list_quality(decoders.folder / "lists")}
+    decoders.ours(decoders.one, "--nbest", NBEST)
+    ours = decoders.ours(test, "--nbest", NBEST)
+    quality = _list_quality(decoders.output)
     yield {"System": "Anubad", **ours.columns(), **quality, "Faster": ours.gain_over(theirs)}
 
 
@@ -141,10 +143,10 @@ def cold(bench: Bench) -> Iterator[Row]:
 
     Moses's en-as system, with kernels and files cached; the fastest of five runs.
     """
-    contest = Contest(bench, EN_AS)
-    theirs = contest.theirs(contest.one, 400, repeats=5)
+    decoders = DecoderPair(bench, EN_AS)
+    theirs = decoders.theirs(decoders.one, 400, repeats=5)
     yield {"System": "Moses2", **theirs.columns()}
-    ours = contest.ours(contest.one, repeats=5)
+    ours = decoders.ours(decoders.one, repeats=5)
     yield {"System": "Anubad", **ours.columns(), "Times Moses2's": theirs.gain_over(ours)}
 
 
@@ -155,9 +157,11 @@ def threads(bench: Bench) -> Iterator[Row]:
     Moses's en-as system on the same sentences, with the default beam. The last column leaves out
     the time that a process takes for one sentence, since Python starts on one thread.
     """
-    contest = Contest(bench, EN_AS)
-    start = contest.ours(contest.one, repeats=3).seconds
-    one, many = (contest.ours(contest.sentences, threads=n, repeats=2) for n in (1, bench.threads))
+    decoders = DecoderPair(bench, EN_AS)
+    start = decoders.ours(decoders.one, repeats=3).seconds
+    one, many = (
+        decoders.ours(decoders.sentences, threads=n, repeats=2) for n in (1, bench.threads)
+    )
     yield {"Threads": 1, **one.columns()}
     gains = {"Faster": many.gain_over(one)}
     gains["After start-up"] = f"{(one.seconds - start) / (many.seconds - start):.2f}x"

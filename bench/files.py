@@ -1,7 +1,5 @@
 """What each file format adds to the cost of translating its text."""
 
-import csv
-import io
 import time
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
@@ -10,6 +8,7 @@ from itertools import cycle, islice
 from typing import Any
 
 from bench.harness import ANUBAD, Bench, Row, benchmark
+from bench.harness.samples import as_csv, as_workbook
 
 _SIZES = (1, 200, 5_000)  # sentences; the first run only warms up
 _MARKED = 4  # one sentence in this many has a pair of tags, where the format has any
@@ -37,14 +36,14 @@ def formats(bench: Bench) -> Iterator[Row]:
             source.write_bytes(content.encode() if isinstance(content, str) else content)
             translator.seconds, start = 0, time.process_time()
             translate_file(translator, source, folder / f"out.{suffix}", merge=False)
-            own = time.process_time() - start - translator.seconds
+            in_format = time.process_time() - start - translator.seconds
             if size > 1:
                 yield {
                     "Format": suffix,
                     "Sentences": size,
                     "Translator, ms": round(1000 * translator.seconds),
-                    "Format, ms": round(1000 * own),
-                    "Format, µs a sentence": round(1e6 * own / size),
+                    "Format, ms": round(1000 * in_format),
+                    "Format, µs a sentence": round(1e6 * in_format / size),
                 }
 
 
@@ -65,10 +64,10 @@ class _Timed:
         return timed
 
 
-def _each(lines: Sequence[str], frame: str, marks: str = "{}", spell: Any = str) -> str:
+def _each(lines: Sequence[str], frame: str, marks: str = "{}", quote: Any = str) -> str:
     """Put each line in `frame`, and now and then its first word in `marks`."""
     parts = []
-    for number, line in enumerate(map(spell, lines), 1):
+    for number, line in enumerate(map(quote, lines), 1):
         first, space, rest = line.partition(" ")
         marked = line if number % _MARKED else marks.format(first) + space + rest
         parts.append(frame.format(marked, n=number))
@@ -85,22 +84,6 @@ def _rows(lines: Sequence[str]) -> list[Any]:
     return [("id", "en"), *enumerate(lines)]
 
 
-def _csv(lines: Sequence[str]) -> str:
-    csv.writer(text := io.StringIO()).writerows(_rows(lines))
-    return text.getvalue()
-
-
-def _xlsx(lines: Sequence[str]) -> bytes:
-    import openpyxl
-
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-    for row in _rows(lines):
-        sheet.append(row)
-    book.save(data := io.BytesIO())
-    return data.getvalue()
-
-
 _WRITERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
     "txt": lambda lines: _each(lines, "{}\n"),
     "md": lambda lines: _each(lines, "{}\n\n", "[{}](page.md)"),
@@ -113,6 +96,6 @@ _WRITERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
         lambda line: line.replace('"', '\\"'),
     ),
     "xlf": _xliff,
-    "csv": _csv,
-    "xlsx": _xlsx,
+    "csv": lambda lines: as_csv(_rows(lines)),
+    "xlsx": lambda lines: as_workbook(_rows(lines)),
 }

@@ -13,9 +13,9 @@ _TECHNIQUES = {
     "suffixes": "suffixes=false",
     "variants": "variants=false",
     "word order": "word_order=false",
-    "word choice": "word_choice=false",
-    "relevance": "relevance=false",
-    "enriched table, relevance included": "enriched=false",
+    "lexical selection": "word_choice=false",
+    "instance weighting": "relevance=false",
+    "count features and instance weighting": "enriched=false",
     "class model": "word_classes=0",
 }
 
@@ -67,9 +67,9 @@ def ablation(bench: Bench) -> Iterator[Row]:
             )
             model = _train(bench, folder, corpus, pair, [*options, "--set", setting])
             output = model.stages["evaluate"].folder / "test.output"
-            _, own = anubad.evaluate(reference, best, output)
-            row = {"Pair": pair, "Without": name, "chrF++": own.chrf, "BLEU": own.bleu}
-            yield row | {"p, chrF++": own.chrf_p, "p, BLEU": own.bleu_p}
+            _, scores = anubad.evaluate(reference, best, output)
+            row = {"Pair": pair, "Without": name, "chrF++": scores.chrf, "BLEU": scores.bleu}
+            yield row | {"p, chrF++": scores.chrf_p, "p, BLEU": scores.bleu_p}
 
 
 def _train(bench: Bench, folder: Path, corpus: Path, pair: str, options: list):

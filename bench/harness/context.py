@@ -5,13 +5,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 
-import xxhash
-
 from anubad_corpora.core.files import line_batches, write_lines
+from anubad_corpora.core.source_code import PACKAGES, digest_code
 from bench.harness.timing import Command, Timing, time_command
 
 ANUBAD = (sys.executable, "-m", "anubad")
@@ -23,6 +22,8 @@ class Missing(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Bench:
+    """What a benchmark is given: the data, a work folder, and a way to time a command."""
+
     data_folder: Path | None
     work: Path
     threads: int = 2
@@ -95,6 +96,4 @@ class Bench:
 
 @cache
 def _code_digest() -> str:
-    packages = (Path(str(files(name))) for name in ("anubad", "anubad_smt", "anubad_corpora"))
-    sources = [path.read_bytes() for root in packages for path in sorted(root.rglob("*.py"))]
-    return xxhash.xxh3_64_hexdigest(b"".join(sources))
+    return digest_code(*map(import_module, PACKAGES))

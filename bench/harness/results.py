@@ -16,7 +16,7 @@ from bench.harness.topics import Benchmark, Row
 
 
 def record(benchmark: Benchmark, bench: Bench) -> bool:
-    """Return whether it ran without an error. A missing peer or data set is no error."""
+    """Run a benchmark, and return whether it had no error. A missing peer or data set is none."""
     bench.notes.clear()
     rows: list[Row] = []
     start, succeeded = time.perf_counter(), True
@@ -52,6 +52,7 @@ def record(benchmark: Benchmark, bench: Bench) -> bool:
 
 
 def table(rows: Sequence[Row]) -> list[str]:
+    """The rows as the lines of a Markdown table."""
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     is_text = [any(isinstance(row.get(heading), str) for row in rows) for heading in headings]
     cells = [[_cell(row.get(heading, "")) for heading in headings] for row in rows]

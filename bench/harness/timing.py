@@ -27,23 +27,28 @@ sys.exit(status != 0)
 
 
 class Failed(Exception):
-    pass
+    """A timed command exited with an error."""
 
 
 class Timing(NamedTuple):
+    """What a process, or several in a row, took."""
+
     seconds: float
     cpu_seconds: float  # of all its threads and child processes
     megabytes: float  # the peak resident memory of its largest process, mapped files included
 
     @staticmethod
     def total(steps: Iterable["Timing"]) -> "Timing":
+        """The timing of steps that ran one after another."""
         seconds, cpu_seconds, megabytes = zip(*steps, strict=True)
         return Timing(sum(seconds), sum(cpu_seconds), max(megabytes))
 
     def gain_over(self, other: "Timing") -> str:
+        """How many times faster this was than `other`, for a table."""
         return f"{other.seconds / self.seconds:.2f}x"
 
     def columns(self) -> dict[str, float]:
+        """The timing as cells of a row."""
         return {
             "Seconds": self.seconds,
             "CPU seconds": self.cpu_seconds,
@@ -54,6 +59,7 @@ class Timing(NamedTuple):
 def time_command(
     command: Command, stdin: Path | None, stdout: Path | None, folder: Path | None, log: Path
 ) -> Timing:
+    """Run a command once, with its standard error in `log`."""
     shell = ["bash", "-o", "pipefail", "-ec"]
     words = [*shell, command] if isinstance(command, str) else list(map(str, command))
     streams = [path.absolute() if path else "/dev/null" for path in (stdin, stdout)]

@@ -14,6 +14,8 @@ Measure = Callable[[Bench], Iterator[Row]]
 
 
 class Benchmark(NamedTuple):
+    """A function that yields the rows of one table, with the table's title and method."""
+
     name: str
     title: str
     method: str
@@ -21,13 +23,14 @@ class Benchmark(NamedTuple):
 
 
 def benchmark(measure: Measure) -> Benchmark:
+    """Mark a function as a benchmark. Its docstring gives the title and then the method."""
     title, _, method = (inspect.getdoc(measure) or "").partition("\n")
     name = f"{measure.__module__.rpartition('.')[2]}.{measure.__name__}"
     return Benchmark(name, title.removesuffix("."), method.strip(), measure)
 
 
 def find_benchmarks(names: Sequence[str]) -> list[Benchmark]:
-    """Only the named topics are imported, since some need extras."""
+    """The named benchmarks, or all. Only their topics are imported, since some need extras."""
     modules = pkgutil.iter_modules([str(Path(__file__).parents[1])])
     topics = [module.name for module in modules if not module.ispkg and module.name[0] != "_"]
     found = []
@@ -36,9 +39,10 @@ def find_benchmarks(names: Sequence[str]) -> list[Benchmark]:
         if topic not in topics:
             raise LookupError(f"there is no topic {topic}; choose from {', '.join(topics)}")
         members = vars(importlib.import_module(f"bench.{topic}")).values()
-        own = [member for member in members if isinstance(member, Benchmark)]
-        chosen = [member for member in own if name in (topic, member.name)]
+        in_topic = [member for member in members if isinstance(member, Benchmark)]
+        chosen = [member for member in in_topic if name in (topic, member.name)]
         if name != topic and not chosen:
-            raise LookupError(f"there is no {name}; choose from {', '.join(b.name for b in own)}")
+            choices = ", ".join(member.name for member in in_topic)
+            raise LookupError(f"there is no {name}; choose from {choices}")
         found += chosen
     return found

@@ -30,6 +30,8 @@ _JOIN_TABLES = r"""
 
 
 class Corpus(NamedTuple):
+    """A corpus under the data folder."""
+
     name: str
     source: str
     target: str
@@ -45,6 +47,8 @@ EN_AS, MULTI30K = Corpus("en-as", "en", "as", False), Corpus("multi30k-en-de", "
 
 @dataclass(frozen=True)
 class Moses:
+    """One Moses system. Each of its `stages` runs in `folder`, and returns its timing."""
+
     bench: Bench
     corpus: Corpus
     timings: dict[str, Timing] = field(default_factory=dict)  # of the stages run by this process
@@ -67,6 +71,7 @@ class Moses:
         return self.bench.cached(self.name, lambda _: self.train(), lasting=True)
 
     def train(self) -> Timing:
+        """Run every stage afresh."""
         if not self.bench.has(*PROGRAMS.split()):
             raise Missing("Moses cannot train without those programs")
         self.bench.fresh(self.name)
@@ -82,20 +87,24 @@ class Moses:
         return self.timings[stage]
 
     def run(self, *commands: str) -> Timing:
+        """Time a shell script in the system's folder."""
         if not Path(os.environ.get("MOSES", ""), "scripts/training/train-model.perl").exists():
             raise Missing("$MOSES does not name a checkout of Moses")
         return self.bench.time("\n".join(commands), folder=self.folder)
 
     def tokenise(self, language: str) -> str:
+        """The shell pipeline that tokenises raw text."""
         if language == "as":
             return f"{_COMPOSE} | {_SPLIT_ASSAMESE} | {_script('tokenizer/escape-special-chars')}"
         options = f"-q -l {language} -threads {self.bench.threads}"
         return f"{_COMPOSE} | {_script('tokenizer/tokenizer')} {options}"
 
     def truecase(self, language: str) -> str:
+        """The shell command that truecases tokens."""
         return f"{_script('recaser/truecase')} --model case.{language}"
 
     def restore(self) -> str:
+        """The shell pipeline that turns the decoder's output into raw text."""
         detokenise = f"{_script('tokenizer/detokenizer')} -q -l {self.corpus.target}"
         return f"{_script('recaser/detruecase')} | {detokenise}"
 

@@ -38,6 +38,7 @@ def moses2(bench: Bench, pop_limit: int = 400) -> str:
 
 
 def write_ini(path: Path, weights: Weights, as_text: bool = False) -> None:
+    """Write a moses.ini that names the binary tables, or else the text ones."""
     features = ["UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion"]
     weights = {"UnknownWordPenalty0": [1.0], **weights}
     sections = {
@@ -51,6 +52,7 @@ def write_ini(path: Path, weights: Weights, as_text: bool = False) -> None:
 
 
 def read_weights(ini: Path) -> Weights:
+    """The weights of a moses.ini that `write_ini` wrote."""
     lines = read_lines(ini)
     pairs = (line.split("=") for line in lines[lines.index("[weight]") + 1 :])
     return {name: list(map(float, values.split())) for name, values in pairs}

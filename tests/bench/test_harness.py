@@ -4,8 +4,11 @@ import sys
 
 import pytest
 
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.text.languages import Pair
 from bench.harness import Bench, benchmark
 from bench.harness.results import record, table
+from bench.harness.samples import CORPUS_WRITERS
 from bench.harness.topics import find_benchmarks
 
 
@@ -81,3 +84,31 @@ def test_rows_may_have_different_columns():
 def test_an_unknown_topic_is_refused():
     with pytest.raises(LookupError, match="no topic nothing"):
         find_benchmarks(["nothing"])
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "align",
+        "capacity",
+        "corpora",
+        "decode",
+        "files",
+        "learning",
+        "lm",
+        "quality",
+        "scale",
+        "server",
+        "train",
+    ],
+)
+def test_a_topic_can_be_imported(topic):
+    assert find_benchmarks([topic])
+
+
+@pytest.mark.parametrize("extension", CORPUS_WRITERS)
+def test_a_sample_corpus_reads_back(tmp_path, extension):
+    pairs = [("Open the gate.", "গেটখন খোলক।"), ('Tea & "rice" < 40', "চাহ, ভাত < ৪০")]
+    path = tmp_path / f"pairs.{extension}"
+    path.write_bytes(CORPUS_WRITERS[extension](pairs))
+    assert [(pair.source, pair.target) for pair in read_pairs([path], Pair("en", "as"))] == pairs
