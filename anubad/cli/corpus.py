@@ -1,4 +1,4 @@
-"""`anubad corpus`."""
+"""`anubad corpus`: checking a corpus, and listing and fetching public ones."""
 
 from pathlib import Path
 
@@ -59,14 +59,14 @@ def check(
 @_api
 def list_(pair: str, api: str) -> None:
     """List the pair's corpora on OPUS."""
-    from anubad_corpora.opus.catalog import list_offers
+    from anubad_corpora.opus.catalog import list_corpora
     from anubad_corpora.text.languages import parse_pair
 
     rows = [("Corpus", "Version", "Pairs", "MB")]
-    for offer in list_offers(parse_pair(pair), api):
-        pairs = "?" if offer.pairs is None else f"{offer.pairs:,}"
-        size = "?" if offer.megabytes is None else f"{offer.megabytes:,.1f}"
-        rows.append((offer.name, offer.version, pairs, size))
+    for listed in list_corpora(parse_pair(pair), api):
+        pairs = "?" if listed.pairs is None else f"{listed.pairs:,}"
+        size = "?" if listed.megabytes is None else f"{listed.megabytes:,.1f}"
+        rows.append((listed.name, listed.version, pairs, size))
     click.echo("\n".join("{:<32} {:<12} {:>12} {:>9}".format(*row) for row in rows))
 
 
@@ -87,12 +87,13 @@ def fetch(
 ) -> None:
     """Download corpora from OPUS, where training will find them."""
     from anubad_corpora.core.progress import say
-    from anubad_corpora.opus import catalog as opus
+    from anubad_corpora.opus import catalog
     from anubad_corpora.sets.corpus import user_corpus
     from anubad_corpora.text.languages import parse_pair
 
     languages = parse_pair(pair)
     folder = output or user_corpus(languages)
-    opus.fetch(opus.choose(opus.list_offers(languages, api), names, megabytes), languages, folder)
+    chosen = catalog.choose(catalog.list_corpora(languages, api), names, megabytes)
+    catalog.fetch(chosen, languages, folder)
     where = f' --corpus "{output}"' if output else ""
     say(f"The corpus is in {folder}. Train on it with: anubad train smt --pair {languages}{where}")

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Options(NamedTuple):
+    """The user's options for translating a file."""
+
     encoding: str | None = None
     columns: tuple[str, ...] = ()  # of a table, by heading, number or letter
     into: str | None = None  # the column for the translations, if they are not to replace the text
@@ -33,6 +35,7 @@ class Earlier(NamedTuple):
 
     @contextmanager
     def merging(self) -> Iterator[None]:
+        """Say of any error that it is about this catalog, and that the file is unchanged."""
         try:
             yield
         except AnubadError as error:
@@ -43,6 +46,8 @@ class Earlier(NamedTuple):
 
 @dataclass
 class Job:
+    """The translation of one file, as its format's module sees it."""
+
     translator: "Translator"
     name: str
     suffix: str
@@ -52,19 +57,21 @@ class Job:
 
     @property
     def pair(self) -> Pair:
+        """The translator's language pair."""
         return self.translator.pair
 
     @property
     def target_tag(self) -> str:
-        """The target language as HTML and XML spell it."""
+        """The target language as HTML and XML write it: pt-BR."""
         return self.pair.target.replace("_", "-")
 
     def translate(self, segments: list[Segment]) -> list[Segment]:
+        """Translate segments in one batch, and count those that have words."""
         self.translated += sum(map(has_words, segments))
         return translate_segments(self.translator, segments)
 
     def correction(self, text: str) -> str | None:
-        """What the user has taught the model for this text, markup and all, or for each line."""
+        """The user's correction of this text, markup and all, or of each of its lines."""
         lines = ["".join(line.split()) for line in text.split("\n") if line.strip()]
         if not lines or not ("".join(lines) in self._corrected or self._corrected >= set(lines)):
             return None
@@ -72,6 +79,7 @@ class Job:
         return before + self.translator.translate(core) + after
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
+        """The file's text. The user's `--encoding` outranks the label that the file `declared`."""
         text = decode(data, self.name, self.options.encoding or declared)
         if "\0" in text:
             raise AnubadError(f"{self.name} is not text: it holds a zero byte")

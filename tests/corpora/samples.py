@@ -33,8 +33,10 @@ def write(path, content):
     return path
 
 
-def read(paths, pair=EN_AS, **reading):
-    return [entry[:2] for entry in read_pairs(paths, pair, ReadOptions(**reading))]
+def read(paths, pair=EN_AS, **options):
+    return [
+        (entry.source, entry.target) for entry in read_pairs(paths, pair, ReadOptions(**options))
+    ]
 
 
 def delimited(rows, delimiter=","):

@@ -107,6 +107,8 @@ def test_translations_stay_text(catalog):
         (TEMPLATE, "de", ["FILE ONE", "FILES %d"]),
         (TEMPLATE, "ja", ["FILES %d"]),
         (TEMPLATE, "ru", ["FILES %d"] * 3),  # the first form also serves 21
+        (TEMPLATE, "lv", ["FILES %d"] * 3),
+        (TEMPLATE, "cy", ["FILES %d", "FILE ONE", *["FILES %d"] * 4]),
         ("", "pl", ["FILE ONE", "FILES %d", "FILES %d"]),
     ],
 )
@@ -116,6 +118,13 @@ def test_plurals_follow_the_language(catalog, header, language, forms):
     result = catalog(header + PLURAL, translator)
     assert list(result[0].msgstr_plural.values()) == forms
     assert result.metadata["Language"] == language
+
+
+def test_the_singular_goes_to_the_form_for_one_wherever_that_is(catalog):
+    translator = Reverser()
+    translator.pair = Pair("en", "lv")  # its first form is for zero
+    [entry] = catalog(TEMPLATE + PLURAL.replace("one file", "%d file"), translator)
+    assert list(entry.msgstr_plural.values()) == ["FILES %d", "FILE %d", "FILES %d"]
 
 
 def test_a_correction_applies_with_its_markup(catalog):

@@ -4,29 +4,33 @@ import re
 from collections.abc import Iterator
 
 from anubad.documents.formats.html_tags import MARKUP, read_tag, text_slot
-from anubad.documents.job import Job, encode_like
+from anubad.documents.job import Job
 from anubad.documents.markup.tags import Role, Segment, Tag, has_words
 from anubad.documents.markup.template import Slot, Template
+from anubad_corpora.core.encoding import declared_label, encode_like, marked_codec
 from anubad_corpora.text.languages import Pair
 
 _CHARSET = re.compile(
-    r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?|<\?xml[^<>]{0,80}encoding=["'])([\w.:-]+)""",
+    r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?|<\?xml[^<>]{0,80}encoding=["'])"""
+    r"(?P<label>[\w.:-]+)",
     re.IGNORECASE,
 )
+# Browsers read these labels as Windows-1252, and pages rely on it.
+_WINDOWS_1252 = ("iso-8859-1", "latin1", "us-ascii", "ascii")
 _HEADS = [re.compile(rf"(?i)<{name}(?:\s[^<>]*)?>") for name in ("head", "html", "!doctype")]
 _HEAD_BYTES = 1 << 14
 
 
 def translate(data: bytes, job: Job) -> bytes:
-    stated = _CHARSET.search(data[:_HEAD_BYTES].decode("latin-1"))
-    is_older = stated and not stated[2].lower().startswith("utf") and data[:1] != b"\xef"
-    text = job.decode(data, _codec(stated[2]) if stated and is_older else None)
-    if not data.startswith((b"\xef\xbb", b"\xff\xfe", b"\xfe\xff")):  # a mark outranks a statement
-        text = _stating_utf8(text)
+    """Translate a page, and make it declare the encoding that it is written in."""
+    text = job.decode(data, _declared_charset(data))
+    if not marked_codec(data):  # a byte order mark outranks a declaration
+        text = _declaring_utf8(text)
     return encode_like(data, str(read_html(text, job.pair).translate(job.translate)))
 
 
 def read_html(text: str, pair: Pair) -> Template:
+    """Cut HTML into markup that stays and segments to translate."""
     return Template(_parts(text, pair))
 
 
@@ -38,15 +42,18 @@ def _parts(text: str, pair: Pair) -> Iterator[str | Slot | Template]:
             run.append(text[at : match.start()])
         tag, at = read_tag(match, pair)
         if tag.role is Role.BREAK:
-            yield from [text_slot(_parted(run)), tag.markup] if run else [tag.markup]
+            yield from [text_slot(_with_item_breaks(run)), tag.markup] if run else [tag.markup]
             run = []
         else:
             run.append(tag)
-    yield text_slot(_parted([*run, text[at:]]))
+    yield text_slot(_with_item_breaks([*run, text[at:]]))
 
 
-def _parted(run: Segment) -> Segment:
-    """Links with no words around them are a menu, not a sentence, and so are `One</b><b>Two`."""
+def _with_item_breaks(run: Segment) -> Segment:
+    """Make a break of each tag that starts a separate item.
+
+    Links with no words around them are a menu, not a sentence, and so is `One</b><b>Two`.
+    """
     tags = [(index, piece) for index, piece in enumerate(run) if isinstance(piece, Tag)]
     outside, depth = [], 0
     for piece in run:
@@ -68,12 +75,12 @@ def _starts_item(run: Segment, index: int) -> bool:
     return False
 
 
-def _codec(label: str) -> str:
-    """Browsers read these labels as Windows-1252, and pages rely on it."""
-    return "cp1252" if label.lower() in ("iso-8859-1", "latin1", "us-ascii", "ascii") else label
+def _declared_charset(data: bytes) -> str | None:
+    label = declared_label(data[:_HEAD_BYTES], _CHARSET)
+    return "cp1252" if label and label.lower() in _WINDOWS_1252 else label
 
 
-def _stating_utf8(text: str) -> str:
+def _declaring_utf8(text: str) -> str:
     """A page in English needs no charset, but its translation is garbled without one."""
     head, rest = text[:_HEAD_BYTES], text[_HEAD_BYTES:]
     if _CHARSET.search(head):

@@ -6,19 +6,25 @@ gives the header, the translations and the translators' comments.
 
 import re
 
-from anubad.documents.formats.po_entries import Entry, header_fields, read_entries, with_fields
 from anubad.documents.job import Earlier, Job
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import decode
-from anubad_corpora.formats.catalogs import declared_charset
+from anubad_corpora.formats.po_entries import (
+    PoEntry,
+    declared_charset,
+    header_fields,
+    read_entries,
+    stated_languages,
+    with_fields,
+)
 
-_Key = tuple[str | None, str]
+_Key = tuple[str | None, str]  # msgctxt and msgid, which together identify a message
 _HEADER: _Key = (None, "")
 _DATE = "POT-Creation-Date"
 
 
 def merge(template: str, earlier: Earlier, job: Job) -> str:
-    """The text of the merged catalog, whose gaps are still to be filled."""
+    """The text of the merged catalog, whose empty translations are still to be filled."""
     with earlier.merging():
         text = decode(earlier.data, earlier.name, declared_charset(earlier.data))
         old, old_obsolete = _read(text, earlier.name)
@@ -45,11 +51,11 @@ def merge(template: str, earlier: Earlier, job: Job) -> str:
     return "\n".join(filter(None, blocks)).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
-def _read(text: str, name: str) -> tuple[list[Entry], list[Entry]]:
+def _read(text: str, name: str) -> tuple[list[PoEntry], list[PoEntry]]:
     """The entries in force and the obsolete ones, with line feeds and without blank lines."""
     entries, obsolete = list(read_entries(re.sub(r"\r\n?", "\n", text) + "\n", name)), []
     for entry in entries:
-        start = entry.own_comments()
+        start = entry.comments_start()
         hidden = (re.sub(r"^\s*#~(?=\|)", "#", line) for line in entry.comments[:start])
         shown = "".join(re.sub(r"^\s*#~ ?", "", line) for line in hidden)
         del entry.comments[:start]
@@ -63,33 +69,35 @@ def _read(text: str, name: str) -> tuple[list[Entry], list[Entry]]:
     return entries, obsolete
 
 
-def _check_languages(entries: list[Entry], name: str, job: Job) -> None:
-    header = next((entry for entry in entries if entry.lines and _key(entry) == _HEADER), Entry())
-    fields = header_fields(header["msgstr"])
-    source, target = (fields.get(key, "").strip() for key in ("X-Source-Language", "Language"))
-    job.check_languages("" if source == "C" else source, target, name)
+def _check_languages(entries: list[PoEntry], name: str, job: Job) -> None:
+    header = next((entry for entry in entries if entry.is_header), PoEntry())
+    source, target = stated_languages(header_fields(header["msgstr"]))
+    job.check_languages(source, target, name)
 
 
-def _headers(old: list[Entry], new: list[Entry]) -> list[Entry]:
+def _headers(old: list[PoEntry], new: list[PoEntry]) -> list[PoEntry]:
     """The existing header with the template's date, or else whichever there is."""
-    headers = [entry for entry in old + new if entry.lines and _key(entry) == _HEADER]
+    headers = [entry for entry in old + new if entry.is_header]
     dates = [header_fields(header["msgstr"]).get(_DATE) for header in headers]
     if dates and dates[-1] and dates[-1] != dates[0]:
         headers[0].write("msgstr", with_fields(headers[0]["msgstr"], {_DATE: dates[-1]}), "\n")
     return headers[:1]
 
 
-def _carry(old: Entry, new: Entry, force: bool) -> None:
-    """A fuzzy translation stays too, since someone may have edited it and left the mark."""
-    is_draft = "fuzzy" in old.flags
-    is_superseded = is_draft and _is_translated(new) and "fuzzy" not in new.flags
-    stays = _is_translated(old) and not is_superseded and not (is_draft and force)
+def _carry(old: PoEntry, new: PoEntry, force: bool) -> None:
+    """Give `new` the translation, flags and translators' comments of `old`.
+
+    A fuzzy translation stays too, since someone may have edited it and left the mark.
+    """
+    is_fuzzy = "fuzzy" in old.flags
+    is_superseded = is_fuzzy and _is_translated(new) and "fuzzy" not in new.flags
+    stays = _is_translated(old) and not is_superseded and not (is_fuzzy and force)
     notes = _translators_comments(old)
     notes += [line for line in _translators_comments(new) if line not in notes]
     # Which directives a message has is for the program to say.
-    own = [flag for flag in old.flag_list if not flag.endswith("-format") and flag != "fuzzy"]
-    flags = ["fuzzy"] * (is_draft if stays else "fuzzy" in new.flags)
-    flags += [flag for flag in dict.fromkeys(new.flag_list + own) if flag != "fuzzy"]
+    kept = [flag for flag in old.flag_list if not flag.endswith("-format") and flag != "fuzzy"]
+    flags = ["fuzzy"] if "fuzzy" in (old if stays else new).flags else []
+    flags += [flag for flag in dict.fromkeys(new.flag_list + kept) if flag != "fuzzy"]
     new.comments = [
         *notes,
         *_comments(new, "#.", "#:"),
@@ -102,7 +110,7 @@ def _carry(old: Entry, new: Entry, force: bool) -> None:
         _keep_as_comments(old, new)
 
 
-def _carry_translation(old: Entry, new: Entry) -> None:
+def _carry_translation(old: PoEntry, new: PoEntry) -> None:
     for keyword in new.targets:
         del new.lines[keyword]
     if ("msgid_plural" in old.lines) == ("msgid_plural" in new.lines):
@@ -115,30 +123,33 @@ def _carry_translation(old: Entry, new: Entry) -> None:
         new.mark_fuzzy("\n")
 
 
-def _keep_as_comments(old: Entry, new: Entry) -> None:
-    """Save the translations that `new` has no place for. gettext allows no obsolete twin."""
+def _keep_as_comments(old: PoEntry, new: PoEntry) -> None:
+    """Save the translations that `new` has no place for.
+
+    They cannot become an obsolete entry, since gettext refuses one with a live entry's msgid.
+    """
     held = {"", *(new[keyword] for keyword in new.targets)}
     lost = (keyword for keyword in old.targets if old[keyword] not in held)
     new.comments[:0] = (f"# {line}" for keyword in lost for line in old.lines[keyword])
 
 
-def _as_obsolete(entry: Entry) -> str:
+def _as_obsolete(entry: PoEntry) -> str:
     previous = ("#~" + line.lstrip()[1:] for line in _comments(entry, "#|"))
     body = (f"#~ {line}" for lines in entry.lines.values() for line in lines)
     return "".join([*_translators_comments(entry), *_comments(entry, "#,"), *previous, *body])
 
 
-def _key(entry: Entry) -> _Key:
+def _key(entry: PoEntry) -> _Key:
     return entry["msgctxt"] if "msgctxt" in entry.lines else None, entry["msgid"]
 
 
-def _is_translated(entry: Entry) -> bool:
+def _is_translated(entry: PoEntry) -> bool:
     return any(entry[keyword] for keyword in entry.targets)
 
 
-def _comments(entry: Entry, *marks: str) -> list[str]:
+def _comments(entry: PoEntry, *marks: str) -> list[str]:
     return [line for line in entry.comments if line.lstrip().startswith(marks)]
 
 
-def _translators_comments(entry: Entry) -> list[str]:
+def _translators_comments(entry: PoEntry) -> list[str]:
     return [line for line in entry.comments if line.lstrip()[1] not in ".:,|"]

@@ -1,124 +1,122 @@
-"""gettext catalogs, as text (PO) and compiled (MO). A fuzzy or obsolete entry is not a pair."""
+"""Pairs from gettext catalogs, as text (PO) and compiled (MO).
 
-import gettext
-import re
+A fuzzy or obsolete entry is not a pair. A plural message gives two: for one thing, and for many.
+"""
+
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-
-import polib
+from typing import NamedTuple
 
 from anubad_corpora.core.compression import check_expansion
 from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_bytes
-from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions, orient_by_script
+from anubad_corpora.formats.entries import (
+    OtherLanguagesError,
+    ReadOptions,
+    SentencePair,
+    orient_by_script,
+)
+from anubad_corpora.formats.plurals import PluralForms, plural_forms
+from anubad_corpora.formats.po_entries import (
+    NOT_MESSAGES,
+    declared_charset,
+    header_fields,
+    read_entries,
+    stated_languages,
+)
 from anubad_corpora.text.languages import Pair, side_named
 
-_CHARSET = re.compile(rb"Content-Type:[^\n]{0,40}charset=(?!(?i:utf|charset|ascii))([\w.-]+)")
-_OPEN_STRING = re.compile(r'(?m)^[ \t]*+(?:msg\S+[ \t]+)?"(?:[^"\\\n]|\\.)*+\\?$')
-_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
-_HEADER_BYTES = 1 << 16
+_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}  # by the magic number
+_COUNT_AT = 8  # bytes into an MO file: the number of messages, then its two tables' offsets
+_CONTEXT_END = "\x04"
 
 
-class _Text(str):
-    """polib cuts its input with `splitlines`, which would also break a message at U+2028."""
-
-    def splitlines(self, keepends: bool = False) -> list[str]:
-        return re.split(r"\r\n?|\n", self)
-
-
-def read_po(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    return _entries(parse_po(read_bytes(path), str(path), reading.encoding), str(path), pair)
+class _Message(NamedTuple):
+    singular: str
+    plural: str  # or ""
+    translations: dict[int, str]  # by plural form; only form 0 if there is no plural
+    line: int
 
 
-def read_mo(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    return _entries(_parse_mo(read_bytes(path), str(path), reading.encoding), str(path), pair)
+def read_po(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in a PO file."""
+    data, name = read_bytes(path), str(path)
+    text = decode(data, name, options.encoding or declared_charset(data))
+    header, messages = "", []
+    for entry in read_entries(text, name):
+        if entry.is_header:
+            header = header or entry["msgstr"]
+        elif entry.lines:
+            finished = [] if "fuzzy" in entry.flags else entry.targets
+            forms = {_form_of(keyword): entry[keyword] for keyword in finished}
+            messages.append(_Message(entry["msgid"], entry["msgid_plural"], forms, entry.line))
+    return _oriented_pairs(header, messages, name, pair)
 
 
-def parse_po(data: bytes, name: str, encoding: str | None = None) -> polib.POFile:
-    # polib takes text for a path if such a file exists, which the last line feed prevents.
-    text = _Text(decode(data, name, encoding or declared_charset(data)) + "\n")
-    if cut := _OPEN_STRING.search(text):  # polib would drop its last letter and go on
-        number = text.count("\n", 0, cut.start()) + 1
-        raise AnubadError(f"{name}, line {number}: a string has no closing quote")
-    try:
-        return polib.pofile(text, encoding="utf-8")
-    except (OSError, ValueError, IndexError, KeyError) as error:
-        line = re.search(r"\(line (\d+)\)", str(error))
-        where = f"{name}, line {line[1]}" if line else name
-        raise AnubadError(f"{where}: not valid in a PO file") from error
+def read_mo(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in an MO file. Python's `gettext` would take a cut-off message for a whole one."""
+    name = str(path)
+    sources, targets = _string_tables(read_bytes(path), name)
+    # Messages are sorted, so the header, whose msgid is empty, is the first.
+    label = options.encoding or declared_charset(b"".join(targets[:1])) or "utf-8"
+    header, messages = "", []
+    for number, strings in enumerate(zip(sources, targets, strict=True), 1):
+        source, target = (decode(text, f"{name}, message {number}", label) for text in strings)
+        if not source:
+            header = target
+        singular, _, plural = source.rpartition(_CONTEXT_END)[2].partition("\0")
+        messages.append(_Message(singular, plural, dict(enumerate(target.split("\0"))), number))
+    return _oriented_pairs(header, messages, name, pair)
 
 
-def plural_forms(catalog: polib.POFile) -> tuple[int, int]:
-    """Which of an entry's translations is for one thing, and which for many."""
-    rule = re.search(r"\bplural\s*=([^;]+)", catalog.metadata.get("Plural-Forms", ""))
-    try:
-        form = gettext.c2py(rule[1].strip() if rule else "n != 1")
-        return form(1), form(5)
-    except (ValueError, ArithmeticError, SyntaxError):
-        return 0, 1
+def _form_of(keyword: str) -> int:
+    """2 for msgstr[2], and 0 for a plain msgstr."""
+    return int(keyword.removeprefix("msgstr").strip("[]") or 0)
 
 
-def _entries(catalog: polib.POFile, name: str, pair: Pair) -> Iterator[Entry]:
-    """Messages are in English, unless the header or their script says otherwise."""
-    target = catalog.metadata.get("Language", "")
-    source = catalog.metadata.get("X-Source-Language", "")
-    source = "en" if source in ("", "C") else source
-    sides = side_named(source, pair), side_named(target, pair)
-    if target and sides[1] is None:
-        raise OtherLanguagesError(name, [source, target], pair)
-    if target and sides[0] is None and all(message.msgid.isascii() for message in catalog):
-        raise OtherLanguagesError(name, [source, target], pair)
-    backwards = sides[1] == 0 if target else sides[0] == 1
-    return orient_by_script(_messages(catalog), pair, backwards)
-
-
-def _messages(catalog: polib.POFile) -> Iterator[Entry]:
-    one, many = plural_forms(catalog)
-    for message in catalog:
-        if message.obsolete or message.fuzzy or message.msgid in ("", "translator-credits"):
-            continue
-        forms = [(message.msgid, message.msgstr or message.msgstr_plural.get(one))]
-        forms.append((message.msgid_plural, message.msgstr_plural.get(many)))
-        for source, target in forms:
-            if source and target:
-                yield Entry(source, target, message.linenum or 1)
-
-
-def declared_charset(data: bytes) -> str | None:
-    """The older encoding that the header declares, if it does. A byte order mark outranks it."""
-    declared = _CHARSET.search(data[:_HEADER_BYTES])
-    return declared[1].decode() if declared and data[:1] != b"\xef" else None
-
-
-def _parse_mo(data: bytes, name: str, encoding: str | None) -> polib.POFile:
-    """polib reads these too, but takes a truncated file's half messages for whole ones."""
+def _string_tables(data: bytes, name: str) -> tuple[list[bytes], list[bytes]]:
+    """An MO file's messages and translations. Each table gives every string's length and offset."""
     try:
         order = _BYTE_ORDERS[data[:4]]
-        count, *tables = struct.unpack_from(f"{order}3I", data, 8)
-        spans = [struct.unpack_from(f"{order}{2 * count}I", data, table) for table in tables]
-        check_expansion(name, len(data), sum(sum(span[::2]) for span in spans))
+        count, *starts = struct.unpack_from(f"{order}3I", data, _COUNT_AT)
+        tables = []
+        for start in starts:
+            numbers = struct.unpack_from(f"{order}{2 * count}I", data, start)
+            tables.append(list(zip(numbers[::2], numbers[1::2], strict=True)))
+        # Strings may overlap, so a small file can describe a great deal of text.
+        check_expansion(name, len(data), sum(length for table in tables for length, _ in table))
         sources, targets = (
-            [
-                struct.unpack_from(f"{n}s", data, at)[0]
-                for n, at in zip(s[::2], s[1::2], strict=True)
-            ]
-            for s in spans
+            [struct.unpack_from(f"{length}s", data, offset)[0] for length, offset in table]
+            for table in tables
         )
     except (KeyError, struct.error) as error:
         raise AnubadError(f"{name} is not a compiled catalog, or is cut short") from error
-    catalog = polib.POFile()
-    codec = encoding or declared_charset(b"".join(targets[:1])) or "utf-8"
-    for number, strings in enumerate(zip(sources, targets, strict=True), 1):
-        source, target = (decode(text, f"{name}, message {number}", codec) for text in strings)
-        if not source:
-            catalog.metadata = dict(re.findall(r"(?m)^([\w-]+): *(.*)", target))
-        singular, _, plural = source.rpartition("\x04")[2].partition("\0")  # after any context
-        message = polib.POEntry(msgid=singular, msgid_plural=plural, linenum=number)
-        if plural:
-            message.msgstr_plural = dict(enumerate(target.split("\0")))
-        else:
-            message.msgstr = target
-        catalog.append(message)
-    return catalog
+    return sources, targets
+
+
+def _oriented_pairs(
+    header: str, messages: list[_Message], name: str, pair: Pair
+) -> Iterator[SentencePair]:
+    """Messages are in English, unless the header or their script says otherwise."""
+    fields = header_fields(header)
+    source, target = stated_languages(fields)
+    source = source or "en"
+    source_side, target_side = side_named(source, pair), side_named(target, pair)
+    is_other_source = source_side is None and all(m.singular.isascii() for m in messages)
+    if target and (target_side is None or is_other_source):
+        raise OtherLanguagesError(name, [source, target], pair)
+    backwards = target_side == 0 if target else source_side == 1
+    forms = plural_forms(fields.get("Plural-Forms", "")) or PluralForms()
+    return orient_by_script(_pairs(messages, forms), pair, backwards)
+
+
+def _pairs(messages: list[_Message], forms: PluralForms) -> Iterator[SentencePair]:
+    for singular, plural, translations, line in messages:
+        if singular in NOT_MESSAGES:
+            continue
+        sources = [(singular, forms.one), (plural, forms.many)] if plural else [(singular, 0)]
+        for source, form in sources:
+            if target := translations.get(form):
+                yield SentencePair(source, target, line)

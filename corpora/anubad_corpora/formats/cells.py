@@ -21,6 +21,7 @@ def column_values(rows: Rows, column: int) -> list[str]:
 
 
 def has_letters(text: str) -> bool:
+    """Whether the text has a letter of any script."""
     return any(map(str.isalpha, text))
 
 

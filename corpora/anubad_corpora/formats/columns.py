@@ -64,7 +64,7 @@ class Layout(NamedTuple):
 
 
 def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> Layout:
-    """Judge a table by its first rows. `labels`, the user's columns, help to find the header."""
+    """The layout of a table's first rows. `labels`, the user's columns, help to find the header."""
     filled = (n for n, row in enumerate(table) if "".join(row).strip())
     end = max(islice(filled, TITLE_ROWS + SAMPLE), default=-1) + 1
     rows = [[text.strip() for text in row] for row in table[:end]]

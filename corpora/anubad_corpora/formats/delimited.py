@@ -19,13 +19,24 @@ _QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"\t]|"")*+"(?![^\t\r\n])')
 
 
 class Dialect(NamedTuple):
+    """How a file separates its cells, and whether it may put them in quotation marks."""
+
     delimiter: str
     quoted: bool
 
 
 class Row(NamedTuple):
+    """One row of a table."""
+
     line: int  # where it starts, from 1
     cells: list[str]
+
+
+class _DialectScore(NamedTuple):
+    """How well a dialect suits a text. Greater is better, and the first field decides first."""
+
+    agreeing_rows: int  # that have the commonest number of cells
+    tight_separators: int  # with no space after them, unlike punctuation
 
 
 def find_dialect(text: str, suffix: str) -> Dialect:
@@ -37,16 +48,20 @@ def find_dialect(text: str, suffix: str) -> Dialect:
     tabs = Dialect("\t", '"' not in text or '"' not in _QUOTED_CELL.sub("", text))
     commas = [Dialect(delimiter, True) for delimiter in ",;|"]
     usual = commas[0] if suffix.lower() == ".csv" else tabs
-    fits = {dialect: _fit(text, dialect) for dialect in [tabs, Dialect(_BARS, False), *commas]}
+    bars = Dialect(_BARS, quoted=False)
+    scores = {dialect: _score_dialect(text, dialect) for dialect in [tabs, bars, *commas]}
     # Sentences are full of commas, but never of tabs or triple bars.
-    for dialect in list(fits)[:2]:
-        if 2 * fits[dialect][0] > max(fit[0] for fit in fits.values()):
+    for dialect in (tabs, bars):
+        if 2 * scores[dialect].agreeing_rows > max(
+            score.agreeing_rows for score in scores.values()
+        ):
             return dialect
-    best = max(commas, key=fits.__getitem__)
-    return best if fits[best][0] else usual
+    best = max(commas, key=scores.__getitem__)
+    return best if scores[best].agreeing_rows else usual
 
 
 def split_rows(text: str, name: str, dialect: Dialect) -> Iterator[Row]:
+    """The rows of a file. A quoted cell may span several lines."""
     lines = (match[0] for match in _LINE.finditer(text))
     if not dialect.quoted:
         for number, line in enumerate(lines, 1):
@@ -65,8 +80,7 @@ def split_rows(text: str, name: str, dialect: Dialect) -> Iterator[Row]:
         ) from error
 
 
-def _fit(text: str, dialect: Dialect) -> tuple[int, int]:
-    """How many rows agree on a width, then how seldom the separator looks like punctuation."""
+def _score_dialect(text: str, dialect: Dialect) -> _DialectScore:
     widths: Counter[int] = Counter()
     with suppress(AnubadError):
         rows = (row.cells for row in split_rows(text, "", dialect) if row.cells not in ([], [""]))
@@ -75,4 +89,4 @@ def _fit(text: str, dialect: Dialect) -> tuple[int, int]:
     del widths[1]
     start = text[: 100 * SAMPLE]
     tight = start.count(dialect.delimiter) - start.count(dialect.delimiter + " ")
-    return max(widths.values(), default=0), tight
+    return _DialectScore(max(widths.values(), default=0), tight)

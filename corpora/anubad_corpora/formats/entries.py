@@ -1,4 +1,4 @@
-"""What every reader is told, and what it yields."""
+"""What every format's reader takes and yields: the user's options, and sentence pairs."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -12,7 +12,7 @@ SAMPLE = 200  # the rows that decide how the rest of a file is read
 
 
 class ReadOptions(NamedTuple):
-    """What the user says about files that do not speak for themselves."""
+    """What the user says about files that do not state their encoding or their columns."""
 
     encoding: str | None = None
     columns: tuple[str, str] | None = None  # source and target: headings, letters or numbers
@@ -20,16 +20,21 @@ class ReadOptions(NamedTuple):
     in_order: bool = True
 
 
-class Entry(NamedTuple):
+class SentencePair(NamedTuple):
+    """A sentence pair as it was read, with its place in the file."""
+
     source: str
     target: str
     line: int  # from 1: a sheet's row, or a compiled catalog's message
     document: str | None = None  # shared by consecutive sentences of one text
-    origin: str | None = None
+    origin: str | None = None  # its domain or provenance
     sheet: str | None = None
 
-    def swapped(self) -> "Entry":
-        return Entry(self.target, self.source, *self[2:])
+    def swapped(self) -> "SentencePair":
+        """The same pair in the other direction."""
+        return SentencePair(
+            self.target, self.source, self.line, self.document, self.origin, self.sheet
+        )
 
 
 class OtherLanguagesError(AnubadError):
@@ -39,7 +44,9 @@ class OtherLanguagesError(AnubadError):
         super().__init__(f"{name} holds {', '.join(sorted(found)[:10])}, not {pair}")
 
 
-def orient_by_script(entries: Iterator[Entry], pair: Pair, swap: bool = False) -> Iterator[Entry]:
+def orient_by_script(
+    entries: Iterator[SentencePair], pair: Pair, swap: bool = False
+) -> Iterator[SentencePair]:
     """Put the source first. `swap` decides where the scripts do not."""
     sample = list(islice(entries, SAMPLE))
     first = side_of_most((entry.source for entry in sample), pair)
@@ -47,4 +54,4 @@ def orient_by_script(entries: Iterator[Entry], pair: Pair, swap: bool = False) -
     if {first, second} == {0, 1}:
         swap = first == 1
     entries = chain(sample, entries)
-    return map(Entry.swapped, entries) if swap else entries
+    return map(SentencePair.swapped, entries) if swap else entries

@@ -52,6 +52,7 @@ def is_heading(cell: str, pair: Pair) -> bool:
 
 
 def content_headed(cell: str) -> Content | None:
+    """What a heading such as "Notes" says that its column holds, if we know it."""
     word = cell.lower()
     return _CONTENTS.get(word) or _CONTENTS.get(word.removesuffix("s"))
 

@@ -1,64 +1,76 @@
-"""Sentence pairs from any file that holds them, or from two files of lines."""
+"""The registry of corpus formats, and reading sentence pairs from any of them.
+
+To add a format, write a `Reader` in a module of this package and give it a row in `FORMATS`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
-from itertools import count
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import aligned_rows
-from anubad_corpora.formats.entries import Entry, ReadOptions, orient_by_script
+from anubad_corpora.formats.entries import ReadOptions, SentencePair, orient_by_script
 from anubad_corpora.text.languages import Pair
 
-__all__ = ["Entry", "ReadOptions", "format_of", "line_entries", "read_pairs", "stream_pairs"]
+__all__ = ["ReadOptions", "SentencePair", "format_of", "line_entries", "read_pairs", "stream_pairs"]
 
-Reader = Callable[[Path, Pair, ReadOptions], Iterator[Entry]]
+Reader = Callable[[Path, Pair, ReadOptions], Iterator[SentencePair]]
 
-# A module of `formats` and its function. Each is imported on first use, with its library.
-_DELIMITED = ("tables", "read_delimited")
-_READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab"], _DELIMITED),
-    **dict.fromkeys([".xlsx", ".xlsm"], ("tables", "read_workbook")),
-    **dict.fromkeys([".jsonl", ".ndjson"], ("tables", "read_json_lines")),
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], ("xliff", "read_xliff")),
-    **dict.fromkeys([".mo", ".gmo"], ("catalogs", "read_mo")),
-    ".po": ("catalogs", "read_po"),
-    ".tmx": ("tmx", "read_tmx"),
-}
-_UNREAD = {".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".json", ".xml", ".parquet", ".tar"}
-_AS_IT_SAYS = ReadOptions()
+
+class CorpusFormat(NamedTuple):
+    """A kind of file that holds both sides of its pairs."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    reader: str  # "module:function", imported on first use so that its library is loaded only then
+
+
+_TSV = CorpusFormat("TSV", (".tsv", ".tab"), "tables:read_delimited")  # and any unknown suffix
+FORMATS = (
+    CorpusFormat("CSV", (".csv",), "tables:read_delimited"),
+    _TSV,
+    CorpusFormat("XLSX", (".xlsx", ".xlsm"), "tables:read_workbook"),
+    CorpusFormat("JSON Lines (.jsonl)", (".jsonl", ".ndjson"), "tables:read_json_lines"),
+    CorpusFormat("TMX", (".tmx",), "tmx:read_tmx"),
+    CorpusFormat("XLIFF", (".xlf", ".xliff", ".sdlxliff", ".mqxliff"), "xliff:read_xliff"),
+    CorpusFormat("PO", (".po",), "catalogs:read_po"),
+    CorpusFormat("MO", (".mo", ".gmo"), "catalogs:read_mo"),
+)
+# Read as TSV, these would give nonsense.
+_REFUSED = {".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".json", ".xml", ".parquet", ".tar"}
+_NO_OPTIONS = ReadOptions()
 
 
 def read_pairs(
-    paths: Path | Sequence[Path], pair: Pair, reading: ReadOptions = _AS_IT_SAYS
-) -> list[Entry]:
+    paths: Path | Sequence[Path], pair: Pair, options: ReadOptions = _NO_OPTIONS
+) -> list[SentencePair]:
     """The pairs with text on both sides, in one file or in a source and a target file."""
-    entries = stream_pairs([paths] if isinstance(paths, Path) else paths, pair, reading)
+    entries = stream_pairs([paths] if isinstance(paths, Path) else paths, pair, options)
     return [entry for entry in entries if entry.source.strip() and entry.target.strip()]
 
 
-def stream_pairs(paths: Sequence[Path], pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
+def stream_pairs(paths: Sequence[Path], pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
     """`read_pairs` an entry at a time, and with the rows that have an empty side."""
     if len(paths) == 2 and not any(map(format_of, paths)):
-        return orient_by_script(line_entries(paths[0], paths[1], reading.encoding), pair)
+        return orient_by_script(line_entries(paths[0], paths[1], options.encoding), pair)
     if len(paths) != 1:
         raise AnubadError("give one file of pairs, or a source and a target file of lines")
-    suffix = Path(plain_name(paths[0])).suffix.lower()
-    if suffix in _UNREAD:
+    found = format_of(paths[0])
+    if not found and _suffix(paths[0]) in _REFUSED:
+        *names, last = (known.name for known in FORMATS)
         raise AnubadError(
-            f"cannot read pairs from {paths[0]}; "
-            "save it as CSV, TSV, XLSX, JSON Lines (.jsonl), TMX, XLIFF or PO"
+            f"cannot read pairs from {paths[0]}; save it as {', '.join(names)} or {last}"
         )
-    module, function = _READERS.get(suffix, _DELIMITED)
-    reader: Reader = getattr(import_module(f"anubad_corpora.formats.{module}"), function)
-    return reader(paths[0], pair, reading)
+    reader: Reader = resolve_name(f"anubad_corpora.formats.{(found or _TSV).reader}")
+    return reader(paths[0], pair, options)
 
 
-def format_of(path: Path) -> str | None:
-    """The file's extension, if it is one of a file that holds both sides."""
-    suffix = Path(plain_name(path)).suffix.lower()
-    return suffix if suffix in _READERS else None
+def format_of(path: Path) -> CorpusFormat | None:
+    """The format that the file's extension names, if any."""
+    suffix = _suffix(path)
+    return next((known for known in FORMATS if suffix in known.suffixes), None)
 
 
 def line_entries(
@@ -67,9 +79,15 @@ def line_entries(
     encoding: str | None,
     documents: Path | None = None,
     origins: Path | None = None,
-) -> Iterator[Entry]:
+) -> Iterator[SentencePair]:
     """Pairs from files of lines, with each line's document and origin if files give them."""
     rows = aligned_rows(source, target, *filter(None, [documents, origins]), encoding=encoding)
-    for line, row in zip(count(1), rows):
-        document, origin = row[2] if documents else None, row[-1] if origins else None
-        yield Entry(row[0], row[1], line, document, origin)
+    for line, row in enumerate(rows, 1):
+        source_text, target_text, *labels = row
+        document = labels[0] if documents else None
+        origin = labels[-1] if origins else None
+        yield SentencePair(source_text, target_text, line, document, origin)
+
+
+def _suffix(path: Path) -> str:
+    return Path(plain_name(path)).suffix.lower()

@@ -10,7 +10,7 @@ from anubad_corpora.core.progress import say
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
 from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_layout, missing_column
 from anubad_corpora.formats.delimited import Row
-from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, ReadOptions
+from anubad_corpora.formats.entries import SAMPLE, OtherLanguagesError, ReadOptions, SentencePair
 from anubad_corpora.formats.header_row import TITLE_ROWS
 from anubad_corpora.formats.headings import (
     Content,
@@ -27,42 +27,42 @@ _DOCUMENT = re.compile(r"(?i)(doc|document|dialogue|conversation)s?[ _-]?(id)?")
 
 
 def table_entries(
-    rows: Iterable[Row], name: str, pair: Pair, reading: ReadOptions
-) -> Iterator[Entry]:
+    rows: Iterable[Row], name: str, pair: Pair, options: ReadOptions
+) -> Iterator[SentencePair]:
     """The pairs in a table. Raises `UnclearColumnsError` before it yields any, or not at all."""
     filled = (Row(line, cells) for line, raw in rows if any(cells := list(map(str.strip, raw))))
     sample = list(islice(filled, SAMPLE))
     if not sample:
         return
     table = [row.cells for row in sample]
-    layout = find_layout(table, pair, reading.columns or ())
+    layout = find_layout(table, pair, options.columns or ())
     headings = layout.headings
     if not layout.data and headed_columns(headings, pair)[1]:
         return
-    if reading.columns:
-        source, target = _chosen_columns(layout, name, reading.columns)
+    if options.columns:
+        source, target = _chosen_columns(layout, name, options.columns)
     else:
-        source, target = _found_columns(layout, name, pair, reading.in_order)
+        source, target = _found_columns(layout, name, pair, options.in_order)
     if layout.header is None:  # a title has one cell
         first = next((n for n, row in enumerate(table) if sum(map(bool, row)) > 1), 0)
     else:
         first = layout.header + 1
-        is_named = {*map(str.casefold, headings)} & {*map(str.casefold, reading.columns or ())}
+        is_named = {*map(str.casefold, headings)} & {*map(str.casefold, options.columns or ())}
         is_known = all(is_heading(cell(headings, n), pair) for n in (source, target))
         if (line := sample[layout.header].line) and not (is_named or is_known):
             say(f"{name}: the pairs start after line {line}, which is taken for a header")
     document = next((n for n, text in enumerate(headings) if _DOCUMENT.fullmatch(text)), None)
     width = max(len(headings), _usual_width(table), source + 1, target + 1)
     for line, cells in chain(sample[first:], filled):
-        if len(cells) > width and any(cells[width:]) and not reading.columns:
+        if len(cells) > width and any(cells[width:]) and not options.columns:
             raise AnubadError(
                 f"{name}, line {line}: {len(cells)} cells where other rows have {width}; quote "
                 "text that holds the separator, or name the columns to keep with --columns"
             )
         if cells != headings:  # joined files repeat the header
             cells += [""] * (width - len(cells))
-            text = None if document is None else cells[document] or None
-            yield Entry(cells[source], cells[target], line, text)
+            document_id = None if document is None else cells[document] or None
+            yield SentencePair(cells[source], cells[target], line, document_id)
 
 
 def _chosen_columns(layout: Layout, name: str, labels: tuple[str, str]) -> tuple[int, int]:

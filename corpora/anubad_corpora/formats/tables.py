@@ -13,27 +13,28 @@ from anubad_corpora.core.files import line_batches, read_bytes
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.delimited import Row, find_dialect, split_rows
-from anubad_corpora.formats.entries import SAMPLE, Entry, OtherLanguagesError, ReadOptions
+from anubad_corpora.formats.entries import SAMPLE, OtherLanguagesError, ReadOptions, SentencePair
 from anubad_corpora.formats.table_pairs import table_entries
 from anubad_corpora.formats.workbooks import cell_text, read_sheets
 from anubad_corpora.text.languages import Pair
 
 
-def read_delimited(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    text = decode(read_bytes(path), str(path), reading.encoding)
+def read_delimited(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in a CSV or TSV file."""
+    text = decode(read_bytes(path), str(path), options.encoding)
     rows = split_rows(text, str(path), find_dialect(text, Path(plain_name(path)).suffix))
-    return table_entries(rows, str(path), pair, reading)
+    return table_entries(rows, str(path), pair, options)
 
 
-def read_workbook(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    """Read every sheet that holds pairs. A sheet of notes beside them is no error."""
+def read_workbook(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in every sheet that holds some. A sheet of notes beside them is no error."""
     unread: list[AnubadError] = []
     found = False
     for title, rows in read_sheets(read_bytes(path), str(path)):
         try:
-            for entry in table_entries(rows, f"{path}, sheet {title}", pair, reading):
+            for entry in table_entries(rows, f"{path}, sheet {title}", pair, options):
                 found = True
-                yield Entry(*entry[:-1], sheet=title)
+                yield entry._replace(sheet=title)
         except (UnclearColumnsError, OtherLanguagesError) as error:
             unread.append(error)
     for problem in unread:
@@ -42,16 +43,18 @@ def read_workbook(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entr
         say(f"Skipped {problem}")
 
 
-def read_json_lines(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    """Each line is an array, or an object whose keys are the headings, perhaps one level down."""
-    records = _records(path, reading.encoding)
+def read_json_lines(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in JSON Lines: arrays, or objects whose keys, perhaps nested, are the headings."""
+    records = _records(path, options.encoding)
     sample = list(islice(records, SAMPLE))
     keys = list({key: None for _, record in sample if isinstance(record, dict) for key in record})
-    rows = (
-        Row(line, list(map(cell_text, map(r.get, keys) if isinstance(r, dict) else r)))
-        for line, r in chain(sample, records)
-    )
-    return table_entries(chain([Row(0, keys)], rows), str(path), pair, reading)
+    rows = (Row(line, _cells(record, keys)) for line, record in chain(sample, records))
+    return table_entries(chain([Row(0, keys)], rows), str(path), pair, options)
+
+
+def _cells(record: dict[str, Any] | list[Any], keys: list[str]) -> list[str]:
+    values = map(record.get, keys) if isinstance(record, dict) else record
+    return list(map(cell_text, values))
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any] | list[Any]]]:

@@ -65,5 +65,6 @@ def column_index(letters: str) -> int:
 
 
 def _area(sheet: bytes) -> int:
-    numbers = (column_index(own[:8].decode().upper()) + 1 for own in set(_COLUMN.findall(sheet)))
-    return max(numbers, default=0) * max(map(int, set(_ROW.findall(sheet))), default=0)
+    """The cells in the rectangle from A1 to the farthest row and column in a sheet's XML."""
+    widths = (column_index(name[:8].decode().upper()) + 1 for name in set(_COLUMN.findall(sheet)))
+    return max(widths, default=0) * max(map(int, set(_ROW.findall(sheet))), default=0)

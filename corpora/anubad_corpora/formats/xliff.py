@@ -9,7 +9,12 @@ from pathlib import Path
 from lxml import etree
 
 from anubad_corpora.core.files import read_bytes
-from anubad_corpora.formats.entries import Entry, OtherLanguagesError, ReadOptions, orient_by_script
+from anubad_corpora.formats.entries import (
+    OtherLanguagesError,
+    ReadOptions,
+    SentencePair,
+    orient_by_script,
+)
 from anubad_corpora.formats.xml import (
     XML_LANG,
     child,
@@ -24,21 +29,21 @@ _FINISHED = {"translated", "signed-off", "final"}
 _SUGGESTED = {"mt-suggestion", "leveraged-mt", "fuzzy-match", "tm-suggestion"}
 
 
-def read_xliff(path: Path, pair: Pair, reading: ReadOptions) -> Iterator[Entry]:
-    """Each <file> is a document."""
-    return orient_by_script(_entries(path, pair, reading.encoding), pair)
+def read_xliff(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
+    """The pairs in an XLIFF file. Each <file> element is a document."""
+    return orient_by_script(_entries(path, pair, options.encoding), pair)
 
 
-def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[Entry]:
+def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[SentencePair]:
     others: set[str] = set()
     is_backwards, found = cache(partial(_is_backwards, pair)), False
     file, document = None, 0
     for unit in stream_elements(
         read_bytes(path), str(path), encoding, "xliff", "trans-unit", "unit"
     ):
-        holder = next(unit.iterancestors("{*}file"), None)
-        if holder is not file:
-            file, document = holder, document + 1
+        parent_file = next(unit.iterancestors("{*}file"), None)
+        if parent_file is not file:
+            file, document = parent_file, document + 1
         if inherited(unit, "translate") == "no":
             continue
         stated = (
@@ -55,7 +60,9 @@ def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[Entry]:
                 others.update(filter(None, labels))
             elif text := segment_text(target):
                 found = True
-                entry = Entry(segment_text(source), text, segment.sourceline or 0, str(document))
+                entry = SentencePair(
+                    segment_text(source), text, segment.sourceline or 0, str(document)
+                )
                 yield entry.swapped() if backwards else entry
     if others and not found:
         raise OtherLanguagesError(str(path), others, pair)

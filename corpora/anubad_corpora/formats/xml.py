@@ -14,22 +14,23 @@ from typing import Any
 
 from lxml import etree
 
-from anubad_corpora.core.encoding import decode
+from anubad_corpora.core.encoding import declared_label, decode
 from anubad_corpora.core.errors import AnubadError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "encoding": "utf-8"}
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["'](?!(?i:utf))([\w.-]+)""")
+_DECLARATION = re.compile(r"""\A\s*<\?xml[^>]{0,80}encoding\s*=\s*["'](?P<label>[\w.-]+)""", re.A)
 # Elements of TMX and XLIFF that stand for the original file's markup.
 _PAIRED_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
 _LONE_CODES = {"ph", "x", "cp"}
-_GAP = "\0"  # XML cannot hold it
+_GAP = "\0"  # marks where a lone code was; XML itself cannot hold this character
 _GAP_IN_WORD = re.compile(r"(?<=[^\s\0])\0+(?=\w)")
 _SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 
 def parse_xml(data: bytes, name: str, encoding: str | None = None) -> etree._Element:
+    """The root element of a whole file."""
     with _parsing(name):
         parser: etree.XMLParser = etree.XMLParser(**_SAFE)
         return etree.fromstring(_as_utf8(data, name, encoding), parser)
@@ -53,12 +54,13 @@ def stream_elements(
 
 
 def local_name(element: etree._Element | None) -> str:
+    """An element's name without its namespace; "" for a comment or for none."""
     tag = None if element is None else element.tag
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def child(parent: etree._Element, name: str) -> etree._Element | None:
-    """The first with this name, in any namespace."""
+    """The first child with this name, in any namespace."""
     return next(parent.iterchildren("{*}" + name), None)
 
 
@@ -95,10 +97,8 @@ def _text(element: etree._Element) -> str:
 
 
 def _as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
-    """Editors change a file's Unicode encoding and leave its declaration, so the bytes decide."""
-    if not encoding and (declared := _DECLARED.match(data)):
-        encoding = declared[1].decode()
-    return decode(data, name, encoding).lstrip().encode()
+    """libxml2 would believe a declaration that an editor has made false, so we decode for it."""
+    return decode(data, name, encoding or declared_label(data, _DECLARATION)).lstrip().encode()
 
 
 @contextmanager

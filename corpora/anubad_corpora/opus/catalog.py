@@ -23,7 +23,9 @@ _LIST_BYTES = 16 << 20
 _NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)  # it becomes a file's name
 
 
-class Offer(NamedTuple):
+class OpusCorpus(NamedTuple):
+    """A corpus that OPUS lists for a language pair. It does not always state the sizes."""
+
     name: str
     version: str
     url: str
@@ -31,32 +33,32 @@ class Offer(NamedTuple):
     pairs: int | None
 
 
-def list_offers(pair: Pair, api: str) -> list[Offer]:
+def list_corpora(pair: Pair, api: str) -> list[OpusCorpus]:
     """The latest version of each corpus of the pair, smallest first."""
     source, target = sorted(code if "_" in code[-3:] else base(code) for code in pair)
     query = {"source": source, "target": target, "preprocessing": "moses", "version": "latest"}
     rows = download(f"{api}?{urlencode(query)}", "the list of corpora", _rows, _LIST_BYTES)
-    offers = {offer.name: offer for row in rows if (offer := _offer(row, pair))}
-    if not offers:
+    corpora = {corpus.name: corpus for row in rows if (corpus := _parse_row(row, pair))}
+    if not corpora:
         raise AnubadError(f"OPUS lists no corpus for {pair}")
-    return sorted(offers.values(), key=lambda offer: (offer.megabytes is None, offer.megabytes))
+    return sorted(corpora.values(), key=lambda corpus: (corpus.megabytes is None, corpus.megabytes))
 
 
-def choose(offers: list[Offer], names: Sequence[str], megabytes: float) -> list[Offer]:
-    """The named corpora, or else the smallest ones that fit the allowance together."""
-    by_name = {offer.name.lower(): offer for offer in offers}
+def choose(corpora: list[OpusCorpus], names: Sequence[str], megabytes: float) -> list[OpusCorpus]:
+    """The named corpora, or else the smallest ones that are within the allowance together."""
+    by_name = {corpus.name.lower(): corpus for corpus in corpora}
     for name in names:
         if name.lower() not in by_name:
-            known = ", ".join(offer.name for offer in offers[:30])
+            known = ", ".join(corpus.name for corpus in corpora[:30])
             raise AnubadError(f"OPUS has no corpus '{name}' for this pair; it has {known}")
     if names:
         return list(dict.fromkeys(by_name[name.lower()] for name in names))
     chosen, left = [], megabytes
-    for offer in offers:
-        if offer.megabytes is not None and offer.megabytes <= left:
-            chosen.append(offer)
-            left -= offer.megabytes
-    if others := ", ".join(offer.name for offer in offers if offer not in chosen):
+    for corpus in corpora:
+        if corpus.megabytes is not None and corpus.megabytes <= left:
+            chosen.append(corpus)
+            left -= corpus.megabytes
+    if others := ", ".join(corpus.name for corpus in corpora if corpus not in chosen):
         advice = f"over {megabytes:g} MB in all, or of unknown size; name them to fetch them"
         if not chosen:
             raise AnubadError(f"nothing fetched: {others} would be {advice}")
@@ -64,41 +66,46 @@ def choose(offers: list[Offer], names: Sequence[str], megabytes: float) -> list[
     return chosen
 
 
-def fetch(offers: Sequence[Offer], pair: Pair, folder: Path) -> None:
+def fetch(corpora: Sequence[OpusCorpus], pair: Pair, folder: Path) -> None:
     """Add the corpora to the folder. One that fails changes nothing and stops no other."""
     failures = []
-    for offer in offers:
+    for corpus in corpora:
         try:
-            _fetch_one(offer, pair, folder)
+            _fetch_one(corpus, pair, folder)
         except AnubadError as error:
             say(str(error))
-            failures.append(offer.name)
+            failures.append(corpus.name)
     if failures:
         raise AnubadError(
             f"could not fetch {', '.join(failures)}; the same command tries those again"
         )
 
 
-def _fetch_one(offer: Offer, pair: Pair, folder: Path) -> None:
-    record = folder / f"{offer.name}.opus.json"
-    files = [folder / f"{offer.name}.{language}" for language in pair]
+def _fetch_one(corpus: OpusCorpus, pair: Pair, folder: Path) -> None:
+    record = folder / f"{corpus.name}.opus.json"
+    files = [folder / f"{corpus.name}.{language}" for language in pair]
     if not record.exists() and any(path.exists() for path in files):
-        raise AnubadError(f"{folder} has {offer.name} files that were not fetched; move them")
-    if all(path.exists() for path in files):  # the user may have mended them since
-        say(f"{offer.name} is already in {folder}; delete its files to fetch it again")
+        raise AnubadError(f"{folder} has {corpus.name} files that were not fetched; move them")
+    if all(path.exists() for path in files):  # the user may have corrected them since
+        say(f"{corpus.name} is already in {folder}; delete its files to fetch it again")
         return
     # Beside the folder, so that a rename moves the files, and a failure leaves no empty corpus.
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fetch", dir=folder.resolve().parent) as scratch:
         unpacked = [Path(scratch, path.name) for path in files]
-        facts = download(offer.url, offer.name, lambda path: _unpack(path, pair, unpacked))
+        facts = download(corpus.url, corpus.name, lambda path: _unpack(path, pair, unpacked))
         date = datetime.now(UTC).date().isoformat()
-        about = {"corpus": offer.name, "version": offer.version, "url": offer.url, "fetched": date}
+        about = {
+            "corpus": corpus.name,
+            "version": corpus.version,
+            "url": corpus.url,
+            "fetched": date,
+        }
         folder.mkdir(exist_ok=True)
         write_lines(record, [json.dumps(about | facts, indent=2, ensure_ascii=False)])
         for path, final in zip(unpacked, files, strict=True):
             shutil.move(path, final)
-    say(f"{offer.name}: {facts['pairs']:,} pairs")
+    say(f"{corpus.name}: {facts['pairs']:,} pairs")
 
 
 def _unpack(path: Path, pair: Pair, files: list[Path]) -> dict[str, Any]:
@@ -133,8 +140,8 @@ def _rows(path: Path) -> list[Any]:
     return rows
 
 
-def _offer(row: Any, pair: Pair) -> Offer | None:
-    """None for a row that is not an archive of both sides, such as one language's text."""
+def _parse_row(row: Any, pair: Pair) -> OpusCorpus | None:
+    """The corpus in a row of the list; None unless the row is an archive of both sides."""
     if not isinstance(row, dict) or not _NAME.fullmatch(name := str(row.get("corpus") or "")):
         return None
     url, kilobytes = str(row.get("url")), _count(row.get("size"))
@@ -143,7 +150,7 @@ def _offer(row: Any, pair: Pair) -> Offer | None:
         return None
     version = "".join(filter(str.isprintable, str(row.get("version", ""))))
     megabytes = None if kilobytes is None else kilobytes / 1024
-    return Offer(name, version, url, megabytes, _count(row.get("alignment_pairs")))
+    return OpusCorpus(name, version, url, megabytes, _count(row.get("alignment_pairs")))
 
 
 def _count(value: object) -> int | None:

@@ -17,11 +17,17 @@ from anubad_corpora.core.progress import bar, say
 Result = TypeVar("Result")
 
 PAUSES = (1, 3, 9)  # seconds before each further attempt
-TIMEOUT = 30  # seconds of silence
+TIMEOUT = 30  # seconds without a reply
 _BUSY = (408, 425, 429)
 _BLOCK_BYTES = 1 << 16
 # What a dropped connection gives, or a damaged reply once it is read.
-_MISHAPS = (requests.RequestException, EOFError, ValueError, zipfile.BadZipFile, zlib.error)
+_TRANSIENT_ERRORS = (
+    requests.RequestException,
+    EOFError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _REASONS = {
     requests.exceptions.ChunkedEncodingError: "the reply was cut short",
     requests.exceptions.SSLError: "the server's certificate or its encryption failed",
@@ -48,9 +54,9 @@ def download(
             with tempfile.TemporaryDirectory() as folder:
                 _save(url, name, Path(folder, "reply"), most_bytes)
                 return read(Path(folder, "reply"))
-        except (AnubadError, OSError, RuntimeError, *_MISHAPS) as error:
+        except (AnubadError, OSError, RuntimeError, *_TRANSIENT_ERRORS) as error:
             pause = next(pauses, None)
-            if pause is None or not _may_pass(error):
+            if pause is None or not _is_transient(error):
                 raise AnubadError(f"cannot get {name} from {url}: {_reason(error)}") from error
             say(f"{name}: {_reason(error)}; trying again in {pause} s")
             time.sleep(pause)
@@ -70,10 +76,10 @@ def _save(url: str, name: str, path: Path, most_bytes: int | None) -> None:
             raise EOFError("the reply is empty")
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return error.response.status_code >= 500 or error.response.status_code in _BUSY
-    return isinstance(error, _MISHAPS)
+    return isinstance(error, _TRANSIENT_ERRORS)
 
 
 def _reason(error: Exception) -> str:

@@ -3,12 +3,12 @@
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
-from operator import itemgetter
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
+from anubad_corpora.formats.entries import SentencePair
 from anubad_corpora.sets.corpus import numbered_entries
 from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.accelerators import strip_accelerators
@@ -22,7 +22,7 @@ _PAIRS = 10_000
 MEASURES = np.dtype([("length", "i4", 2), ("key", "i8", 2), ("document", "i4")])
 
 
-class Batch(NamedTuple):
+class PairBatch(NamedTuple):
     """Consecutive pairs of one file, or of one sheet."""
 
     place: str
@@ -33,21 +33,26 @@ class Batch(NamedTuple):
     tokens: list[list[str]]  # [side][pair], with sentence breaks; no accelerators, not truecased
 
     def measure(self) -> Array:
+        """MEASURES [pair]."""
         measures = np.zeros(len(self.lines), MEASURES)
         measures["document"] = self.documents
         for side, lines in enumerate(self.tokens):
-            spaces = [line.count(" ") + line.count(SENTENCE_BREAK) + bool(line) for line in lines]
-            measures["length"][:, side] = spaces
+            measures["length"][:, side] = [
+                line.count(" ") + line.count(SENTENCE_BREAK) + 1 if line else 0 for line in lines
+            ]
             measures["key"][:, side] = _keys(lines)
         return measures
 
 
 def read_batches(
     parts: Sequence[SourceFiles], processors: Sequence[TextProcessor]
-) -> Iterator[Batch]:
-    for (part, sheet), rows in groupby(numbered_entries(parts), lambda row: (row[0], row[1].sheet)):
+) -> Iterator[PairBatch]:
+    """Read and tokenise a set. `processors` are the source's and the target's."""
+    for (part, sheet), rows in groupby(numbered_entries(parts), _file_and_sheet):
         while batch := list(islice(rows, _PAIRS)):
-            source, target, lines, _, origins, _ = zip(*map(itemgetter(1), batch), strict=True)
+            _, entries, documents = zip(*batch, strict=True)
+            source = [entry.source for entry in entries]
+            target = [entry.target for entry in entries]
             sides: Iterable[Sequence[str]] = source, target
             if not processors[0].tokenized:
                 sides = zip(*map(strip_accelerators, source, target), strict=True)
@@ -55,12 +60,18 @@ def read_batches(
                 [SENTENCE_BREAK.join(processor.split(line)) for line in side]
                 for processor, side in zip(processors, sides, strict=True)
             ]
-            place = part.name if sheet is None else f"{part.name}, sheet {sheet}"
-            origins = tuple(origin or part.name for origin in origins)
-            yield Batch(place, lines, origins, [row[2] for row in batch], [source, target], tokens)
+            yield PairBatch(
+                place=part.name if sheet is None else f"{part.name}, sheet {sheet}",
+                lines=[entry.line for entry in entries],
+                origins=[entry.origin or part.name for entry in entries],
+                documents=documents,
+                raw=[source, target],
+                tokens=tokens,
+            )
 
 
-def measure_all(batches: Iterable[Batch]) -> Array:
+def measure_all(batches: Iterable[PairBatch]) -> Array:
+    """MEASURES [pair], for all the batches in order."""
     return np.concatenate([np.zeros(0, MEASURES), *(batch.measure() for batch in batches)])
 
 
@@ -71,17 +82,25 @@ class Spool:
         self._file = file
         self._count = 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: PairBatch) -> None:
+        """Write a batch after the others."""
         pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
         self._count += 1
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[PairBatch]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._count))
 
 
+def _file_and_sheet(
+    numbered: tuple[SourceFiles, SentencePair, int],
+) -> tuple[SourceFiles, str | None]:
+    part, entry, _ = numbered
+    return part, entry.sheet
+
+
 def _keys(lines: list[str]) -> list[int]:
-    """Equal for lines that differ only in case or spacing; 0 for an empty one."""
+    """A hash of each line, equal for lines that differ only in case or spacing; 0 if empty."""
     text = "\n".join(lines).lower().encode()
     text = text.replace(GLUE.encode(), b"").translate(None, b" \t")
     return list(map(hash, text.split(b"\n")))

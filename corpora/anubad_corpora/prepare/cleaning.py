@@ -1,4 +1,4 @@
-"""Which training pairs to drop, and why."""
+"""Corpus cleaning: which training pairs to drop, and why."""
 
 from collections import Counter
 
@@ -36,7 +36,7 @@ def shares_a_line(measures: Array, others: Array) -> Array:
     return found
 
 
-class Tally:
+class FaultCounts:
     """How many pairs have each fault, and where the first few are."""
 
     def __init__(self) -> None:
@@ -44,14 +44,15 @@ class Tally:
         self._first: dict[str, list[tuple[str, int]]] = {}
 
     def add(self, reason: str, place: str, line: int) -> None:
+        """Count one pair, at a line of a file or sheet."""
         self.counts[reason] += 1
         if self.counts[reason] <= _LINES_NAMED:
             self._first.setdefault(reason, []).append((place, line))
 
     def where(self, reason: str) -> str:
-        """Such as "a.tsv, line 3, 8; b.po, line 40, ..."."""
+        """The first places with the fault, such as "a.tsv, line 3, 8; b.po, line 40, ..."."""
         places: dict[str, list[str]] = {}
         for place, line in self._first.get(reason, []):
             places.setdefault(place, []).append(str(line))
         named = "; ".join(f"{place}, line {', '.join(lines)}" for place, lines in places.items())
-        return named + ", ..." * (self.counts[reason] > _LINES_NAMED)
+        return f"{named}, ..." if self.counts[reason] > _LINES_NAMED else named

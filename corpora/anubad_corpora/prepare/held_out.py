@@ -13,7 +13,10 @@ _MOST_COPIES = 3
 
 
 def split_off(documents: Array, names: list[str]) -> dict[str, Array]:
-    """Choose pairs for the named sets, whole documents at a time. `documents` never falls."""
+    """Choose pairs for the named held-out sets, whole documents at a time.
+
+    `documents` is each pair's document number, and never falls.
+    """
     if len(documents) < _SMALLEST_CORPUS or not names:
         return {}
     starts = np.flatnonzero(np.diff(documents, prepend=-1)).tolist()
@@ -38,6 +41,7 @@ def is_common(keys: Array) -> Array:
 
 
 def _take(documents: list[range], wanted: int) -> tuple[list[int], list[range]]:
+    """About `wanted` pairs from the first documents that are small enough, and what is left."""
     taken: list[int] = []
     left = []
     for document in documents:

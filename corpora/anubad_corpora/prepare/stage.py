@@ -18,7 +18,13 @@ from anubad_corpora.core.files import encode_lines
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.prepare import cleaning
-from anubad_corpora.prepare.batches import SENTENCE_BREAK, Batch, Spool, measure_all, read_batches
+from anubad_corpora.prepare.batches import (
+    SENTENCE_BREAK,
+    PairBatch,
+    Spool,
+    measure_all,
+    read_batches,
+)
 from anubad_corpora.prepare.held_out import is_common, split_off
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import Sets, one_line
@@ -39,10 +45,11 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
     with ExitStack() as stack:
         spool = Spool(stack.enter_context(tempfile.TemporaryFile(dir=folder)))
         sizes: Counter[str] = Counter()
-        measures = measure_all(_first_pass(sets["train"], processors, spool, sizes, bool(missing)))
+        read = _first_pass(sets["train"], processors, spool, sizes, keep_raw=bool(missing))
+        measures = measure_all(read)
         _report_files(sizes, given)
-        faults, chosen = _decide(measures, reserved.values(), missing)
-        output = _Output(folder, processors, stack)
+        faults, chosen = _assign_pairs(measures, reserved.values(), missing)
+        output = _PreparedWriter(folder, processors, stack)
         _second_pass(spool, faults, chosen, output)
         if not chosen["train"].any():
             files = " and ".join(str(path) for part in sets["train"][:3] for path in part.sides)
@@ -68,7 +75,7 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
     }
 
 
-def _has_text(batches: list[Batch]) -> bool:
+def _has_text(batches: list[PairBatch]) -> bool:
     return any(any(batch.tokens[0]) for batch in batches)
 
 
@@ -78,7 +85,8 @@ def _first_pass(
     spool: Spool,
     sizes: Counter[str],
     keep_raw: bool,
-) -> Iterator[Batch]:
+) -> Iterator[PairBatch]:
+    """Yield the tokenised batches, while spooling them and training the truecasers."""
     with bar(None, "prepare", "pair") as progress:
         for batch in read_batches(parts, processors):
             for processor, lines in zip(processors, batch.tokens, strict=True):
@@ -91,7 +99,7 @@ def _first_pass(
         processor.learn_casing()
 
 
-def _report_files(sizes: Counter[str], given: dict[str, list[Batch]]) -> None:
+def _report_files(sizes: Counter[str], given: dict[str, list[PairBatch]]) -> None:
     for place, size in sizes.most_common(_FILES_NAMED):
         say(f"Read {size:,} pairs from {place}")
     if len(sizes) > _FILES_NAMED:
@@ -101,7 +109,7 @@ def _report_files(sizes: Counter[str], given: dict[str, list[Batch]]) -> None:
         say(f"Using {places} as {name}")
 
 
-def _decide(
+def _assign_pairs(
     measures: Array, reserved: Iterable[Array], missing: list[str]
 ) -> tuple[Array, dict[str, Array]]:
     """Each pair's fault, and for each set a mask of the pairs that go to it."""
@@ -118,14 +126,17 @@ def _decide(
             continue
         chosen[name] = chosen["train"] & np.isin(np.arange(len(measures)), usable[taken])
         chosen["train"] &= ~chosen[name]
-        spared = usable[taken[common[taken]]]
-        faults[spared], chosen[name][spared] = cleaning.COMMON, False
+        too_common = usable[taken[common[taken]]]
+        faults[too_common], chosen[name][too_common] = cleaning.COMMON, False
         copies = chosen["train"] & cleaning.shares_a_line(measures, measures[chosen[name]])
         faults[copies], chosen["train"][copies] = cleaning.HELD_OUT, False
     return faults, {name: mask for name, mask in chosen.items() if name == "train" or mask.any()}
 
 
-def _second_pass(spool: Spool, faults: Array, chosen: dict[str, Array], output: "_Output") -> None:
+def _second_pass(
+    spool: Spool, faults: Array, chosen: dict[str, Array], output: "_PreparedWriter"
+) -> None:
+    """Write each spooled pair to its set, or to the list of dropped pairs."""
     start = 0
     for batch in spool:
         here = slice(start, start + len(batch.lines))
@@ -138,35 +149,35 @@ def _second_pass(spool: Spool, faults: Array, chosen: dict[str, Array], output: 
         say(f"Dropped {count:,} ({reason}): {output.dropped.where(reason)}")
 
 
-class _Output:
+class _PreparedWriter:
     """The files of a `Prepared` folder, growing a batch at a time."""
 
     def __init__(self, folder: Path, processors: Sequence[TextProcessor], stack: ExitStack) -> None:
         self._folder, self._processors, self._stack = folder, processors, stack
         self._files: dict[str, BinaryIO] = {}
-        self._documents: dict[str, _Documents] = {}
+        self._documents: dict[str, _DocumentNumbers] = {}
         self.pairs: Counter[str] = Counter()
-        self.dropped = cleaning.Tally()
+        self.dropped = cleaning.FaultCounts()
         self._append("dropped.tsv", ["file\tline\treason"])
 
-    def write_training(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+    def write_training(self, name: str, batch: PairBatch, rows: Sequence[int]) -> None:
         self._write_tokens(name, batch, rows)
         self._append(f"{name}.origin", [batch.origins[row] for row in rows])
 
-    def write_held_out(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+    def write_held_out(self, name: str, batch: PairBatch, rows: Sequence[int]) -> None:
         raw = [[one_line(side[row]) for row in rows] for side in batch.raw]
         self._write_set(f"raw.{name}", batch, rows, raw)
         source, target = batch.tokens
         self._write_tokens(name, batch, [row for row in rows if source[row] and target[row]])
 
-    def write_dropped(self, batch: Batch, faults: Array) -> None:
+    def write_dropped(self, batch: PairBatch, faults: Array) -> None:
         rows = np.flatnonzero(faults).tolist()
         found = [(batch.lines[row], cleaning.REASONS[faults[row]]) for row in rows]
         self._append("dropped.tsv", [f"{batch.place}\t{line}\t{why}" for line, why in found])
         for line, reason in found:
             self.dropped.add(reason, batch.place, line)
 
-    def _write_tokens(self, name: str, batch: Batch, rows: Sequence[int]) -> None:
+    def _write_tokens(self, name: str, batch: PairBatch, rows: Sequence[int]) -> None:
         sides = [
             [" ".join(map(processor.truecase, side[row].split(SENTENCE_BREAK))) for row in rows]
             for processor, side in zip(self._processors, batch.tokens, strict=True)
@@ -175,11 +186,12 @@ class _Output:
         self.pairs[name] += len(rows)
 
     def _write_set(
-        self, name: str, batch: Batch, rows: Sequence[int], sides: list[list[str]]
+        self, name: str, batch: PairBatch, rows: Sequence[int], sides: list[list[str]]
     ) -> None:
         self._append(f"{name}.source", sides[0])
         self._append(f"{name}.target", sides[1])
-        self._append(f"{name}.docs", self._documents.setdefault(name, _Documents()).of(batch, rows))
+        documents = self._documents.setdefault(name, _DocumentNumbers())
+        self._append(f"{name}.docs", documents.of(batch, rows))
 
     def _append(self, name: str, lines: list[str]) -> None:
         if name not in self._files:
@@ -187,19 +199,20 @@ class _Output:
         self._files[name].write(encode_lines(lines))
 
 
-class _Documents:
+class _DocumentNumbers:
     """Numbers one set's documents. A gap starts a new one: what follows it has no context."""
 
     def __init__(self) -> None:
         self._seen = 0  # pairs in the batches so far, whether in this set or not
-        self._expected = (-1, -1)
+        self._expected = (-1, -1)  # the position and document that would continue the last pair
         self._number = -1
 
-    def of(self, batch: Batch, rows: Sequence[int]) -> list[str]:
+    def of(self, batch: PairBatch, rows: Sequence[int]) -> list[str]:
         numbers = []
         for row in rows:
             position, document = self._seen + row, batch.documents[row]
-            self._number += (position, document) != self._expected
+            if (position, document) != self._expected:
+                self._number += 1
             self._expected = position + 1, document
             numbers.append(str(self._number))
         self._seen += len(batch.lines)

@@ -1,4 +1,4 @@
-"""A corpus: sets named train, dev and test*, each made of one or more parts."""
+"""A corpus: sets named train, dev and test*, each read from one or more files."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
-from anubad_corpora.formats.readers import Entry, ReadOptions
+from anubad_corpora.formats.readers import ReadOptions, SentencePair
 from anubad_corpora.sets.discovery import find_parts
 from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair
@@ -47,11 +47,12 @@ def find_sets(
 ) -> Sets:
     """The sets in a folder, in some files, or else in the default corpus."""
     paths = list_paths(corpus) or [default_corpus(pair)]
-    # A whole model trained backwards is too costly a guess, so columns are never taken in order.
+    # A whole model trained backwards is too costly a mistake, so columns are never taken in order.
     return find_parts(paths, pair, ReadOptions(encoding, columns, in_order=False))
 
 
 def list_paths(given: Location | Sequence[Location] | None) -> list[Path]:
+    """One path, several or none, as a list."""
     return list(map(Path, [given] if isinstance(given, str | os.PathLike) else given or ()))
 
 
@@ -62,6 +63,7 @@ def user_corpus(pair: Pair) -> Path:
 
 
 def starter_corpus(pair: Pair) -> Path | None:
+    """The small corpus that comes with Anubad, if there is one for the pair."""
     return next(filter(Path.is_dir, (STARTER / str(n) for n in (pair, pair.reversed()))), None)
 
 
@@ -84,16 +86,20 @@ def default_corpus(pair: Pair) -> Path:
     )
 
 
-def numbered_entries(parts: Sequence[SourceFiles]) -> Iterator[tuple[SourceFiles, Entry, int]]:
+def numbered_entries(
+    parts: Sequence[SourceFiles],
+) -> Iterator[tuple[SourceFiles, SentencePair, int]]:
     """Each entry with the number of its document. One that names none is a document by itself."""
     document = -1
     for part in parts:
         previous = None
         for entry in part.entries():
-            document += entry.document is None or entry.document != previous
+            if entry.document is None or entry.document != previous:
+                document += 1
             previous = entry.document
             yield part, entry, document
 
 
 def one_line(text: str) -> str:
+    """The text with spaces for its line breaks."""
     return text.replace("\r", " ").replace("\n", " ")

@@ -13,7 +13,7 @@ from anubad_corpora.formats.readers import ReadOptions, format_of
 from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair, side_named
 
-_BESIDE = ("docs", "origin")
+_ANNOTATIONS = ("docs", "origin")  # extensions of files that label each line of a corpus
 _ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1}
 # Where a name may state its language: train.as, dev.asm_Beng, as_train.
 _LABELS = (
@@ -28,16 +28,16 @@ _SET = re.compile(
 
 
 def find_parts(
-    corpus: Sequence[Path], pair: Pair, reading: ReadOptions
+    corpus: Sequence[Path], pair: Pair, options: ReadOptions
 ) -> dict[str, list[SourceFiles]]:
     """Map "train", and any "dev" and "test*", to the files of that set."""
     paths = list(dict.fromkeys(corpus))
     for path in paths:
         if not path.exists():
             raise AnubadError(f"the corpus {path} does not exist")
-    finder = _Finder(pair, reading)
-    parts = [part for path in paths if path.is_dir() for part in finder.in_folder(path)]
-    parts += finder.among([path for path in paths if not path.is_dir()], None)
+    grouper = _FileGrouper(pair, options)
+    parts = [part for path in paths if path.is_dir() for part in grouper.in_folder(path)]
+    parts += grouper.among([path for path in paths if not path.is_dir()], None)
     sets: dict[str, list[SourceFiles]] = {}
     for part in {part.sides: part for part in parts}.values():
         sets.setdefault(_set_of(part, pair), []).append(part)
@@ -48,9 +48,11 @@ def find_parts(
     return {name: sets[name] for name in sorted(sets, key=lambda name: (name != "train", name))}
 
 
-class _Finder:
-    def __init__(self, pair: Pair, reading: ReadOptions) -> None:
-        self.pair, self.reading = pair, reading
+class _FileGrouper:
+    """Groups paths into `SourceFiles`: a file of pairs alone, or two files of lines together."""
+
+    def __init__(self, pair: Pair, options: ReadOptions) -> None:
+        self.pair, self.options = pair, options
 
     def in_folder(self, folder: Path) -> list[SourceFiles]:
         """A folder's own files or, if it has none of use, those of the folders below it."""
@@ -64,22 +66,22 @@ class _Finder:
         )
 
     def among(self, paths: list[Path], folder: Path | None) -> list[SourceFiles]:
-        """Sort files into parts. Those found in a `folder` may be there for other purposes."""
+        """Group files that go together. Those found in a `folder` may have other purposes."""
         stems: dict[Path, dict[int, Path]] = {}
-        whole, unlabelled = list[Path](), list[Path]()
+        two_sided, unlabelled = list[Path](), list[Path]()
         for path in paths:
             if folder and path.suffix.lower() == ".zip" and not _holds_one_file(path):
                 continue
             if format_of(path):
-                whole.append(path)
+                two_sided.append(path)
             elif labelled := self._label(path):
                 stem, side = labelled
-                _claim(stems.setdefault(path.parent / f"{stem.lower()}.", {}), side, path)
-            elif _text_name(path).rpartition(".")[2].lower() not in _BESIDE:
+                _assign_once(stems.setdefault(path.parent / f"{stem.lower()}.", {}), side, path)
+            elif _text_name(path).rpartition(".")[2].lower() not in _ANNOTATIONS:
                 is_text = not folder or plain_name(path).lower().endswith(".txt")
-                (whole if is_text and self._is_table(path) else unlabelled).append(path)
-        compiled = {path.with_suffix(".mo") for path in whole if path.suffix == ".po"}
-        parts = [self._part((path,), folder) for path in whole if path not in compiled]
+                (two_sided if is_text and self._is_table(path) else unlabelled).append(path)
+        compiled = {path.with_suffix(".mo") for path in two_sided if path.suffix == ".po"}
+        parts = [self._part((path,), folder) for path in two_sided if path not in compiled]
         parts += self._paired(stems, folder)
         if unlabelled and not folder:
             if len(unlabelled) > 2:
@@ -95,9 +97,9 @@ class _Finder:
     ) -> Iterator[SourceFiles]:
         for stem, sides in stems.items():
             if len(sides) == 2:
-                beside = [_file_beside(stem, kind) for kind in _BESIDE]
+                documents, origins = (_file_beside(stem, kind) for kind in _ANNOTATIONS)
                 part = self._part((sides[0], sides[1]), folder)
-                yield part._replace(documents=beside[0], origins=beside[1])
+                yield part._replace(documents=documents, origins=origins)
                 continue
             ((side, path),) = sides.items()
             missing = f"{stem.name}{self.pair[1 - side]}"
@@ -108,7 +110,7 @@ class _Finder:
 
     def _part(self, sides: tuple[Path, ...], folder: Path | None) -> SourceFiles:
         name = sides[0].relative_to(folder).as_posix() if folder else sides[0].name
-        return SourceFiles(name, sides, self.pair, self.reading, in_folder=folder is not None)
+        return SourceFiles(name, sides, self.pair, self.options, in_folder=folder is not None)
 
     def _label(self, path: Path) -> tuple[str, int] | None:
         """The file's name without its language, and which side that language is."""
@@ -123,14 +125,16 @@ class _Finder:
         return None
 
     def _is_table(self, path: Path) -> bool:
+        """Whether most of the first lines have two columns."""
         if path.suffix.lower() == ".txt" and path.stem.lower() in ("readme", "license"):
             return False
-        lines = next(line_batches(path, self.reading.encoding), [])
+        lines = next(line_batches(path, self.options.encoding), [])
         marked = ["\t" in line or " ||| " in line for line in islice(filter(None, lines), 50)]
         return 2 * sum(marked) > len(marked)
 
 
 def _set_of(part: SourceFiles, pair: Pair) -> str:
+    """The set that a file's name puts it in: "train", "dev", "test" or such as "test-wiki"."""
     name = _without_pair(_text_name(part.sides[0]).lower(), pair, "(?![a-z])")
     if format_of(part.sides[0]):
         name = name.rpartition(".")[0]
@@ -156,11 +160,11 @@ def _file_beside(stem: Path, kind: str) -> Path | None:
     for path in sorted(stem.parent.iterdir()):
         is_named = path.name.lower().startswith(stem.name + kind)
         if is_named and _text_name(path).lower().endswith(kind):
-            _claim(found, 0, path)
+            _assign_once(found, 0, path)
     return found.get(0)
 
 
-def _claim(places: dict[int, Path], place: int, path: Path) -> None:
+def _assign_once(places: dict[int, Path], place: int, path: Path) -> None:
     if places.setdefault(place, path) != path:
         raise AnubadError(f"both {places[place]} and {path} exist; keep one")
 

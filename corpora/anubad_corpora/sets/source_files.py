@@ -6,24 +6,28 @@ from typing import NamedTuple
 
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.entries import OtherLanguagesError, orient_by_script
-from anubad_corpora.formats.readers import Entry, ReadOptions, line_entries, stream_pairs
+from anubad_corpora.formats.readers import ReadOptions, SentencePair, line_entries, stream_pairs
 from anubad_corpora.text.languages import Pair
 
 
 class SourceFiles(NamedTuple):
+    """One part of a corpus: the files that are read together, and how to read them."""
+
     name: str  # its first file, without the folders above the corpus: this goes into the model
     sides: tuple[Path, ...]  # one file, or the source's and the target's
     pair: Pair
-    reading: ReadOptions
+    options: ReadOptions
     documents: Path | None = None
     origins: Path | None = None
     in_folder: bool = False  # found by us, and not named by the user
 
     @property
     def files(self) -> list[Path]:
+        """Every file that `entries` reads."""
         return [*self.sides, *filter(None, [self.documents, self.origins])]
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[SentencePair]:
+        """The pairs. A file that was found in a folder is skipped if it is other languages'."""
         try:
             entries = self._read()
             if (first := next(entries, None)) is None:
@@ -39,11 +43,11 @@ class SourceFiles(NamedTuple):
     def describe(self) -> list[object]:
         """Everything but the files' contents that decides what `entries` yields."""
         names = [path.name for path in self.files]
-        return [self.name, names, self.reading.encoding, self.reading.columns]
+        return [self.name, names, self.options.encoding, self.options.columns]
 
-    def _read(self) -> Iterator[Entry]:
+    def _read(self) -> Iterator[SentencePair]:
         if len(self.sides) == 1:
-            return stream_pairs(self.sides, self.pair, self.reading)
+            return stream_pairs(self.sides, self.pair, self.options)
         source, target = self.sides
-        lines = line_entries(source, target, self.reading.encoding, self.documents, self.origins)
+        lines = line_entries(source, target, self.options.encoding, self.documents, self.origins)
         return orient_by_script(lines, self.pair)

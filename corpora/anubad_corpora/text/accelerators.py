@@ -18,6 +18,8 @@ _TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w)")
 
 
 class Accelerator(NamedTuple):
+    """Where a label has its accelerator, and which key that is."""
+
     start: int  # the characters to remove
     stop: int
     key: str  # the mark and its letter
@@ -26,7 +28,7 @@ class Accelerator(NamedTuple):
 def find_accelerator(
     label: str, is_word: Callable[[str], bool] = str.isspace
 ) -> Accelerator | None:
-    """A label has one at most, so `_emphasis_` and `a_long_name` have none.
+    """The label's accelerator. It has one at most, so `_emphasis_` and `a_long_name` have none.
 
     Only `is_word` can tell `rec_urs` from `user_id`; by default both are left alone.
     """
@@ -45,9 +47,9 @@ def find_accelerator(
 
 
 def strip_accelerators(source: str, target: str) -> tuple[str, str]:
-    """A pair as the engines must learn it, since they are never shown a label's accelerator.
+    """A training pair without its accelerators, since the engines are never shown one.
 
-    Where one side's mark is in doubt, the other side can settle it: `a_s` beside `(_S)`.
+    Where one side's mark is in doubt, the other side can decide: `a_s` beside `(_S)`.
     """
     if not _ANY_MARK.search(source):
         return source, target
@@ -60,7 +62,10 @@ def strip_accelerators(source: str, target: str) -> tuple[str, str]:
 
 
 def strip_translation(translation: str, key: str) -> str:
-    """Its source had the accelerator `key`, so a lone mark of that kind can be nothing else."""
+    """A translation without its accelerator.
+
+    Its source had the accelerator `key`, so a lone mark of that kind can be nothing else.
+    """
     return _without(translation, find_accelerator(translation) or _only_mark(translation, key[0]))
 
 
@@ -88,6 +93,7 @@ def _without(label: str, found: Accelerator | None) -> str:
 
 
 def _is_split_word(head: str, mark: str, tail: str, is_word: Callable[[str], bool]) -> bool:
+    """Whether a mark stands inside one word, as in `E&xit`, and not between two."""
     if head.istitle() and tail.islower():
         return True
     if mark != "_" and not tail.islower():  # AT&T

@@ -1,15 +1,16 @@
 """What we know of particular languages. Any other language gets the general rules."""
 
 import re
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text.composing import composed
 
 _CODE = r"[a-z]{2,3}(?:_[A-Za-z]{2,4})?"
 
-# For each Unicode script, its languages: the short code, the ISO 639-3 code, then names.
+# For each Unicode script, its languages: the short code, the ISO 639-3 code, then names,
+# the English one first. Headings and file names are matched against all of them.
 _LANGUAGES = {
     "Arabic": "ar ara arabic العربية; fa fas persian فارسی; ur urd urdu اردو",
     "Bengali": "as asm assamese অসমীয়া asamiya oxomiya; bn ben bengali bangla বাংলা",
@@ -40,12 +41,13 @@ _LANGUAGES = {
     "Thai": "th tha thai ไทย",
 }
 _ROWS = [
-    (script, unicodedata.normalize("NFC", row).split())
+    (script, composed(row).split())
     for script, rows in _LANGUAGES.items()
     for row in rows.split(";")
 ]
 _ALIASES = {label: labels[0] for _, labels in _ROWS for label in labels}
 _SCRIPTS = {labels[0]: script.split() for script, labels in _ROWS}
+_ENGLISH_NAMES = {code: name.capitalize() for _, (code, _, name, *_) in _ROWS}
 _SCRIPT_TAGS = {"arab": "Arabic", "beng": "Bengali", "cyrl": "Cyrillic", "latn": "Latin"}
 
 # Words whose full stop does not end a sentence.
@@ -63,13 +65,16 @@ _ABBREVIATIONS = {
     "ru": "г гг др им см стр тыс ул",
 }
 
+# Languages that write "3." for "third".
 ORDINAL_WITH_STOP = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "no", "pl", "sk", "sl"})
-ELIDING = frozenset({"ca", "fr", "it"})
-DANDA = frozenset({"as", "bn", "hi", "ne", "or", "pa", "sa"})
-UNSPACED = frozenset({"ja", "zh"})
+ELIDING = frozenset({"ca", "fr", "it"})  # they join a short word to the next: l'eau
+DANDA = frozenset({"as", "bn", "hi", "ne", "or", "pa", "sa"})  # they end a sentence with ।
+UNSPACED = frozenset({"ja", "zh"})  # they put no spaces between words
 
 
 class Pair(NamedTuple):
+    """A language pair: the codes of the language translated from, and of that translated into."""
+
     source: str
     target: str
 
@@ -77,10 +82,12 @@ class Pair(NamedTuple):
         return f"{self.source}-{self.target}"
 
     def reversed(self) -> "Pair":
+        """The other direction."""
         return Pair(self.target, self.source)
 
 
 def parse_pair(text: str) -> Pair:
+    """The pair that text such as "en-as" or "en-pt_BR" names."""
     match = re.fullmatch(f"({_CODE})-({_CODE})", text, re.IGNORECASE)
     if not match or match[1].lower() == match[2].lower():
         raise AnubadError(f"'{text}' is not a language pair; give two codes, such as en-as")
@@ -114,13 +121,18 @@ def side_named(label: str, pair: Pair) -> int | None:
 
 
 def language_name(language: str) -> str:
-    """Such as "Assamese" or "Portuguese (BR)"; the code itself if we do not know it."""
-    name = next((row[2].capitalize() for _, row in _ROWS if row[0] == base(language)), None)
+    """The English name, such as "Assamese" or "Portuguese (BR)"; the code if it has none."""
+    name = _ENGLISH_NAMES.get(base(language))
+    if name is None:
+        from babel import Locale  # only here, since its data takes long to load
+
+        name = Locale("en").languages.get(base(language))
     region = language.partition("_")[2]
     return language if name is None else f"{name} ({region})" if region else name
 
 
 def is_known(label: str) -> bool:
+    """Whether a label names a language whose script we know."""
     return base(label) in _SCRIPTS
 
 
@@ -131,14 +143,17 @@ def scripts(language: str) -> list[str]:
 
 
 def is_caseless(language: str) -> bool:
+    """Whether the language is known to have no capital letters."""
     written = set(scripts(language))
     return bool(written) and not written & {"Cyrillic", "Greek", "Latin"}
 
 
 def abbreviations(language: str) -> list[str]:
+    """The words whose full stop does not end a sentence."""
     return f"{_TITLES} {_ABBREVIATIONS.get(base(language), '')}".split()
 
 
 @lru_cache(1024)
 def _tags(label: str) -> tuple[str, ...]:
-    return tuple(re.split("[-_@]", unicodedata.normalize("NFC", label.strip().lower())))
+    """The parts of a label: "pt-BR" gives ("pt", "br")."""
+    return tuple(re.split("[-_@]", composed(label.strip().lower())))

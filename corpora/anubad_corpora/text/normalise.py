@@ -1,4 +1,4 @@
-"""One spelling for text that people type in several ways."""
+"""Normalisation: one form for text that people type in several ways."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""One language's way from raw text to tokens and back. It is saved with the model."""
+"""Pre- and post-processing for one language: from raw text to tokens, and back."""
 
 import json
 from collections import Counter
@@ -11,8 +11,7 @@ import regex
 
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.core.vocabulary import split_tokens
-from anubad_corpora.text import languages
-from anubad_corpora.text import truecase as casing
+from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.normalise import normalise, normalise_line
 from anubad_corpora.text.sentences import boundary_pattern, split_sentences
 from anubad_corpora.text.tokenise import Tokeniser
@@ -22,9 +21,10 @@ _REMEMBERED_CHUNKS = 1 << 18
 
 
 class TextProcessor:
-    """Tokens travel as one string, joined by single spaces.
+    """A language's normaliser, tokeniser, sentence splitter and truecaser. A model saves it.
 
-    With `tokenized`, text is split on spaces and otherwise left exactly as it is.
+    Tokens travel as one string, joined by single spaces. With `tokenized`, text is split on spaces
+    and otherwise left exactly as it is.
     """
 
     def __init__(self, language: str, tokenized: bool = False, lower_case: Iterable[str] = ()):
@@ -36,6 +36,7 @@ class TextProcessor:
         self._chunk = Memo(self._tokenise_chunk, _REMEMBERED_CHUNKS).__getitem__
 
     def encode(self, line: str) -> str:
+        """The line, tokenised and truecased."""
         return " ".join(self.sentences(line))
 
     def sentences(self, line: str) -> list[str]:
@@ -52,16 +53,17 @@ class TextProcessor:
         return split_sentences(tokens, self._boundary) if tokens else []
 
     def truecase(self, sentence: str) -> str:
-        return casing.truecase(sentence, self._lower_case) if self._lower_case else sentence
+        """A tokenised sentence whose first word has its usual case."""
+        return truecase.truecase(sentence, self._lower_case) if self._lower_case else sentence
 
     def observe(self, sentences: Iterable[str]) -> None:
         """Gather evidence about casing from sentences that `split` gave."""
         if not (self.tokenized or languages.is_caseless(self.language)):
-            casing.count_inner_words(sentences, self._word_counts)
+            truecase.count_inner_words(sentences, self._word_counts)
 
     def learn_casing(self) -> None:
-        """Settle each word's case from what has been observed."""
-        self._lower_case = casing.lower_case_words(self._word_counts)
+        """Decide each word's usual case from what has been observed."""
+        self._lower_case = truecase.lower_case_words(self._word_counts)
 
     def decode(self, sentences: Iterable[str], source: str = "") -> str:
         """Join sentences into a line, in the manner of `source`.
@@ -72,13 +74,16 @@ class TextProcessor:
         if self.tokenized:
             return " ".join(sentences)
         cased = [
-            sentence if index == 0 and casing.starts_small(source) else casing.capitalise(sentence)
+            sentence
+            if index == 0 and truecase.starts_small(source)
+            else truecase.capitalise(sentence)
             for index, sentence in enumerate(sentences)
         ]
         is_spaced = source.rstrip().endswith(_SPACED_STOPS)
         return self._tokeniser.detokenise(" ".join(cased).split(), is_spaced)
 
     def save(self, path: Path) -> None:
+        """Write the language and the truecasing model as JSON."""
         state = {
             "language": self.language,
             "tokenized": self.tokenized,
@@ -88,6 +93,7 @@ class TextProcessor:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
         return cls(**json.loads(path.read_bytes()))
 
     @cached_property

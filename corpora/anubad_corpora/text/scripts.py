@@ -17,7 +17,7 @@ _MAJORITY = 0.6
 
 def side_by_script(text: str, pair: Pair) -> int | None:
     """0 if the text's script is the source's, 1 if it is the target's; None if it does not tell."""
-    for side, letter in _telling_letters(pair):
+    for side, letter in _distinctive_letters(pair):
         if letter.search(text):
             return side
     return None
@@ -37,18 +37,19 @@ def is_wrong_script(text: str, language: str) -> bool:
     scripts = languages.scripts(language)
     if not scripts or (scripts == ["Latin"] and text.isascii()):
         return False
-    own = _letter(*scripts)
+    letter = _letter(*scripts)
     if scripts == ["Latin"]:
-        return 2 * len(own.findall(text)) < sum(map(str.isalpha, text))
-    return not own.search(text) and any(map(str.isalpha, text))
+        return 2 * len(letter.findall(text)) < sum(map(str.isalpha, text))
+    return not letter.search(text) and any(map(str.isalpha, text))
 
 
 def scripts_differ(pair: Pair) -> bool:
-    return bool(_telling_letters(pair))
+    """Whether letters alone can tell the pair's languages apart."""
+    return bool(_distinctive_letters(pair))
 
 
 @cache
-def _telling_letters(pair: Pair) -> list[tuple[int, regex.Pattern[str]]]:
+def _distinctive_letters(pair: Pair) -> list[tuple[int, regex.Pattern[str]]]:
     """Each side with a pattern for the letters that only it uses, the stronger evidence first."""
     source, target = scripts = [set(languages.scripts(language)) for language in pair]
     if source & target or source | target <= {"Latin"}:

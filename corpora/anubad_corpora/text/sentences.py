@@ -19,7 +19,7 @@ _OPENER = "A|An|The|This|That|These|There|Then|It|He|She|We|They|You|But|If|In"
 
 
 def boundary_pattern(language: str) -> regex.Pattern[str]:
-    """Match the space after a sentence's last token."""
+    """A pattern for the space after a sentence's last token."""
     code = languages.base(language)
     ends = [rf"{GLUE}?[{_STOPS}]+"]
     if code in languages.ORDINAL_WITH_STOP:
@@ -30,11 +30,13 @@ def boundary_pattern(language: str) -> regex.Pattern[str]:
         ends.append(rf"(?:etc\.|(?:[A-Za-z]\.){{2,}})(?<!e\.g\.|i\.e\.)(?= (?:{_OPENER}) )")
     elif code == "el":
         ends.append(";")  # its question mark
-    closer = rf"(?:{GLUE}[\"'’”»“«]+|[)\]」』{'»' * (code == 'fr')}]+)"
+    spaced_quote = "»" if code == "fr" else ""
+    closer = rf"(?:{GLUE}[\"'’”»“«]+|[)\]」』{spaced_quote}]+)"
     return regex.compile(rf" (?:{'|'.join(ends)})(?: {closer})*+\K (?![{GLUE}?!.,;:।])")
 
 
 def split_sentences(tokens: str, boundary: regex.Pattern[str]) -> list[str]:
+    """Cut a tokenised line into sentences, by the `boundary_pattern` of its language."""
     if not _MAY_GO_ON.search(tokens):
         return [tokens]
     sentences = []

@@ -2,8 +2,8 @@
 
 Most punctuation has a usual side: a comma leans left, an opening bracket right. Where the text
 is tighter than that, the token carries a glue mark on the touching side: `well-known` becomes
-`well ￭-￭ known`. The engines translate the marks like any other spelling, so detokenising needs
-no guesses about quotes or hyphens.
+`well ￭-￭ known`. The engines translate the marks as part of the token, so detokenising needs
+no heuristics for quotes or hyphens.
 """
 
 from collections.abc import Iterable
@@ -34,6 +34,8 @@ _SPACE_IN_UNSPACED = regex.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
 
 
 class Tokeniser:
+    """A reversible tokeniser for one language. It works on chunks: runs of non-spaces."""
+
     def __init__(self, language: str) -> None:
         self._language = code = languages.base(language)
         abbreviation = "|".join(languages.abbreviations(language))
@@ -45,26 +47,20 @@ class Tokeniser:
             word = rf"(?i:\w{{1,2}}|\w+qu|\w+ll)'(?=\w)|{word}"
         elif code == "zh":
             word = r"\p{Han}|[^\W\p{Han}]+"
-        kinds = [
-            URL,
-            ADDRESS,
-            PLACEHOLDER,
-            _MARKUP,
-            COMPOUND_NUMBER,
-            _INITIALS,
-            rf"(?:{abbreviation})\.",
-        ]
-        self._token = regex.compile("|".join([*kinds, _DOTTED_NAME, word, _SYMBOL_RUN]))
+        kinds = [URL, ADDRESS, PLACEHOLDER, _MARKUP, COMPOUND_NUMBER, _INITIALS]
+        kinds += [rf"(?:{abbreviation})\.", _DOTTED_NAME, word, _SYMBOL_RUN]
+        self._token = regex.compile("|".join(kinds))  # the first kind that matches wins
         # Most chunks are one word, perhaps with a comma, and need none of the above.
         self._plain = regex.compile(r"(\w+)([,।]?)" if code not in languages.UNSPACED else "(?!)")
         self._tagger = require("fugashi", "ja").Tagger() if code == "ja" else None
         self._spacings = [Memo(partial(self._spacing, is_spaced)) for is_spaced in (False, True)]
 
     def tokenise(self, text: str) -> list[str]:
+        """The tokens of normalised text."""
         return [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
 
     def detokenise(self, tokens: Iterable[str], is_spaced: bool = False) -> str:
-        """If `is_spaced`, commas and the marks that end a sentence keep a space before them."""
+        """Join tokens into text. If `is_spaced`, commas and stops keep a space before them."""
         parts = []
         tight = True
         for spaced, bare, joins_next in map(self._spacings[is_spaced].__getitem__, tokens):
@@ -89,7 +85,7 @@ class Tokeniser:
             return [word for piece in pieces for word in self._words(piece)]
         tokens = pieces[:1]
         for left, right in pairwise(pieces):
-            unspaced_danda = left == "।" and _WORDLIKE.search(right)  # a slip, so not recorded
+            unspaced_danda = left == "।" and _WORDLIKE.search(right)  # a typing error: no glue
             if self._leans_left(right) or self._leans_right(tokens[-1]) or unspaced_danda:
                 tokens.append(right)
             elif not _WORDLIKE.search(right):
@@ -99,7 +95,8 @@ class Tokeniser:
             else:
                 # A glued token has no usual side, so it must now state both.
                 leaned = len(tokens) > 1 and self._leans_left(tokens[-1])
-                tokens[-1:] = [GLUE * leaned + tokens[-1] + GLUE, right]
+                tokens[-1] = (GLUE if leaned else "") + tokens[-1] + GLUE
+                tokens.append(right)
         return tokens
 
     def _words(self, piece: str) -> list[str]:

@@ -24,6 +24,8 @@ def lower_case_words(counts: Counter[str]) -> set[str]:
 
 
 def truecase(sentence: str, lower_case: set[str]) -> str:
+    """Lower the first word if it is in `lower_case`, unless it has further capitals, as US has."""
+
     def lower(word: str) -> str:
         return word.lower() if word.lower() in lower_case and word[1:] == word[1:].lower() else word
 
@@ -38,6 +40,7 @@ def capitalise(sentence: str) -> str:
 
 
 def starts_small(text: str) -> bool:
+    """Whether the text starts with a small letter, after any quotation marks or brackets."""
     return text.lstrip(" \t\"'“‘«([¿¡")[:1].islower()
 
 

@@ -57,10 +57,14 @@ def test_scripts_correct_a_table_made_the_other_way(table):
     assert read(table([["source", "target"], *((b, a) for a, b in PAIRS)])) == PAIRS
 
 
-@pytest.mark.parametrize("first", [("PDF", "PDF"), ("Internet", "Internet browser")])
-def test_a_first_pair_in_one_script_is_not_lost_silently(table, capsys, first):
-    found = read(table([first, *PAIRS]))
-    assert found == [first, *PAIRS] or (found == PAIRS and "line 1" in capsys.readouterr().err)
+def test_a_first_pair_that_keeps_a_name_is_a_pair(table):
+    rows = [("PDF", "PDF"), *PAIRS]
+    assert read(table(rows)) == rows
+
+
+def test_a_first_row_in_one_script_is_a_header_and_the_user_is_told(table, capsys):
+    assert read(table([("Internet", "Internet browser"), *PAIRS])) == PAIRS
+    assert "after line 1, which is taken for a header" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -100,7 +104,7 @@ def test_an_unquoted_comma_is_an_error_and_not_a_wrong_pair(tmp_path):
         read(path, EN_DE)
 
 
-def test_an_open_quote_is_an_error_and_swallows_no_rows(tmp_path):
+def test_an_open_quote_is_an_error_and_hides_no_rows(tmp_path):
     with pytest.raises(AnubadError, match="line 2: a quoted cell"):
         read(write(tmp_path / "a.csv", 'en,de\n"Yes,Ja\nNo,Nein\n'), EN_DE)
 

@@ -35,15 +35,17 @@ def test_the_closest_region_is_taken(tmp_path, target, text):
     assert read(path, Pair("en", target)) == [("EN-US", text)]
 
 
-def test_entities_read_no_file_and_do_not_multiply(tmp_path):
+def test_an_external_entity_reads_no_file(tmp_path):
     secret = write(tmp_path / "secret", "hidden")
+    doctype = f'<!DOCTYPE tmx [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'
+    assert read(write(tmp_path / "a.tmx", memory("Save &e;", doctype))) == PAIRS[3:]
+
+
+def test_entities_that_multiply_are_refused(tmp_path):
     laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-    for entities in (f'<!ENTITY e9 SYSTEM "{secret.as_uri()}">', f'<!ENTITY e0 "ha">{laughs}'):
-        path = write(tmp_path / "a.tmx", memory("Save &e9;", f"<!DOCTYPE tmx [{entities}]>"))
-        try:
-            assert read(path) == PAIRS[3:]
-        except AnubadError as error:
-            assert "hidden" not in str(error)
+    doctype = f'<!DOCTYPE tmx [<!ENTITY e0 "ha">{laughs}]>'
+    with pytest.raises(AnubadError, match="not well-formed"):
+        read(write(tmp_path / "a.tmx", memory("Save &e9;", doctype)))
 
 
 def test_deep_nesting_and_other_xml_are_refused(tmp_path):

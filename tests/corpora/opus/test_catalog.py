@@ -1,4 +1,4 @@
-"""Against a stand-in on the loopback interface. Nothing here contacts OPUS."""
+"""Against a mock server on the loopback interface. Nothing here contacts OPUS."""
 
 import io
 import json
@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from anubad.cli import main
-from anubad_corpora.opus import download as downloads
+from anubad_corpora.opus import download
 from tests.corpora.samples import EN_AS, PAIRS, training_pairs, write
 
 FOLDER = Path("corpora/en-as")
@@ -67,7 +67,7 @@ class Service(HTTPServer):
 def service(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
     with Service() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -125,7 +125,7 @@ USELESS = {
 
 
 @pytest.mark.parametrize("kind", MISHAPS)
-def test_a_passing_mishap_is_retried(service, kind):
+def test_a_transient_failure_is_retried(service, kind):
     service.offer("One", MISHAPS[kind][0], WHOLE)
     result = service.run("fetch")
     assert result.exit_code == 0
