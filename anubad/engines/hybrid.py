@@ -9,13 +9,13 @@ import time
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from anubad.engines import TrainingJob, ctx_nmt, smt
 from anubad.model.manifest import BuiltStage, Model
-from anubad.model.stage import Stage
+from anubad.model.stage import Stage, Summary
 from anubad_corpora.core.errors import AnubadError
-from anubad_smt.reranking import RerankingEngine
+from anubad_smt.reranking import Reranker, RerankingEngine
 from anubad_smt.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     """`settings` are the phrase-based engine's, and `job.minutes` is for the neural one alone."""
-    from anubad.engines.smt_stages import Stages
+    from anubad.engines.smt_tuning import reranking_stage  # translating never loads it
 
     if job.rescore:
         raise AnubadError("a hybrid is rescored by its neural model; it cannot take --rescore")
@@ -41,22 +41,22 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
         # Scoring needs every output, so a shortlist would go unused.
         ctx_nmt.train(pipeline, neural, replace(ctx_nmt.RECIPE.presets["default"], shortlist=0))
 
-    def rescore(_: Path) -> dict[str, Any]:
-        untuned = load(pipeline.model("hybrid", job.pair, asdict(settings)), job.threads)
-        return Stages(job, settings, pipeline.stages).rescore(untuned)
-
-    pipeline.run("rescore", rescore, asdict(settings), list(pipeline.stages.values()))
+    model = pipeline.model("hybrid", job.pair, {})
+    reranker = partial(_network_reranker, model, job.threads)
+    pipeline.build(reranking_stage(pipeline.stages, settings, job.threads, reranker))
 
 
 def load(model: Model, threads: int) -> RerankingEngine:
     """The phrase-based engine, with the network as its reranker."""
-    network = ctx_nmt.load(
-        replace(model, settings=asdict(ctx_nmt.RECIPE.presets["default"])), threads
-    )
-    return smt.with_judge(model.stages, Settings(**model.settings), threads, network.score_subwords)
+    return smt.load_with_reranker(model, threads, _network_reranker(model, threads))
 
 
-def _copy(stage: BuiltStage, _: None, folder: Path) -> dict[str, Any]:
+def _network_reranker(model: Model, threads: int, _: Path | None = None) -> Reranker:
+    settings = asdict(ctx_nmt.RECIPE.presets["default"])
+    return ctx_nmt.load(replace(model, settings=settings), threads).score_subwords
+
+
+def _copy(stage: BuiltStage, _: None, folder: Path) -> Summary:
     for name in stage.files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(stage.folder / name, folder / name)

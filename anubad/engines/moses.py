@@ -6,9 +6,10 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.decode.decoder import Decoder, SearchSettings
 from anubad_smt.engine import PhraseEngine
-from anubad_smt.features.standard import FeatureIndex
+from anubad_smt.features.standard import index_features
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.moses.escapes import unescape
+from anubad_smt.moses.feature_names import MosesFeature
 from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import load_table
 from anubad_smt.unknown.source import SourcePreprocessor
@@ -16,21 +17,22 @@ from anubad_smt.unknown.source import SourcePreprocessor
 PRESETS = {"default": SearchSettings()}
 
 STAGE = "import"
-TABLE, SHORTLIST = "phrases.bin", "shortlist.bin"
+TABLE, LIMITED_TABLE = "phrases.bin", "shortlist.bin"  # whole, and with the table limit applied
 
 
 def load(model: Model, threads: int) -> PhraseEngine:
+    """The engine of an imported model. It has no aligner, so it learns no phrases."""
     stage, settings = model.stages[STAGE], SearchSettings(**model.settings)
     is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
-    table = load_table(stage.folder / (SHORTLIST if is_enough else TABLE))
+    table = load_table(stage.folder / (LIMITED_TABLE if is_enough else TABLE))
     _accept_unescaped(table.source_words)
     _, models, maps = load_ensemble(stage.folder, stage.files)
     if any(ids is None for ids in maps):
         raise AnubadError(f"{model.folder} lacks a word map; import it again")
-    layout = FeatureIndex(len(models), table.score_count)
-    weights = layout.vector(stage.summary["weights"])
+    weights = index_features(len(models), table.score_count).vector(stage.summary["weights"])
     decoder = Decoder(table, table.target_words, models, maps, weights, settings)
-    return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(None), threads)
+    features = [MosesFeature(*feature) for feature in stage.summary["features"]]
+    return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(None), threads, features)
 
 
 def _accept_unescaped(words: Vocabulary) -> None:

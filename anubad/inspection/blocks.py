@@ -8,10 +8,14 @@ TABLE_SCORES = ("p(s|t)", "lex(s|t)", "p(t|s)", "lex(t|s)")
 
 
 class Heading(NamedTuple):
+    """The title of the blocks that follow."""
+
     text: str
 
 
 class Note(NamedTuple):
+    """A paragraph."""
+
     text: str
 
 
@@ -30,6 +34,8 @@ Cell = str | Phrasing
 
 
 class Table(NamedTuple):
+    """Rows of cells."""
+
     columns: Sequence[str]  # none, if each row is a name and its value
     rows: Sequence[Sequence[Cell]]
 
@@ -55,4 +61,5 @@ Block = Heading | Note | Table | Curves | Grid
 
 
 def number(value: float, form: str = ",") -> Number:
+    """A cell that shows `value` in this format."""
     return Number(format(value, form))

@@ -5,13 +5,12 @@ count from 1, and a phrase's distortion is `start - previous end - 1`.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from anubad.engines import phrase_engine
 from anubad.inspection.alignment import alignment_grid
 from anubad.inspection.blocks import (
-    TABLE_SCORES,
     Block,
     Cell,
     Heading,
@@ -28,26 +27,27 @@ from anubad_corpora.text.languages import Pair
 
 if TYPE_CHECKING:
     from anubad_corpora.core.derivation import Derivation, Phrase
+    from anubad_smt.decode.decoder import Decoder
 
 _RUNNERS_UP = 4
-_TURNS = ("monotone", "swap", "discontinuous")
+_SHOWN_SCORES = ("p(s|t)", "p(t|s)")  # of the phrase table
 _COUNTED = ("table", "learned")  # only these origins have probabilities of their own
 
 
 def explain(translator: Translator, text: str) -> list[Block]:
+    """Translate a text, and show each sentence's phrases, features and runners-up."""
     traces = translator.trace(text.split("\n"), alternatives=_RUNNERS_UP)
     if not any(trace.sentences for trace in traces):
         raise AnubadError("there is no text to explain")
     engine = phrase_engine(translator.engine)
-    weights = engine.decoder.layout.named(engine.decoder.weights) if engine else {}
     blocks: list[Block] = []
     for trace in traces:
         for sentence in trace.sentences:
             blocks += _sentence(trace, sentence, translator.pair)
             blocks += alignment_grid(trace, sentence, translator.pair)
-            if sentence.derivations:
-                blocks += _phrases(sentence.derivations[0], translator.pair)
-                blocks += _features(sentence.derivations[0], weights)
+            if engine and sentence.derivations:
+                blocks += _phrases(sentence.derivations[0], engine.decoder, translator.pair)
+                blocks += _features(sentence.derivations[0], engine.decoder)
                 blocks += _runners_up(sentence.derivations, translator)
         if trace.alternatives and not any(sentence.derivations for sentence in trace.sentences):
             others = [[Phrasing(other, translator.pair.target)] for other in trace.alternatives]
@@ -74,11 +74,17 @@ def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[Block]:
     yield Table((), facts)
 
 
-def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
+def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterator[Block]:
+    features = decoder.feature_index.features
+    table_columns = enumerate(features["translation"].columns)
+    shown = {column.name: at for at, column in table_columns if column.name in _SHOWN_SCORES}
     rows: list[list[Cell]] = []
     for at, phrase in enumerate(derivation.phrases, 1):
         (start, stop), scores = phrase.span, phrase.features["translation"]
-        given = [_probability(s) if phrase.origin in _COUNTED else "" for s in scores[:3:2]]
+        given = [
+            _probability(scores[column]) if phrase.origin in _COUNTED else ""
+            for column in shown.values()
+        ]
         rows.append(
             [
                 number(at),
@@ -92,10 +98,8 @@ def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
                 Phrasing(f"{_source(derivation, phrase)} → {_target(phrase.target)}", pair.target),
             ]
         )
-    features = derivation.phrases[0].features
-    models = _names("p(LM)", len(features["language_model"]))
-    scores_shown = TABLE_SCORES[: len(features["translation"])][:3:2]
-    columns = ["#", "Translates", "Movement", "Distortion", *scores_shown, *models]
+    models = [f"p(LM) {column.name}".rstrip() for column in features["language_model"].columns]
+    columns = ["#", "Translates", "Movement", "Distortion", *shown, *models]
     score = sum(phrase.score for phrase in derivation.phrases)
     if rescoring := _rescoring(derivation):
         rows.append([*[""] * len(columns), number(rescoring, ".3f"), "rescoring", ""])
@@ -108,26 +112,24 @@ def _phrases(derivation: "Derivation", pair: Pair) -> Iterator[Block]:
     )
 
 
-def _features(derivation: "Derivation", weights: Mapping[str, Sequence[float]]) -> Iterator[Block]:
+def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[Block]:
     rows: list[Sequence[Cell]] = []
     total = 0.0
-    for feature, column_weights in weights.items():
-        names = _names(feature.replace("_", " "), len(column_weights))
-        known = [
-            f"{feature.replace('_', ' ')}, {column}"
-            for column in _column_names(feature, len(names))
-        ]
-        for at, weight in enumerate(column_weights):
-            value = sum(phrase.features[feature][at] for phrase in derivation.phrases)
+    for name, feature in decoder.feature_index.features.items():
+        weights = decoder.weights_of(name).tolist()
+        for at, (column, weight) in enumerate(zip(feature.columns, weights, strict=True)):
+            value = sum(phrase.features[name][at] for phrase in derivation.phrases)
             total += value * weight
             if value and weight:
+                label = f"{feature.label}, {column.name}" if column.name else feature.label
                 figures = (number(figure, ".3f") for figure in (value, weight, value * weight))
-                rows.append([known[at] if at < len(known) else names[at], *figures])
+                rows.append([label, *figures, column.description])
     if rescoring := _rescoring(derivation):
-        rows.append(["rescoring of the whole sentence", "", "", number(rescoring, ".3f")])
-    rows.append(["Sum", "", "", number(total + rescoring, ".3f")])
+        meaning = "a second model's score for the whole sentence"
+        rows.append(["rescoring", "", "", number(rescoring, ".3f"), meaning])
+    rows.append(["Sum", "", "", number(total + rescoring, ".3f"), ""])
     yield Heading("Features")
-    yield Table(["Feature", "Value", "Weight", "Score"], rows)
+    yield Table(["Feature", "Value", "Weight", "Score", "Meaning"], rows)
     yield Note("A probability's value is its natural log. Features that add nothing are left out.")
 
 
@@ -157,25 +159,6 @@ def _rescoring(derivation: "Derivation") -> float:
     decoded = sum(phrase.score for phrase in derivation.phrases)
     is_rounding = math.isclose(derivation.score, decoded, rel_tol=1e-4, abs_tol=1e-3)
     return 0.0 if is_rounding else derivation.score - decoded
-
-
-def _column_names(feature: str, count: int) -> Sequence[str]:
-    # Imported here, since explaining a neural model has no use for numba.
-    from anubad_smt.features.standard import CHOICE_SCORES, GUESS_SCORES
-    from anubad_smt.phrases.count_features import EXTRA_SCORES
-
-    enriched = (*TABLE_SCORES, *EXTRA_SCORES)
-    names: dict[str, Sequence[str]] = {
-        "translation": enriched if count == len(enriched) else TABLE_SCORES,
-        "reordering": [f"{turn}, {way}" for way in ("backward", "forward") for turn in _TURNS],
-        "guess": GUESS_SCORES,
-        "word_choice": CHOICE_SCORES,
-    }
-    return names.get(feature, ())
-
-
-def _names(name: str, count: int) -> list[str]:
-    return [name] if count == 1 else [f"{name} {at + 1}" for at in range(count)]
 
 
 def _source(derivation: "Derivation", phrase: "Phrase") -> str:

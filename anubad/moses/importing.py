@@ -1,7 +1,7 @@
 """Making a model folder from a Moses model: `anubad import`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from operator import call
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from anubad.engines.moses import SHORTLIST, STAGE, TABLE
+from anubad.engines.moses import LIMITED_TABLE, STAGE, TABLE
 from anubad.model.manifest import Model
 from anubad.model.memory_limit import MOSES_IMPORT, check_memory
 from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_kind
 from anubad.model.settings import change
+from anubad.model.stage import Stage, Summary
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.ragged import Array
@@ -30,9 +31,19 @@ from anubad_smt.kernels.storage import is_ours, load_arrays
 from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.lm.ensemble import add_model
+from anubad_smt.moses.feature_names import MosesFeature
 from anubad_smt.moses.ini import MosesConfig, read_config
 from anubad_smt.moses.read_tables import ReorderingFile, read_table
 from anubad_smt.phrases.table import KIND, PhraseTable, load_table, save_table
+
+
+@dataclass(frozen=True)
+class _ImportSettings:
+    """What decides the converted files, beside Moses's own."""
+
+    features: list[MosesFeature]
+    weights: dict[str, list[float]]
+    table_limit: int
 
 
 def import_moses(
@@ -50,13 +61,12 @@ def import_moses(
     )
     search = change(search, settings or {})
     check_memory(MOSES_IMPORT, [path for path in config.files.values() if not is_ours(path)])
-    convert = partial(_convert, config, search, count_threads(threads))
-    described: dict[str, Any] = {"features": config.features, "weights": config.weights}
-    described["table_limit"] = search.table_limit
+    convert = partial(_convert, config, count_threads(threads))
+    chosen = _ImportSettings(config.features, config.weights, search.table_limit)
     with open_pipeline(folder) as pipeline:
         check_same_kind(pipeline, "moses", languages, force)
-        stage = pipeline.run(STAGE, convert, described, files=list(config.files.values()))
-        pipeline.run("prepare", partial(_take_tokens, languages), {"pair": languages})
+        stage = pipeline.build(Stage(STAGE, convert, chosen, files=list(config.files.values())))
+        pipeline.build(Stage("prepare", _take_tokens, languages))
         model = pipeline.model("moses", languages, asdict(search))
         pipeline.commit(model)
         if force:  # a trained model may have been replaced
@@ -67,14 +77,12 @@ def import_moses(
     return model
 
 
-def _take_tokens(pair: Pair, folder: Path) -> dict[str, Any]:
+def _take_tokens(pair: Pair, folder: Path) -> Summary:
     Prepared(folder).write_processors(*(TextProcessor(code, tokenized=True) for code in pair))
     return {}
 
 
-def _convert(
-    config: MosesConfig, search: SearchSettings, threads: int, folder: Path
-) -> dict[str, Any]:
+def _convert(config: MosesConfig, threads: int, settings: _ImportSettings, folder: Path) -> Summary:
     paths = [config.files[feature.name] for feature in config.group("language_model")]
     readers: list[Callable[[], Any]] = [partial(open_language_model, path) for path in paths]
     readers.append(partial(_table, config))
@@ -82,26 +90,30 @@ def _convert(
     table: PhraseTable = read.pop()
     models: tuple[LanguageModel, ...] = tuple(model for model, _ in read)
     maps = _map_words(table.target_words, [words for _, words in read])
-    weights = np.zeros(config.layout.size)
-    for feature in config.features:
-        weights[feature.columns(config.layout)] = config.weights[feature.name]
+    weights = np.zeros(config.feature_index.size)
+    for feature in settings.features:
+        weights[feature.columns(config.feature_index)] = settings.weights[feature.name]
 
     for model, ids in zip(models, maps, strict=True):
-        add_model(folder, model, Vocabulary(), ids)  # the map stands in for its words
+        add_model(folder, model, Vocabulary(), ids)  # with the map, it needs no words
     save_table(folder / TABLE, *table)
-    if search.table_limit:
+    if settings.table_limit:
+        search = SearchSettings(table_limit=settings.table_limit)
         decoder = Decoder(table, table.target_words, models, tuple(maps), weights, search)
-        save_table(folder / SHORTLIST, *apply_table_limit(decoder))
+        save_table(folder / LIMITED_TABLE, *apply_table_limit(decoder))
     return {
         "entries": len(table.entries),
-        "shortlist": search.table_limit,
-        "weights": config.layout.named(weights),
-        "features": config.features,
+        "shortlist": settings.table_limit,
+        "weights": config.feature_index.named(weights),
+        "features": settings.features,
     }
 
 
 def _table(config: MosesConfig) -> PhraseTable:
-    path, scores = config.files[config.group("translation")[0].name], config.layout.table_scores
+    path, scores = (
+        config.files[config.group("translation")[0].name],
+        config.group("translation")[0].size,
+    )
     reordering = None
     for name, _, first, size in config.group("reordering"):
         reordering = ReorderingFile(config.files[name], slice(first, first + size))

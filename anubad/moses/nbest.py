@@ -14,17 +14,17 @@ from anubad.translation.source import SourceLine
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged, ranges
-from anubad_smt.decode.decoder import Decoded
+from anubad_smt.decode.decoded import Decoded
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.kernels.write_bytes import utf8_rows
 from anubad_smt.kernels.write_lines import join_words, paste
 from anubad_smt.moses.escapes import hide_separator
-from anubad_smt.moses.feature_names import MosesFeature, name_features, print_scores, print_words
+from anubad_smt.moses.feature_names import name_features, print_scores, print_words
 
 _AT_ONCE = 256  # lines; a derivation is far larger than its text
 
 
-class _Listing(NamedTuple):
+class _NBestList(NamedTuple):
     """One sentence's derivations, best first."""
 
     texts: list[str]
@@ -40,45 +40,45 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
         return list(zip(scores.tolist(), decoded.texts(), strict=True))
 
     for batch in batches:
-        leg, engine = _phrase_based(translator)
-        plans = leg.read(text for text, _ in batch) if leg.model.engine == "moses" else []
-        if sentences := _bare_sentences(leg, plans):
-            runs = engine.decode(sentences, read)
+        step, engine = _phrase_based(translator)
+        lines = step.read(text for text, _ in batch) if engine.moses_features else []
+        if sentences := _bare_sentences(step, engine, lines):
+            results = engine.decode(sentences, read)
         else:
-            runs = leg.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
-        yield [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(runs)]
+            results = step.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
+        yield [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(results)]
 
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:
     """For each line, up to `size` of `line number ||| translation ||| features ||| score`."""
-    (leg, engine), number = _phrase_based(translator), 0
-    layout, stage = engine.decoder.layout, leg.model.stages.get("import")
-    names = (
-        [MosesFeature(*f) for f in stage.summary["features"]] if stage else name_features(layout)
-    )
+    (step, engine), number = _phrase_based(translator), 0
+    index = engine.decoder.feature_index
+    names = engine.moses_features or name_features(index)
 
     def read(decoded: Decoded, _: object) -> tuple[Array, Ragged]:
         features = _unless_empty(decoded, decoded.features())
         totals = _unless_empty(decoded, decoded.derivations.scores)
-        rows = paste([print_words(decoded), print_scores(features, totals, names, layout)])
+        rows = paste([print_words(decoded), print_scores(features, totals, names, index)])
         return np.diff(decoded.derivations.first), rows
 
-    def finished(plans: list[SourceLine]) -> Iterator[tuple[Array, Ragged]]:
-        for texts, features, scores in _line_listings(leg, engine, plans, size):
+    def finished(lines: list[SourceLine]) -> Iterator[tuple[Array, Ragged]]:
+        for texts, features, scores in _line_lists(step, engine, lines, size):
             words = join_words(_one_to_a_row(np.arange(len(texts))), utf8_rows(texts))
             yield (
                 np.array([len(texts)]),
-                paste([words, print_scores(features, scores, names, layout)]),
+                paste([words, print_scores(features, scores, names, index)]),
             )
 
     for batch in batches:
-        sentences = _bare_sentences(leg, plans := leg.read(text for text, _ in batch))
-        runs = engine.decode(sentences, read, nbest=size) if sentences else finished(plans)
-        for counts, rows in runs:
+        lines = step.read(text for text, _ in batch)
+        sentences = _bare_sentences(step, engine, lines)
+        results = engine.decode(sentences, read, nbest=size) if sentences else finished(lines)
+        for counts, rows in results:
             numbers = utf8_rows([f"{number + line} ||| " for line in range(len(counts))])
             owners = _one_to_a_row(np.repeat(np.arange(len(counts)), counts))
             number += len(counts)
-            yield [str(paste([join_words(owners, numbers), rows, b"\n"]).values[:-1].data, "utf-8")]
+            printed = paste([join_words(owners, numbers), rows, b"\n"]).values
+            yield [str(printed[:-1].data, "utf-8")]  # the writer ends the last line
 
 
 def _phrase_based(translator: Translator) -> tuple[LineTranslator, PhraseEngine]:
@@ -88,13 +88,18 @@ def _phrase_based(translator: Translator) -> tuple[LineTranslator, PhraseEngine]
     return translator.steps[0], engine
 
 
-def _bare_sentences(leg: LineTranslator, plans: list[SourceLine]) -> list[str]:
-    """The lines' tokens, if the decoder's words need no further step and can be printed in bulk."""
-    if leg.model.engine != "moses" or leg.preprocessor.digits:
+def _bare_sentences(
+    step: LineTranslator, engine: PhraseEngine, lines: list[SourceLine]
+) -> list[str]:
+    """The lines' tokens, if the decoder's words can be printed in bulk, as Moses prints them.
+
+    That takes an engine that replays a Moses model, and lines that need no step after decoding.
+    """
+    if not engine.moses_features or step.preprocessor.digits:
         return []
-    if any(task.terms or task.correction for plan in plans for task in plan.sentences):
+    if any(sentence.terms or sentence.correction for line in lines for sentence in line.sentences):
         return []
-    return [plan.sentences[0].tokens if plan.sentences else "" for plan in plans]
+    return [line.sentences[0].tokens if line.sentences else "" for line in lines]
 
 
 def _unless_empty(decoded: Decoded, values: Array) -> Array:
@@ -103,27 +108,36 @@ def _unless_empty(decoded: Decoded, values: Array) -> Array:
     return values
 
 
-def _line_listings(
-    leg: LineTranslator, engine: PhraseEngine, plans: list[SourceLine], size: int
-) -> Iterator[_Listing]:
-    tasks = [task for plan in plans for task in plan.sentences if not task.correction]
-    sentences, terms = [task.tokens for task in tasks], [task.terms for task in tasks]
-    found = chain.from_iterable(engine.decode(sentences, _listings, terms, size) if tasks else ())
-    nothing = _Listing([""], np.zeros((1, engine.decoder.layout.size)), np.zeros(1))
-    for plan in plans:
-        own = [nothing if task.correction else next(found) for task in plan.sentences] or [nothing]
-        choices, scores = best_sums([listing.scores for listing in own], size)
-        outputs = [[s.texts[at] for at in picks] for s, picks in zip(own, choices, strict=True)]
+def _line_lists(
+    step: LineTranslator, engine: PhraseEngine, lines: list[SourceLine], size: int
+) -> Iterator[_NBestList]:
+    decodable = [
+        sentence for line in lines for sentence in line.sentences if not sentence.correction
+    ]
+    sentences, terms = (
+        [sentence.tokens for sentence in decodable],
+        [sentence.terms for sentence in decodable],
+    )
+    found = chain.from_iterable(
+        engine.decode(sentences, _sentence_lists, terms, size) if decodable else ()
+    )
+    nothing = _NBestList([""], np.zeros((1, engine.decoder.feature_index.size)), np.zeros(1))
+    for line in lines:
+        lists = [
+            nothing if sentence.correction else next(found) for sentence in line.sentences
+        ] or [nothing]
+        choices, scores = best_sums([one.scores for one in lists], size)
+        outputs = [[s.texts[at] for at in picks] for s, picks in zip(lists, choices, strict=True)]
         rows = list(zip(*outputs, strict=True))  # many derivations share their words
-        texts = {row: hide_separator(leg.preprocessor.translation(plan, row)) for row in set(rows)}
-        features = np.sum([s.features[picks] for s, picks in zip(own, choices, strict=True)], 0)
-        yield _Listing([texts[row] for row in rows], features, scores)
+        texts = {row: hide_separator(step.preprocessor.translation(line, row)) for row in set(rows)}
+        features = np.sum([s.features[picks] for s, picks in zip(lists, choices, strict=True)], 0)
+        yield _NBestList([texts[row] for row in rows], features, scores)
 
 
-def _listings(decoded: Decoded, _: object) -> list[_Listing]:
+def _sentence_lists(decoded: Decoded, _: object) -> list[_NBestList]:
     texts, features, scores = decoded.texts(), decoded.features(), decoded.derivations.scores
-    runs = pairwise(decoded.derivations.first.tolist())
-    return [_Listing(texts[a:b], features[a:b], scores[a:b]) for a, b in runs]
+    bounds = pairwise(decoded.derivations.first.tolist())
+    return [_NBestList(texts[a:b], features[a:b], scores[a:b]) for a, b in bounds]
 
 
 def best_sums(lists: Sequence[Array], size: int) -> tuple[list[Array], Array]:

@@ -24,21 +24,24 @@ def make_tables(
     settings: PhraseSettings,
     threads: int | None = None,
 ) -> None:
-    """`inputs` are the source text, the target text and their links."""
+    """Extract and score phrase pairs. `inputs` are the source, the target and their links."""
+    source, target, link_file = inputs
     threads = count_threads(threads)
     if binary and (reordering or output == STANDARD_STREAM):
         raise AnubadError("--binary writes both tables to one file: give -o and no --reordering")
     check_outputs([output, reordering], inputs)
-    check_memory(PHRASE_TABLE, inputs[:2])
-    bitext = read_two_files(inputs[0], inputs[1], threads)
-    links = read_links(inputs[2], bitext)
+    check_memory(PHRASE_TABLE, [source, target])
+    bitext = read_two_files(source, target, threads)
+    links = read_links(link_file, bitext)
     if not len(links.values):
-        raise AnubadError(f"{inputs[2]} holds no link, so there is no phrase pair")
+        raise AnubadError(f"{link_file} holds no link, so there is no phrase pair")
     if binary:
         build_table(output, bitext, links, settings, threads)
         return
     # Windows cannot remove the file while it is mapped.
     with TemporaryDirectory(prefix="anubad-", ignore_cleanup_errors=True) as scratch:
         build_table(path := Path(scratch, "table"), bitext, links, settings, threads)
-        sources, targets = (list(map(escape_if_needed, words.words)) for words in bitext[2:])
+        sources, targets = (
+            list(map(escape_if_needed, words.words)) for words in bitext.vocabularies
+        )
         write_tables(load_table(path), (sources, targets), output, reordering, threads)

@@ -1,40 +1,55 @@
-"""The phrase-based engine as its callers see it: token strings in, token strings out."""
+"""The phrase-based engine as its callers see it, token strings in and out, and how it is loaded."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple, Self, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from anubad_corpora.core.engine import AlignedPair, Hypothesis, Request, Terms
-from anubad_smt.decode.decoder import Decoded, Decoder, plan_runs
+from anubad_smt.decode.decoded import Decoded
+from anubad_smt.decode.decoder import Decoder, plan_batches
 from anubad_smt.decode.derivation import as_hypothesis, describe
 from anubad_smt.decode.options import Source
+from anubad_smt.features.feature_list import load_features
+from anubad_smt.features.standard import NOISY_CHANNEL_WEIGHTS, index_features
 from anubad_smt.kernels.parallel import Shard, in_order
+from anubad_smt.lm.ensemble import load_ensemble
+from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
+from anubad_smt.moses.feature_names import MosesFeature
 from anubad_smt.online.phrase_table import DynamicTable
-from anubad_smt.phrases.table import unpad
+from anubad_smt.phrases.table import PAIR_COUNT, SCORE_NAMES, STANDARD_SCORES, load_table, unpad
+from anubad_smt.settings import NOISY_CHANNEL, USUAL_LIMIT, DecoderSettings
+from anubad_smt.unknown.options import load_unknown_word_handler
 from anubad_smt.unknown.source import Preprocessed, SourcePreprocessor
 
 Result = TypeVar("Result")
 
+TABLE_FILE, ALIGNER_FILE = "phrases.bin", "aligner.bin"
 
-class Entry(NamedTuple):
+
+class TableEntry(NamedTuple):
     """One translation in the phrase table."""
 
     target: str
-    seen: float
-    probabilities: list[float]  # p(source | target), lex(source | target), and the reverse
+    seen: float  # how often the pair was extracted
+    probabilities: list[float]  # in the order of `PhraseEngine.probability_names`
     reordering: list[float]  # monotone, swap, discontinuous; backward and then forward
 
 
 @dataclass(frozen=True)
 class PhraseEngine:
+    """A decoder, with the steps before and after it. It is an `Engine`, and `Adaptable`."""
+
     decoder: Decoder
-    analyser: SourcePreprocessor
-    memory: DynamicTable
+    preprocessor: SourcePreprocessor
+    dynamic_table: DynamicTable
     threads: int
+    # If it replays a Moses model: that model's feature functions, as its moses.ini names them.
+    moses_features: Sequence[MosesFeature] = ()
 
     forces_numbers = False
 
@@ -44,44 +59,56 @@ class PhraseEngine:
         if request.nbest == 1 and not request.with_links:
             texts = self.decode(sentences, lambda decoded, _: decoded.texts(), terms)
             return [[Hypothesis(text)] for text in chain.from_iterable(texts)]
-        runs = self.decode(sentences, describe, terms, request.nbest, distinct=True)
-        return [list(map(as_hypothesis, derivations)) for derivations in chain.from_iterable(runs)]
+        batches = self.decode(sentences, read_hypotheses, terms, request.nbest, distinct=True)
+        return list(chain.from_iterable(batches))
 
     @property
     def phrase_engine(self) -> Self:
         """Itself. An engine that is built on a phrase table names the inner engine here."""
         return self
 
-    def look_up(self, phrase: str) -> list[Entry]:
-        entries = self.decoder.table.look_up(self.analyse([phrase])[0].source.words)
-        targets = map(self.decoder.target_words.decode, unpad(entries["target"]).tolist())
-        probabilities = np.exp(entries["scores"][:, :4]).tolist()
-        columns = (
-            entries["counts"][:, 2].tolist(),
-            probabilities,
-            np.exp(entries["reordering"]).tolist(),
-        )
-        return list(map(Entry, targets, *columns))
+    @property
+    def probability_names(self) -> Sequence[str]:
+        """What the probabilities of a `TableEntry` are."""
+        return SCORE_NAMES[: min(self.decoder.table.score_count, STANDARD_SCORES)]
+
+    def look_up(self, phrase: str) -> list[TableEntry]:
+        """The phrase table's translations of a tokenised phrase."""
+        entries = self.decoder.table.look_up(self.preprocess([phrase])[0].source.words)
+        return [
+            TableEntry(
+                target=self.decoder.target_words.decode(target),
+                seen=float(entry["counts"][PAIR_COUNT]),
+                probabilities=np.exp(entry["scores"][:STANDARD_SCORES]).tolist(),
+                reordering=np.exp(entry["reordering"]).tolist(),
+            )
+            for entry, target in zip(entries, unpad(entries["target"]).tolist(), strict=True)
+        ]
 
     def align(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair] | None:
         """Word-align corrected (source, target) pairs, with each source as the decoder sees it."""
-        sources = [" ".join(a.source.words) for a in self.analyse([pair[0] for pair in pairs])]
-        return self.memory.align(sources, [pair[1] for pair in pairs])
+        sentences = self.preprocess([source for source, _ in pairs])
+        sources = [" ".join(sentence.source.words) for sentence in sentences]
+        return self.dynamic_table.align(sources, [target for _, target in pairs])
 
     def adapted(self, pairs: Sequence[AlignedPair]) -> Self:
         """An engine that also knows the words and phrases of these pairs."""
-        return replace(self, memory=replace(self.memory, lessons=pairs, table=self.decoder.table))
+        table = replace(self.dynamic_table, corrections=pairs, table=self.decoder.table)
+        return replace(self, dynamic_table=table)
 
-    def analyse(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
-        analysed = self.analyser.analyse(sentences, terms)
-        return list(map(self._remind, analysed)) if self.memory.phrases else analysed
+    def preprocess(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
+        """Each sentence as the decoder's words, with its options from outside the phrase table."""
+        found = self.preprocessor.preprocess(sentences, terms)
+        return list(map(self._add_learned, found)) if self.dynamic_table.phrases else found
 
-    def _remind(self, sentence: Preprocessed) -> Preprocessed:
-        """Add the learned phrases. A word that was learned is no longer guessed at."""
-        words, given = sentence.source
-        learned = self.memory.suggest(words, self.decoder.table.score_count)
-        spans = {(own.start, own.stop) for own in learned}
-        kept = [own for own in given if own.is_forced or (own.start, own.stop) not in spans]
+    def _add_learned(self, sentence: Preprocessed) -> Preprocessed:
+        """Add the phrases learned from corrections. They replace an unknown word's options."""
+        words, extras = sentence.source
+        learned = self.dynamic_table.suggest(words, self.decoder.table.score_count)
+        spans = {(option.start, option.stop) for option in learned}
+        kept = [
+            extra for extra in extras if extra.is_forced or (extra.start, extra.stop) not in spans
+        ]
         return Preprocessed(Source(words, kept + learned), sentence.tokens)
 
     def decode(
@@ -92,20 +119,70 @@ class PhraseEngine:
         nbest: int = 1,
         distinct: bool = False,
     ) -> Iterator[Result]:
-        """Decode the sentences in runs, and yield what `read` makes of each run, in order.
+        """Decode the sentences in batches, and yield what `read` makes of each batch, in order.
 
-        A run is analysed on its own thread, so Python's share overlaps with the search.
-
+        A batch is preprocessed on its own thread, so Python's share overlaps with the search.
         Threads take turns at that. If they shared the GIL they would all finish it together, and
         no search would be running meanwhile.
         """
         turn = threading.Lock()
 
-        def work(run: Shard) -> Result:
+        def work(batch: Shard) -> Result:
+            start, stop = batch
             with turn:
-                analysed = self.analyse(sentences[slice(*run)], terms and terms[slice(*run)])
-            sources = [sentence.source for sentence in analysed]
-            return read(self.decoder.decode(sources, nbest, distinct), analysed)
+                preprocessed = self.preprocess(sentences[start:stop], terms and terms[start:stop])
+            sources = [sentence.source for sentence in preprocessed]
+            return read(self.decoder.decode(sources, nbest, distinct), preprocessed)
 
-        runs = plan_runs([sentence.count(" ") + 1 for sentence in sentences], self.threads, nbest)
-        return in_order(work, runs, max(1, min(self.threads, len(runs))))
+        lengths = [sentence.count(" ") + 1 for sentence in sentences]
+        batches = plan_batches(lengths, self.threads, nbest)
+        return in_order(work, batches, max(1, min(self.threads, len(batches))))
+
+
+def read_hypotheses(decoded: Decoded, sentences: list[Preprocessed]) -> list[list[Hypothesis]]:
+    """Each sentence's derivations as hypotheses, with their phrases and links."""
+    lists = describe(decoded, [sentence.tokens for sentence in sentences])
+    return [list(map(as_hypothesis, derivations)) for derivations in lists]
+
+
+class StageOutput(Protocol):
+    """What a finished training stage left."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def files(self) -> Collection[str]: ...
+
+    @property
+    def summary(self) -> Mapping[str, Any]: ...
+
+
+def load_engine(
+    stages: Mapping[str, StageOutput], settings: DecoderSettings, threads: int
+) -> PhraseEngine:
+    """The engine that these stages make up. Before tuning, it has the initial weights."""
+    folders = {name: stage.folder for name, stage in stages.items()}
+    table = load_table(folders["phrases"] / TABLE_FILE)
+    words, models, word_maps = load_ensemble(folders["lm"], stages["lm"].files)
+    tuned = stages["tune"].summary if "tune" in stages else {}
+
+    features = load_features(folders)
+    if tuned:  # a feature that is newer than the model has no weight, and no part in it
+        features = [feature for feature in features if feature.name in tuned["weights"]]
+    index = index_features(len(models), table.score_count, features)
+    if tuned:
+        weights = index.vector(tuned["weights"])
+    elif settings.weights == NOISY_CHANNEL:
+        weights = index.vector(NOISY_CHANNEL_WEIGHTS)
+    else:
+        weights = index.initial_weights()
+    search = settings.search(tuned.get("distortion_limit", USUAL_LIMIT))
+    decoder = Decoder(table, words, models, word_maps, weights, search, features)
+
+    handler = None
+    if "guesses" in folders:
+        segmenter = load_segmenter(folders["words"] / SEGMENTER_FILE)
+        handler = load_unknown_word_handler(folders["guesses"], segmenter, table, words)
+    dynamic_table = DynamicTable(folders["align"] / ALIGNER_FILE)
+    return PhraseEngine(decoder, SourcePreprocessor(handler), dynamic_table, threads)

@@ -18,7 +18,7 @@ from anubad.inspection.page import as_page
 from anubad.model.manifest import BuiltStage, Model
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_corpora.prepare.prepared import Prepared
-from anubad_smt.engine import PhraseEngine
+from anubad_smt.decode import derivation
 from anubad_smt.features.standard import jump
 
 SENTENCE = "My brother is going to the market in ZX9 today."
@@ -43,10 +43,11 @@ def section(page, heading):
 
 @pytest.mark.parametrize("rescoring", [0, -7.5])
 def test_the_parts_add_up_to_the_model_score(trained_starter, monkeypatch, rescoring):
-    def rescored(*arguments, derive=PhraseEngine.derive):
-        return [[d._replace(score=d.score + rescoring) for d in own] for own in derive(*arguments)]
+    def rescored(*arguments):
+        lists = derivation.describe(*arguments)
+        return [[one._replace(score=one.score + rescoring) for one in found] for found in lists]
 
-    monkeypatch.setattr(PhraseEngine, "derive", rescored)
+    monkeypatch.setattr("anubad_smt.engine.describe", rescored)
     translator = anubad.Translator(trained_starter)
     best = translator.trace([SENTENCE])[0].sentences[0].derivations[0]
     facts, phrases, features, *_, others = (

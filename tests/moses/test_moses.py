@@ -184,12 +184,13 @@ def test_an_imported_model_survives_export_and_a_move(folder, imported):
 def test_export_leaves_out_a_model_of_word_classes(folder, imported):
     decoder = Translator(imported).engine.decoder
     (model,), (words,) = decoder.models, decoder.word_maps
-    two = replace(decoder, models=(model, model), word_maps=(np.minimum(words, 4), words))
-    two = replace(two, weights=np.arange(len(decoder.weights) + 1, dtype=float))
-    assert [feature.name for feature in write_moses_model(two, folder / "out", str)] == ["LM0"]
+    maps, weights = (np.minimum(words, 4), words), np.arange(len(decoder.weights) + 1.0)
+    two = replace(decoder, models=(model, model), word_maps=maps, weights=weights)
+    (out := folder / "out").mkdir()
+    assert [feature.name for feature in write_moses_model(two, out, out, str)] == ["LM0"]
     weights = read_config(folder / "out/moses.ini").weights
     assert "LM0" not in weights
-    assert weights["LM1"] == two.layout.named(two.weights)["language_model"][1:]
+    assert weights["LM1"] == two.feature_index.named(two.weights)["language_model"][1:]
 
 
 def test_a_trained_model_translates_the_same_through_moses_files(folder):

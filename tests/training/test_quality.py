@@ -59,7 +59,7 @@ def test_the_default_search_loses_little_against_an_exact_one(corpus, default):
     lines = map(translator.source.encode, read_lines(corpus / "test.en"))
     short = [line for line in lines if line.count(" ") < 7][:100]
     engine = translator.engine
-    sources = [sentence.source for sentence in engine.analyse(short)]
+    sources = [sentence.source for sentence in engine.preprocess(short)]
     exact = SearchSettings(5000, engine.decoder.settings.distortion_limit, 0, 1.0)
     best = replace(engine.decoder, settings=exact).decode(sources).derivations.scores
     losses = best - engine.decoder.decode(sources).derivations.scores

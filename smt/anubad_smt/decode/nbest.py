@@ -1,7 +1,8 @@
-"""Reading the best derivations out of the stacks, and rebuilding their features.
+"""n-best lists: reading the best derivations out of the stacks (Koehn 2010, section 9.1.2).
 
-Every derivation is the best one with some detours: at a hypothesis, take an alternative that it
-beat, and follow that one's best history. A path is its parent path plus one detour, earlier in the
+Following the back pointers from the best complete hypothesis gives the best derivation. Every other
+one is a path with some deviations: at a hypothesis, take one that was recombined with it, and
+follow that one's back pointers. A path is its parent path plus one deviation, earlier in the
 sentence than the parent's last, so each derivation is reached exactly once. Paths are made only
 as they may be needed (Huang and Chiang 2005).
 """
@@ -10,29 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.core.ragged import Array
-from anubad_smt.decode.option_scores import OptionFeatures
-from anubad_smt.decode.search import Search, score_phrase
+from anubad_corpora.core.ragged import Array, Ragged
+from anubad_smt.decode.recombination import extend_key
+from anubad_smt.decode.search import StackSearch
 from anubad_smt.decode.stacks import NONE
-from anubad_smt.features.standard import (
-    BACKWARD,
-    DISTORTION,
-    FORWARD,
-    LANGUAGE_MODEL,
-    PHRASE_PENALTY,
-    UNKNOWN_COST,
-    UNKNOWN_WORD,
-    WORD_PENALTY,
-    jump_in_kernel,
-    orientation,
-)
-from anubad_smt.kernels.jit import inline, kernel, row
-from anubad_smt.lm.automaton import end_score, start_state
+from anubad_smt.kernels.jit import inline, row
 
-STEP = np.dtype([("candidate", "i4"), ("start", "i4"), ("stop", "i4")])
-# `replaced` is the hypothesis of the parent path that `detour` stands in for.
+_PATHS_PER_DISTINCT_TEXT = 10  # many derivations have the same words
+
+# One phrase of a derivation: the option's id, and its span in the sentence.
+STEP = np.dtype([("option", "i4"), ("start", "i4"), ("stop", "i4")])
+# `replaced` is the hypothesis of the parent path that `deviation` replaces.
 PATH = np.dtype(
-    [("score", "f8"), ("parent", "i4"), ("replaced", "i4"), ("detour", "i4")], align=True
+    [("score", "f8"), ("parent", "i4"), ("replaced", "i4"), ("deviation", "i4")], align=True
 )
 
 
@@ -43,13 +34,22 @@ class Derivations(NamedTuple):
     first_step: Array  # int64 [derivation + 1]
     steps: Array  # STEP [step], in target order
     scores: Array  # float64 [derivation]
-    texts: Array  # int64 [derivation]: a hash of the target words
+    text_hashes: Array  # int64 [derivation]: a hash of the target words
 
     def trimmed(self) -> "Derivations":
         """Without the room that was not used."""
-        first_step, count = self.first_step[: self.first[-1] + 1], self.first[-1]
+        count = self.first[-1]
+        first_step = self.first_step[: count + 1]
         steps = self.steps[: first_step[-1]]
-        return Derivations(self.first, first_step, steps, self.scores[:count], self.texts[:count])
+        return Derivations(
+            self.first, first_step, steps, self.scores[:count], self.text_hashes[:count]
+        )
+
+    def take(self, chosen: Ragged, scores: Array) -> "Derivations":
+        """For each sentence, the derivations in its row of `chosen`. `scores` replace their own."""
+        rows = chosen.values
+        steps, first_step = Ragged(self.steps, self.first_step).take(rows)
+        return Derivations(chosen.offsets, first_step, steps, scores[rows], self.text_hashes[rows])
 
 
 class Agenda(NamedTuple):
@@ -57,11 +57,14 @@ class Agenda(NamedTuple):
 
     paths: Array  # PATH [place]
     size: Array  # int64 [1]
+    wanted: int  # derivations of each sentence
+    is_distinct: bool  # whether to skip a derivation whose text is already listed
     chain: Array  # int32 [step]: the current path's hypotheses, last phrase first
-    detours: Array  # int32 [detour]
+    deviations: Array  # int32 [deviation]
 
 
 def make_derivations(sentences: int, words: int, nbest: int) -> Derivations:
+    """Room for `nbest` derivations of each sentence, given the words in all of them."""
     most = sentences * nbest
     return Derivations(
         np.zeros(sentences + 1, np.int64),
@@ -72,18 +75,18 @@ def make_derivations(sentences: int, words: int, nbest: int) -> Derivations:
     )
 
 
-def make_agenda(paths: int, longest_sentence: int) -> Agenda:
-    chain, detours = np.empty((2, longest_sentence + 1), np.int32)
-    return Agenda(np.empty(paths, PATH), np.zeros(1, np.int64), chain, detours)
+def make_agenda(nbest: int, is_distinct: bool, longest_sentence: int) -> Agenda:
+    """An empty agenda for lists of `nbest` derivations."""
+    paths = np.empty(nbest * _PATHS_PER_DISTINCT_TEXT if is_distinct else nbest, PATH)
+    chain, deviations = np.empty((2, longest_sentence + 1), np.int32)
+    return Agenda(paths, np.zeros(1, np.int64), nbest, bool(is_distinct), chain, deviations)
 
 
 @inline
 def read_derivations(
-    search: Search,
-    candidates: OptionFeatures,
+    search: StackSearch,
+    targets: Ragged,
     words: int,
-    wanted: int,
-    is_distinct: bool,
     agenda: Agenda,
     sentence: int,
     out: Derivations,
@@ -95,18 +98,19 @@ def read_derivations(
         final = stacks.members[words, place]
         while final != NONE:
             _offer(agenda, 0, hypotheses[final].score, NONE, NONE, final)
-            final = hypotheses[final].alternative
+            final = hypotheses[final].recombined
     first = count = out.first[sentence]
     path = 0
-    while path < agenda.size[0] and count - first < wanted:
+    while path < agenda.size[0] and count - first < agenda.wanted:
         length = _trace(hypotheses, agenda, path)
-        _write(search, candidates, agenda.chain, length, count, out)
+        _write(search, targets, agenda.chain, length, count, out)
         is_new = True
-        for other in range(first, count if is_distinct else first):
-            is_new &= out.texts[other] != out.texts[count]
+        for other in range(first, count if agenda.is_distinct else first):
+            is_new &= out.text_hashes[other] != out.text_hashes[count]
         out.scores[count] = agenda.paths[path].score
-        count += is_new
-        if wanted > 1:
+        if is_new:
+            count += 1
+        if agenda.wanted > 1:
             _offer_successors(hypotheses, agenda, path)
         path += 1
     out.first[sentence + 1] = count
@@ -114,7 +118,7 @@ def read_derivations(
 
 @inline
 def _offer(
-    agenda: Agenda, read: int, score: float, parent: int, replaced: int, detour: int
+    agenda: Agenda, read: int, score: float, parent: int, replaced: int, deviation: int
 ) -> None:
     """Insert a path after the `read` ones, dropping the worst if the agenda is full."""
     paths, place = agenda.paths, agenda.size[0]
@@ -128,36 +132,36 @@ def _offer(
         paths[np.uint32(place)] = paths[np.uint32(place - 1)]
         place -= 1
     new = paths[place]
-    new.score, new.parent, new.replaced, new.detour = score, parent, replaced, detour
+    new.score, new.parent, new.replaced, new.deviation = score, parent, replaced, deviation
 
 
 @inline
 def _offer_successors(hypotheses: Array, agenda: Agenda, path: int) -> None:
     """Offer the path's best child and its next sibling: no other can be needed before them."""
-    own = agenda.paths[path]
-    _offer_detour(hypotheses, agenda, path + 1, path, -np.inf, NONE)
-    if own.parent != NONE:
-        loss = hypotheses[own.replaced].score - hypotheses[own.detour].score
-        _offer_detour(hypotheses, agenda, path + 1, own.parent, loss, own.detour)
+    current = agenda.paths[path]
+    _offer_deviation(hypotheses, agenda, path + 1, path, -np.inf, NONE)
+    if current.parent != NONE:
+        loss = hypotheses[current.replaced].score - hypotheses[current.deviation].score
+        _offer_deviation(hypotheses, agenda, path + 1, current.parent, loss, current.deviation)
 
 
 @inline
-def _offer_detour(
+def _offer_deviation(
     hypotheses: Array, agenda: Agenda, read: int, parent: int, last_loss: float, last_loser: int
 ) -> None:
-    """Offer the parent's next detour after the given one, in order of (loss, loser)."""
-    least, replaced, detour = np.inf, NONE, NONE
-    winner = hypotheses[agenda.paths[parent].detour].previous
+    """Offer the parent's next deviation after the given one, in order of (loss, loser)."""
+    least, replaced, deviation = np.inf, NONE, NONE
+    winner = hypotheses[agenda.paths[parent].deviation].previous
     while winner != NONE:
-        loser = hypotheses[winner].alternative
+        loser = hypotheses[winner].recombined
         while loser != NONE:
             loss = hypotheses[winner].score - hypotheses[loser].score
-            if (last_loss, last_loser) < (loss, loser) < (least, detour):
-                least, replaced, detour = loss, winner, loser
-            loser = hypotheses[loser].alternative
+            if (last_loss, last_loser) < (loss, loser) < (least, deviation):
+                least, replaced, deviation = loss, winner, loser
+            loser = hypotheses[loser].recombined
         winner = hypotheses[winner].previous
-    if detour != NONE:
-        _offer(agenda, read, agenda.paths[parent].score - least, parent, replaced, detour)
+    if deviation != NONE:
+        _offer(agenda, read, agenda.paths[parent].score - least, parent, replaced, deviation)
 
 
 @inline
@@ -165,13 +169,13 @@ def _trace(hypotheses: Array, agenda: Agenda, path: int) -> int:
     """Write the path's hypotheses into the chain, and return how many there are."""
     pending = 0
     while agenda.paths[path].parent != NONE:
-        agenda.detours[pending], path = path, agenda.paths[path].parent
+        agenda.deviations[pending], path = path, agenda.paths[path].parent
         pending += 1
-    length, current = 0, agenda.paths[path].detour
+    length, current = 0, agenda.paths[path].deviation
     while hypotheses[current].previous != NONE:
-        if pending and agenda.paths[agenda.detours[pending - 1]].replaced == current:
+        if pending and agenda.paths[agenda.deviations[pending - 1]].replaced == current:
             pending -= 1
-            current = agenda.paths[agenda.detours[pending]].detour
+            current = agenda.paths[agenda.deviations[pending]].deviation
         agenda.chain[length], current = current, hypotheses[current].previous
         length += 1
     return length
@@ -179,53 +183,20 @@ def _trace(hypotheses: Array, agenda: Agenda, path: int) -> int:
 
 @inline
 def _write(
-    search: Search,
-    candidates: OptionFeatures,
+    search: StackSearch,
+    targets: Ragged,
     chain: Array,
     length: int,
     index: int,
     out: Derivations,
 ) -> None:
+    """Write the hypotheses of `chain` as derivation number `index`."""
     text = 0
     for position in range(length):
         hypothesis = search.stacks.hypotheses[chain[length - 1 - position]]
         step = out.steps[out.first_step[index] + position]
-        step.candidate = search.lattice.options[hypothesis.option].candidate
+        step.option = search.scored.options[hypothesis.option].id
         step.start, step.stop = hypothesis.start, hypothesis.stop
-        for word in row(candidates.target, step.candidate):
-            text = (text ^ text >> 29) * 0x2545F4914F6CDD1D + word
-    out.first_step[index + 1], out.texts[index] = out.first_step[index] + length, text
-
-
-@kernel
-def add_features(
-    search: Search, candidates: OptionFeatures, derivations: Derivations, by_step: bool, out: Array
-) -> None:
-    """Add each step's features to its derivation's row of `out`, or to a row of its own."""
-    models, table = search.models, LANGUAGE_MODEL + len(search.lattice.lm_words)
-    for derivation in range(len(derivations.scores)):
-        first, last = derivations.first_step[derivation], derivations.first_step[derivation + 1]
-        previous, previous_start, previous_stop = NONE, NONE, 0
-        for index in range(first, last):
-            step, features = derivations.steps[index], out[index if by_step else derivation]
-            features[UNKNOWN_WORD] += UNKNOWN_COST * candidates.is_unknown[step.candidate]
-            features[WORD_PENALTY] -= len(row(candidates.target, step.candidate))
-            features[PHRASE_PENALTY] += 1
-            features[DISTORTION] -= abs(jump_in_kernel(previous_stop, step.start))
-            turn = orientation(previous_start, previous_stop, step.start, step.stop)
-            features[BACKWARD + turn] += candidates.reordering[step.candidate, turn]
-            if previous != NONE:
-                features[FORWARD + turn] += candidates.reordering[previous, 3 + turn]
-            for column in range(candidates.scores.shape[1]):
-                features[table + column] += candidates.scores[step.candidate, column]
-            previous, previous_start, previous_stop = step.candidate, step.start, step.stop
-        for model in range(len(search.lattice.lm_words)):
-            state = start_state(models[model])
-            for index in range(first, last):
-                score, state = score_phrase(
-                    search, model, state, derivations.steps[index].candidate
-                )
-                out[index if by_step else derivation, LANGUAGE_MODEL + model] += score
-            if last > first or not by_step:
-                ending = end_score(models[model], state)
-                out[last - 1 if by_step else derivation, LANGUAGE_MODEL + model] += ending
+        for word in row(targets, step.option):
+            text = extend_key(text, word)
+    out.first_step[index + 1], out.text_hashes[index] = out.first_step[index] + length, text

@@ -1,10 +1,11 @@
-"""Candidate translations for the spans of a batch of sentences, before any weights are applied.
+"""Collecting the translation options of a batch of sentences (Koehn 2010, section 6.2.1).
 
-A group is the list of translations of one source phrase. Spans with the same words share a group,
-and one span may have several groups, from different sources.
+Most options come from the phrase table. A sentence may bring extra ones: for an unknown word, from
+a correction, or from a glossary. A word that is left with no option is copied.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,139 +13,131 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
 from anubad_corpora.core.vocabulary import Vocabulary
-from anubad_smt.features.standard import FeatureIndex
-from anubad_smt.phrases.table import ORIENTATIONS, PhraseTable, unpad
+from anubad_smt.features.batch import OptionBatch
+from anubad_smt.phrases.table import PhraseTable, unpad
 
-TABLE, COPIED = "table", "copied"
+COPIED = "copied"
+_START, _LENGTH, _GROUP = range(3)  # the columns of `OptionBatch.spans`
 _Place = tuple[int, int, bool]  # start in the batch, length, and whether it is forced
 
 
 class ExtraOption(NamedTuple):
-    """A translation from outside the phrase table."""
+    """A translation option from outside the phrase table."""
 
     start: int
     stop: int
     target: Sequence[str]
-    scores: Sequence[float]  # as the table's and then a guess's; any left out are 0
+    scores: Sequence[float]  # as in the table; any left out at the end are 0
     origin: str  # shown to users
-    is_unknown: bool = False  # pays the unknown-word cost
-    is_forced: bool = False  # no candidate that is not forced may touch its span
+    is_unknown: bool = False  # pays the unknown-word penalty
+    is_forced: bool = False  # no option that is not forced may touch its span
+    oov_scores: Sequence[float] = ()  # see features/oov.py
 
 
 class Source(NamedTuple):
     """A sentence to decode."""
 
     words: Sequence[str]
-    suggestions: Sequence[ExtraOption] = ()
-
-
-class TranslationOptions(NamedTuple):
-    spans: Array  # int64 [span, 3]: start (counted through the batch), length, group
-    groups: Array  # int64 [group + 1]: offsets of each group's candidates
-    target: Ragged  # row = candidate; ids past the vocabulary index `new_words`
-    scores: Array  # float32 [candidate, table score]
-    reordering: Array  # float32 [candidate, 6]
-    is_unknown: Array  # bool [candidate]
-    links: Array  # uint64 [candidate]
-    suggestions: list[ExtraOption]  # the last candidates, in order
-    new_words: list[str]
-    is_forced: Array  # bool [position]
-
-    def origin(self, candidate: int) -> str:
-        index = candidate - len(self.scores) + len(self.suggestions)
-        return self.suggestions[index].origin if index >= 0 else TABLE
-
-    def source_lengths(self) -> Array:
-        """How many source words each candidate translates."""
-        lengths = np.zeros(len(self.groups) - 1, np.int64)
-        lengths[self.spans[:, 2]] = self.spans[:, 1]
-        return np.repeat(lengths, np.diff(self.groups))
+    extra_options: Sequence[ExtraOption] = ()
 
 
 def collect_options(
-    sentences: Sequence[Source],
-    ids: Ragged,
-    table: PhraseTable,
-    target_words: Vocabulary,
-    layout: FeatureIndex,
-) -> TranslationOptions:
-    """The table's translations and the suggested ones. A word with none of its own is copied."""
+    sentences: Sequence[Source], table: PhraseTable, target_words: Vocabulary
+) -> OptionBatch:
+    """The options for every span of these sentences."""
+    ids = table.source_words.encode([sentence.words for sentence in sentences])
+    spans, sizes, entries = _match_table(table, ids)
+    placed = _place_extras(sentences, ids, spans)
+    places, extras = [place for place, _ in placed], [extra for _, extra in placed]
+    spans, extra_sizes, is_forced = _add_spans(spans, len(sizes), places, len(ids.values))
+    extra_targets, new_words = _encode_targets(extras, target_words)
+
+    def with_room_for_extras(column: Array) -> Array:
+        return np.concatenate([column, np.zeros((len(extras), *column.shape[1:]), column.dtype)])
+
+    scores = with_room_for_extras(entries["scores"])
+    counts = np.array([len(extra.scores) for extra in extras], np.int64)
+    is_given = np.arange(table.score_count) < counts[:, None]
+    scores[len(entries) :][is_given] = [score for extra in extras for score in extra.scores]
+    is_unknown = np.zeros(len(scores), np.bool_)
+    is_unknown[len(entries) :] = [extra.is_unknown for extra in extras]
+    return OptionBatch(
+        words=list(chain.from_iterable(sentence.words for sentence in sentences)),
+        offsets=ids.offsets,
+        is_forced=is_forced,
+        spans=spans,
+        groups=offsets_of(np.concatenate([sizes, extra_sizes])),
+        targets=concatenate([unpad(entries["target"]), extra_targets]),
+        vocabulary=target_words,
+        new_words=new_words,
+        table_scores=scores,
+        reordering=with_room_for_extras(entries["reordering"]),
+        links=with_room_for_extras(entries["links"]),
+        is_unknown=is_unknown,
+        extra_origins=[extra.origin for extra in extras],
+        extra_oov_scores=[extra.oov_scores for extra in extras],
+    )
+
+
+def _match_table(table: PhraseTable, ids: Ragged) -> tuple[Array, Array, Array]:
+    """The spans that the table knows, the size of each group, and the groups' entries."""
     found = [np.zeros((0, 3), np.int64)]
     for length, (starts, nodes) in enumerate(table.matches(ids), 1):
         found.append(np.column_stack([starts, np.full_like(starts, length), nodes]))
     spans = np.concatenate(found)
-    nodes, spans[:, 2] = np.unique(spans[:, 2], return_inverse=True)
+    nodes, spans[:, _GROUP] = np.unique(spans[:, _GROUP], return_inverse=True)
     sizes = table.offsets[nodes + 1] - table.offsets[nodes]
-    entries = table.entries.take(ranges(table.offsets[nodes], sizes))
-
-    placed = _place_suggestions(sentences, ids, spans)
-    suggestions = [suggestion for _, suggestion in placed]
-    spans, extra_sizes, is_forced = _add_spans(spans, len(nodes), [at for at, _ in placed], ids)
-    targets, new_words = _encode_targets(suggestions, target_words)
-    scores = np.zeros((len(entries) + len(placed), layout.table_scores + layout.guess_scores), "f4")
-    scores[: len(entries), : layout.table_scores] = entries["scores"]
-    given = np.array([len(s.scores) for s in suggestions], np.int64)
-    is_given = np.arange(scores.shape[1]) < given[:, None]
-    scores[len(entries) :][is_given] = [score for s in suggestions for score in s.scores]
-
-    def joined(own: Array, suggested: object) -> Array:
-        shape = (len(suggestions), *own.shape[1:])
-        return np.concatenate([own, np.array(suggested, own.dtype).reshape(shape)])
-
-    return TranslationOptions(
-        spans,
-        offsets_of(np.concatenate([sizes, extra_sizes])),
-        concatenate([unpad(entries["target"]), targets]),
-        scores,
-        joined(entries["reordering"], np.zeros((len(suggestions), ORIENTATIONS))),
-        joined(np.zeros(len(entries), np.bool_), [s.is_unknown for s in suggestions]),
-        joined(entries["links"], [0] * len(suggestions)),
-        suggestions,
-        new_words,
-        is_forced,
-    )
+    return spans, sizes, table.entries.take(ranges(table.offsets[nodes], sizes))
 
 
-def _place_suggestions(
+def _place_extras(
     sentences: Sequence[Source], ids: Ragged, spans: Array
 ) -> list[tuple[_Place, ExtraOption]]:
-    """The sentences' suggestions and the copies, sorted by their place in the batch."""
+    """The sentences' extra options and the copies, sorted by their place in the batch."""
     offsets = ids.offsets.tolist()
     placed = [
-        ((offset + s.start, s.stop - s.start, s.is_forced), s)
+        ((offset + extra.start, extra.stop - extra.start, extra.is_forced), extra)
         for offset, sentence in zip(offsets, sentences, strict=False)
-        for s in sentence.suggestions
+        for extra in sentence.extra_options
     ]
-    is_bare = np.ones(len(ids.values), np.bool_)
-    is_bare[spans[spans[:, 1] == 1, 0]] = False
-    is_bare[[start for (start, length, _), _ in placed if length == 1]] = False
-    bare = np.flatnonzero(is_bare)
-    for position, index in zip(bare.tolist(), ids.row_of_items()[bare].tolist(), strict=True):
+    has_option = np.zeros(len(ids.values), np.bool_)
+    has_option[spans[spans[:, _LENGTH] == 1, _START]] = True
+    has_option[[start for (start, length, _), _ in placed if length == 1]] = True
+    unknown = np.flatnonzero(~has_option)
+    for position, index in zip(unknown.tolist(), ids.row_of_items()[unknown].tolist(), strict=True):
         at = position - offsets[index]
-        copy = ExtraOption(at, at + 1, [sentences[index].words[at]], (), COPIED, True)
+        copy = ExtraOption(at, at + 1, [sentences[index].words[at]], (), COPIED, is_unknown=True)
         placed.append(((position, 1, False), copy))
     return sorted(placed, key=itemgetter(0))
 
 
 def _add_spans(
-    spans: Array, first_group: int, places: list[_Place], ids: Ragged
+    spans: Array, first_group: int, places: list[_Place], positions: int
 ) -> tuple[Array, Array, Array]:
-    """Make a group of the suggestions for each place, and clear the way for the forced ones."""
-    added, sizes = np.unique(np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True)
-    is_forced = np.concatenate([np.zeros(len(spans), np.bool_), added[:, 2] == 1])
-    added[:, 2] = first_group + np.arange(len(added))
+    """Add a span and a group for each distinct place, and drop the spans that touch a forced one.
+
+    Return the spans, the new groups' sizes, and which positions are forced.
+    """
+    distinct, sizes = np.unique(
+        np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True
+    )
+    starts, lengths, forced = distinct.T
+    added = np.column_stack([starts, lengths, first_group + np.arange(len(distinct))])
+    is_forced_span = np.concatenate([np.zeros(len(spans), np.bool_), forced == 1])
     spans = np.concatenate([spans, added])
-    is_taken = np.zeros(len(ids.values), np.bool_)
-    is_taken[ranges(spans[is_forced, 0], spans[is_forced, 1])] = True
-    taken_before = offsets_of(is_taken)
-    is_clear = taken_before[spans[:, 0] + spans[:, 1]] == taken_before[spans[:, 0]]
-    return spans[is_forced | is_clear], sizes, is_taken
+    starts, lengths = spans[:, _START], spans[:, _LENGTH]
+    is_forced = np.zeros(positions, np.bool_)
+    is_forced[ranges(starts[is_forced_span], lengths[is_forced_span])] = True
+    forced_before = offsets_of(is_forced)
+    is_clear = forced_before[starts + lengths] == forced_before[starts]
+    return spans[is_forced_span | is_clear], sizes, is_forced
 
 
-def _encode_targets(suggestions: list[ExtraOption], words: Vocabulary) -> tuple[Ragged, list[str]]:
+def _encode_targets(extras: list[ExtraOption], words: Vocabulary) -> tuple[Ragged, list[str]]:
+    """The targets as ids, and the words that had to be given ids past the vocabulary."""
     new: dict[str, int] = {}
     rows = [
-        [words.get(word) or new.setdefault(word, words.size + len(new)) for word in s.target]
-        for s in suggestions
+        [words.get(word) or new.setdefault(word, words.size + len(new)) for word in extra.target]
+        for extra in extras
     ]
     return from_rows(rows), list(new)

@@ -1,10 +1,18 @@
-"""Stack decoding with early discarding (Koehn 2004; Moore and Quirk 2007).
+"""Stack decoding (Koehn 2010, chapter 6), with early discarding (Moore and Quirk 2007).
 
-Each stack is filled by extending the stacks before it, best hypotheses first, so its threshold
-rises early. An extension is then tested against the threshold at every step that makes its score
-more exact: the span's bound, the option's bound, its true orientation and back-off, and only then
-each language model's n-grams, which are the dear part. Most phrases were never seen after the word
-that they would follow, and need no n-gram looked up at all.
+    put the empty hypothesis on stack 0
+    for each stack n = 1, 2, ...                                    search_sentence
+        for each hypothesis on an earlier stack, best first
+            for each uncovered span that brings it to n words       _expand
+                for each option of the span, best first             _try_options
+                    score the new hypothesis, and put it on stack n
+                    recombine it, or prune the worst                stacks.add_hypothesis
+
+The book expands each hypothesis into all later stacks. Here one stack is filled at a time, from
+the best hypotheses first, so that its threshold rises early. A new hypothesis is tested against
+the threshold whenever its score becomes more exact: with the span's bound, with the option's
+bound, with its true orientation, and only then with each language model's n-grams, which are the
+dear part. Most are discarded before they are built.
 """
 
 from typing import NamedTuple
@@ -12,171 +20,149 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
-from anubad_smt.decode.future_cost import FutureCosts, cover, future_cost
+from anubad_smt.decode.coverage import cover, overlaps
+from anubad_smt.decode.future_cost import FutureCosts, future_cost
+from anubad_smt.decode.lm_scores import lm_bound, lm_score, may_cross, prepare_contexts
 from anubad_smt.decode.option_scores import ScoredOptions
-from anubad_smt.decode.stacks import NONE, Stacks, open_stack, push_draft, threshold
-from anubad_smt.decode.word_order import precedence_cost
-from anubad_smt.features.standard import DISTORTION, LANGUAGE_MODEL, jump_in_kernel, orientation
-from anubad_smt.kernels.jit import Record, inline
-from anubad_smt.lm.automaton import (
-    NO_WORD,
-    LanguageModel,
-    advance_over,
-    back_off_fully,
-    end_score,
-    may_follow,
-    start_state,
+from anubad_smt.decode.order_costs import order_cost
+from anubad_smt.decode.recombination import extend_key, source_side_key
+from anubad_smt.decode.stacks import (
+    NONE,
+    Stacks,
+    add_hypothesis,
+    open_stack,
+    start_stacks,
+    threshold,
 )
+from anubad_smt.features.standard import jump_in_kernel
+from anubad_smt.kernels.jit import Record, inline
+from anubad_smt.lm.automaton import LanguageModel, end_score, start_state
+from anubad_smt.phrases.reordering import orientation
 
-_MIXER = 0x2545F4914F6CDD1D
 
+class StackSearch(NamedTuple):
+    """All that the search reads and writes for a batch of sentences."""
 
-class Search(NamedTuple):
-    lattice: ScoredOptions
+    scored: ScoredOptions
     models: tuple[LanguageModel, ...]  # padded, so that one compilation serves any number
-    weights: Array
-    costs: FutureCosts
-    stacks: Stacks
+    lm_weights: Array  # float64 [language model], without the padding
+    distortion_weight: float
     distortion_limit: int
-    precedence: Array  # see precedence.py; with any rows, its weight is the last
+    order_tables: Array  # see order_costs.py
+    order_weights: Array  # float64 [order table]
+    future_costs: FutureCosts
+    stacks: Stacks
+
+
+class _Expansion(NamedTuple):
+    """A hypothesis and the span that it translates next, before an option is chosen."""
+
+    score: float  # so far: all that does not depend on the option
+    future_cost: float
+    orientation: int
+    stack: int
+    is_complete: bool
 
 
 @inline
-def search_sentence(search: Search, offset: int, words: int) -> None:
+def search_sentence(search: StackSearch, offset: int, words: int) -> None:
     """Fill the stacks for the sentence of `words` words at position `offset` of the batch."""
-    stacks = search.stacks
-    _seed(search, words)
+    stacks, longest_span = search.stacks, len(search.scored.first_span)
+    _add_empty_hypothesis(search, words)
     for stack in range(1, words + 1):
-        _note_contexts(search, stack - 1)
+        prepare_contexts(search.models, search.lm_weights, stacks, stack - 1)
         open_stack(stacks, stack)
-        for place in range(len(stacks.ranks)):
-            for length in range(1, min(stack, len(search.lattice.first_span)) + 1):
+        for place in range(len(stacks.totals)):
+            for length in range(1, min(stack, longest_span) + 1):
                 if place < stacks.sizes[stack - length]:
                     previous = stacks.members[stack - length, place]
-                    _extend(search, offset, words, previous, length, stack)
+                    _expand(search, offset, words, previous, length, stack)
 
 
 @inline
-def _seed(search: Search, words: int) -> None:
-    stacks, empty = search.stacks, search.stacks.hypotheses[0]
-    empty.score, empty.gap, empty.window, empty.start, empty.stop = 0, 0, 0, NONE, 0
-    empty.option = empty.previous = empty.alternative = NONE
-    for index in range(len(search.lattice.lm_words)):
-        empty.states[index] = start_state(search.models[index])
-        if not words:
-            ending = end_score(search.models[index], empty.states[index])
-            empty.score += search.weights[LANGUAGE_MODEL + index] * ending
-    stacks.members[0, 0], stacks.sizes[0] = 0, 1
-    stacks.pool[0] = stacks.members.size
+def _add_empty_hypothesis(search: StackSearch, words: int) -> None:
+    empty = search.stacks.hypotheses[0]
+    empty.score = empty.first_uncovered = empty.window = empty.stop = 0
+    empty.start = empty.option = empty.previous = empty.recombined = NONE
+    for model in range(len(search.lm_weights)):
+        state = empty.lm_states[model] = start_state(search.models[model])
+        if not words:  # it is already complete
+            empty.score += search.lm_weights[model] * end_score(search.models[model], state)
+    start_stacks(search.stacks)
 
 
 @inline
-def _note_contexts(search: Search, stack: int) -> None:
-    stacks = search.stacks
-    for member in stacks.members[stack, : stacks.sizes[stack]]:
-        for model in range(len(search.lattice.lm_words)):
-            context, state = stacks.contexts[member, model], stacks.hypotheses[member].states[model]
-            backoff, context.first_arc, context.slots = back_off_fully(search.models[model], state)
-            context.backoff = search.weights[LANGUAGE_MODEL + model] * backoff
-
-
-@inline
-def _extend(
-    search: Search, offset: int, words: int, previous: int, length: int, stack: int
+def _expand(
+    search: StackSearch, offset: int, words: int, previous: int, length: int, stack: int
 ) -> None:
-    """Extend one hypothesis by each free span of `length` words that the limit allows."""
-    lattice, limit, weight = search.lattice, search.distortion_limit, search.weights[DISTORTION]
-    old = search.stacks.hypotheses[np.uint32(previous)]
-    draft = search.stacks.hypotheses[len(search.stacks.hypotheses) - 1]
-    # A span that skips the gap must end close enough to jump back to it.
-    last_start = min(max(old.gap, old.gap + limit - length), old.stop + limit, words - length)
-    first_span = lattice.first_span[length - 1]
-    for index in range(first_span[offset + old.gap], first_span[offset + last_start + 1]):
-        span = lattice.spans[np.uint32(index)]
+    """Hypothesis expansion, by each uncovered span of `length` words that the limit allows."""
+    scored, hypotheses, limit = search.scored, search.stacks.hypotheses, search.distortion_limit
+    old, new = hypotheses[np.uint32(previous)], hypotheses[len(hypotheses) - 1]
+    # A span that skips the first uncovered word must end close enough to jump back to it.
+    first_start = old.first_uncovered
+    last_start = min(
+        max(first_start, first_start + limit - length), old.stop + limit, words - length
+    )
+    first_span, is_complete = scored.first_span[length - 1], stack == words
+    for index in range(first_span[offset + first_start], first_span[offset + last_start + 1]):
+        span = scored.spans[np.uint32(index)]
         start = span.start - offset
-        if old.window >> (start - old.gap) & ((1 << min(length, 63)) - 1):
+        stop = start + length
+        if overlaps(old.first_uncovered, old.window, start, length):
             continue
-        gap, window = cover(old.gap, old.window, start, length)
-        turn = orientation(old.start, old.stop, start, start + length)
-        score = old.score - weight * abs(jump_in_kernel(old.stop, start))
+        uncovered, window = cover(old.first_uncovered, old.window, start, length)
+
+        oriented = orientation(old.start, old.stop, start, stop)
+        score = old.score - search.distortion_weight * abs(jump_in_kernel(old.stop, start))
         if old.option != NONE:
-            score += lattice.options[np.uint32(old.option)].forward[turn]
-        future = future_cost(search.costs, gap, window, start + length, weight) * (stack < words)
+            score += scored.options[np.uint32(old.option)].forward[oriented]
+        future = 0.0
+        if not is_complete:
+            future = future_cost(
+                search.future_costs, uncovered, window, stop, search.distortion_weight
+            )
+
+        # Order costs and their weights only ever lower the score, so this test can go first.
         if score + future + span.bound > threshold(search.stacks):
             score += span.score
-            own = search.precedence[offset : offset + words]
-            score += search.weights[-1] * precedence_cost(own, start, start + length, gap, window)
-            draft.gap, draft.window, draft.previous = gap, window, previous
-            draft.start, draft.stop = start, start + length
-            _try_options(search, old, draft, span, turn, score, future, stack, stack == words)
+            for feature in range(len(search.order_weights)):
+                table = search.order_tables[feature, offset : offset + words]
+                cost = order_cost(table, start, stop, uncovered, window)
+                score += search.order_weights[feature] * cost
+            new.first_uncovered, new.window, new.previous = uncovered, window, previous
+            new.start, new.stop = start, stop
+            expansion = _Expansion(score, future, oriented, stack, is_complete)
+            _try_options(search, old, new, span, expansion)
 
 
 @inline
 def _try_options(
-    search: Search,
-    old: Record,
-    draft: Record,
-    span: Record,
-    turn: int,
-    score: float,
-    future: float,
-    stack: int,
-    is_complete: bool,
+    search: StackSearch, old: Record, new: Record, span: Record, expansion: _Expansion
 ) -> None:
-    # The last span matters to the future through its end, and through its start if a swap fits.
-    can_swap = draft.start > draft.gap and not draft.window >> (draft.start - 1 - draft.gap) & 1
-    place_key = _mix(_mix(_mix(draft.window, draft.gap), draft.stop), draft.start * can_swap)
-    contexts = search.stacks.contexts[np.uint32(draft.previous)]
+    """Finish `new` with each option of the span, and add those that beat the stack's threshold."""
+    scored, models, stacks = search.scored, search.models, search.stacks
+    contexts, span_key = stacks.lm_contexts[np.uint32(new.previous)], source_side_key(new)
     for index in range(span.first_option, span.last_option):
-        option = search.lattice.options[np.uint32(index)]
-        needed = threshold(search.stacks) - future - score
+        option = scored.options[np.uint32(index)]
+        needed = threshold(stacks) - expansion.future_cost - expansion.score
         if option.bound <= needed:
-            break
-        phrases = search.lattice.phrase_scores[np.uint32(option.candidate)]
-        gain = option.score + option.backward[turn] + _fluency_bound(search, contexts, phrases)
-        key = _mix(place_key, option.forward_key)
+            break  # the later options have lower bounds still
+        phrases = scored.lm_phrases[np.uint32(option.id)]
+        gain = option.score + option.backward[expansion.orientation]
+        gain += lm_bound(models, contexts, phrases)
+        recombination_key = extend_key(span_key, option.forward_key)
         for model in range(len(phrases)):
             if gain <= needed:
                 break
-            weight, state = search.weights[LANGUAGE_MODEL + model], phrases[model].state
-            if _is_linked(search.models[model], contexts[model], phrases[model]):
-                fluency, state = score_phrase(search, model, old.states[model], option.candidate)
-                gain += weight * fluency - phrases[model].bound
-            if is_complete:
-                gain += weight * end_score(search.models[model], state)
-            draft.states[model], key = state, _mix(key, state)
+            weight, state = search.lm_weights[model], phrases[model].state
+            if may_cross(models[model], contexts[model], phrases[model]):
+                exact, state = lm_score(models, scored, model, old.lm_states[model], option.id)
+                gain += weight * exact - phrases[model].bound
+            if expansion.is_complete:
+                gain += weight * end_score(models[model], state)
+            new.lm_states[model] = state
+            recombination_key = extend_key(recombination_key, state)
         if gain > needed:
-            draft.score, draft.option = score + gain, index
-            push_draft(search.stacks, stack, draft.score + future, key)
-
-
-@inline
-def score_phrase(search: Search, model: int, state: int, candidate: int) -> tuple[float, int]:
-    offsets, words = search.lattice.word_offsets, search.lattice.lm_words[model]
-    start, stop = offsets[np.uint32(candidate)], offsets[np.uint32(candidate + 1)]
-    return advance_over(search.models[model], state, words, start, stop)
-
-
-@inline
-def _fluency_bound(search: Search, contexts: Array, phrases: Array) -> float:
-    """The language models' weighted score: exact for those where the phrase is not linked."""
-    total = 0.0
-    for model in range(len(phrases)):
-        context, phrase = contexts[model], phrases[model]
-        is_linked = _is_linked(search.models[model], context, phrase)
-        total += phrase.bound if is_linked else context.backoff + phrase.free
-    return total
-
-
-@inline
-def _is_linked(model: LanguageModel, context: Record, phrase: Record) -> bool:
-    """Whether an n-gram may span the boundary. If none does, the context only adds its back-off."""
-    is_empty: bool = phrase.first == NO_WORD
-    return is_empty | may_follow(model, context.first_arc, context.slots, phrase.first)
-
-
-@inline
-def _mix(key: int, value: int) -> int:
-    """A 64-bit hash stands for the whole recombination state."""
-    key = (key ^ key >> 29) * _MIXER + value
-    return key
+            new.score, new.option = expansion.score + gain, index
+            total = new.score + expansion.future_cost
+            add_hypothesis(stacks, expansion.stack, total, recombination_key)

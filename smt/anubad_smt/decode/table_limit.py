@@ -8,7 +8,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of, ranges
 from anubad_smt.decode.decoder import Decoder
-from anubad_smt.features.standard import WORD_PENALTY
+from anubad_smt.features.standard import LANGUAGE_MODEL, TRANSLATION, WORD_PENALTY
 from anubad_smt.kernels.jit import kernel
 from anubad_smt.lm.automaton import EMPTY_CONTEXT, LanguageModel, advance_over
 from anubad_smt.phrases.table import PhraseTable, unpad
@@ -19,28 +19,28 @@ def apply_table_limit(decoder: Decoder) -> PhraseTable:
     table, limit = decoder.table, decoder.settings.table_limit
     sizes = np.diff(table.offsets)
     crowded = np.flatnonzero(sizes > limit)
-    rivals = ranges(table.offsets[crowded], sizes[crowded])
-    estimates = _estimate(decoder, table.entries.take(rivals))
-    rivals = rivals[np.lexsort([-estimates, np.repeat(crowded, sizes[crowded])])]
-    losers = ranges(offsets_of(sizes[crowded])[:-1] + limit, sizes[crowded] - limit)
-    entries = np.delete(table.entries, rivals[losers])
+    contested = ranges(table.offsets[crowded], sizes[crowded])
+    estimates = _estimate(decoder, table.entries.take(contested))
+    contested = contested[np.lexsort([-estimates, np.repeat(crowded, sizes[crowded])])]
+    pruned = ranges(offsets_of(sizes[crowded])[:-1] + limit, sizes[crowded] - limit)
+    entries = np.delete(table.entries, contested[pruned])
     return table._replace(offsets=offsets_of(np.minimum(sizes, limit)), entries=entries)
 
 
 def _estimate(decoder: Decoder, entries: Array) -> Array:
     """The score of each entry with no context, less the penalty that all phrases pay."""
-    weights, columns, targets = decoder.weights, decoder.layout.columns, unpad(entries["target"])
-    estimates: Array = entries["scores"] @ weights[columns["translation"]]
-    estimates -= weights[WORD_PENALTY] * targets.lengths
-    fluency = weights[columns["language_model"]]
-    for model, ids, weight in zip(decoder.models, decoder.word_maps, fluency, strict=True):
+    targets = unpad(entries["target"])
+    estimates: Array = entries["scores"] @ decoder.weights_of(TRANSLATION)
+    estimates -= decoder.weights_of(WORD_PENALTY.name).item() * targets.lengths
+    lm_weights = decoder.weights_of(LANGUAGE_MODEL)
+    for model, ids, weight in zip(decoder.models, decoder.word_maps, lm_weights, strict=True):
         words = targets.values if ids is None else ids[targets.values]
-        _add_fluency(model, Ragged(words, targets.offsets), weight, estimates)
+        _add_lm_scores(model, Ragged(words, targets.offsets), weight, estimates)
     return estimates
 
 
 @kernel
-def _add_fluency(model: LanguageModel, phrases: Ragged, weight: float, out: Array) -> None:
+def _add_lm_scores(model: LanguageModel, phrases: Ragged, weight: float, out: Array) -> None:
     for phrase in range(len(out)):
         start, stop = phrases.offsets[phrase], phrases.offsets[phrase + 1]
         out[phrase] += weight * advance_over(model, EMPTY_CONTEXT, phrases.values, start, stop)[0]

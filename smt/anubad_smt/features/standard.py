@@ -1,73 +1,127 @@
-"""The log-linear model's features, defined once for search, n-best lists and tuning.
+"""The standard features of a phrase-based model, defined as in Moses (Koehn et al. 2007).
 
-A translation's score is `features @ weights`. The vector has a fixed head, then one column for
-each language model, one for each score in the phrase table, and then, in a model that has them,
-the scores of guesses, the scores of word choice and the word-order cost.
+Distortion, lexicalised reordering and the language models depend on the phrase before, so they
+stay in the kernels: decode/search.py scores them, and decode/step_features.py reports them.
+Their weights may not fall below 0. That would reward improbable orders, and n-best lists are too
+narrow to show tuning the harm.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from anubad_corpora.core.ragged import Array
+from anubad_smt.features.batch import OptionBatch
+from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureIndex, FeatureValues
 from anubad_smt.kernels.jit import inline
-from anubad_smt.phrases.extract import DISCONTINUOUS, MONOTONE, SWAP
+from anubad_smt.phrases.reordering import REORDERING_NAMES
+from anubad_smt.phrases.table import ALL_SCORES, SCORE_NAMES, STANDARD_SCORES
 
-UNKNOWN_WORD, WORD_PENALTY, PHRASE_PENALTY, DISTORTION, BACKWARD = range(5)
-FORWARD = BACKWARD + 3
-LANGUAGE_MODEL = FORWARD + 3
-
-UNKNOWN_COST = -100.0
 MAX_LANGUAGE_MODELS = 4
+LANGUAGE_MODEL, TRANSLATION = "language_model", "translation"  # their columns depend on the model
 
-# What is known of a guess at a word that the table lacks (see words/guessing.py).
-GUESS_SCORES = ("transliterated", "name", "spelling", "seen", "variant", "copied")
-# What depends on a phrase's place in its sentence (see in_context.py).
-CHOICE_SCORES = ("fit", "silence", "swallowed")
+# p(source | target) * d(jump) * p(target), with d(x) = 0.6 ** abs(x). All else gets 0.
+NOISY_CHANNEL_WEIGHTS = {
+    "unknown_word": [1.0],
+    "distortion": [0.51],
+    LANGUAGE_MODEL: [1.0],
+    TRANSLATION: [1.0],
+}
 
-Weights = Mapping[str, Sequence[float]]
+_FIRST_LM_WEIGHT, _OTHER_LM_WEIGHT = 0.24, 0.08
+# The description and the initial weight of each of the table's scores.
+_TABLE_COLUMNS = (
+    ("inverse phrase translation probability", 0.15),
+    ("inverse lexical weight", 0.07),
+    ("direct phrase translation probability", 0.17),
+    ("direct lexical weight", 0.08),
+    ("how much likelier the pair is in text like dev", 0.5),
+    ("1 / the pair's count", -0.4),
+    ("source words with no link", 0.0),
+    ("target words with no link", 0.0),
+    ("letters in the target phrase / 5", 0.25),
+)
 
 
-class FeatureIndex(NamedTuple):
-    language_models: int
-    table_scores: int
-    guess_scores: int = 0
-    choice_scores: int = 0
-    word_order: bool = False
+def _unknown_words(batch: OptionBatch) -> FeatureValues:
+    return FeatureValues(of_options=-100.0 * batch.is_unknown)
 
-    @property
-    def size(self) -> int:
-        return LANGUAGE_MODEL + sum(self)
 
-    @property
-    def columns(self) -> dict[str, slice]:
-        table, guess, choice, order, end = (LANGUAGE_MODEL + size for size in accumulate(self))
-        optional = {
-            "guess": slice(guess, choice),
-            "word_choice": slice(choice, order),
-            "word_order": slice(order, end),
-        }
-        return {
-            "unknown_word": slice(UNKNOWN_WORD, WORD_PENALTY),  # -100 for each
-            "word_penalty": slice(WORD_PENALTY, PHRASE_PENALTY),  # -1 for each target word
-            "phrase_penalty": slice(PHRASE_PENALTY, DISTORTION),  # +1 for each phrase
-            "distortion": slice(DISTORTION, BACKWARD),  # -1 for each word jumped
-            "reordering": slice(BACKWARD, LANGUAGE_MODEL),
-            "language_model": slice(LANGUAGE_MODEL, table),
-            "translation": slice(table, guess),
-        } | {name: at for name, at in optional.items() if at.stop > at.start}
+def _words(batch: OptionBatch) -> FeatureValues:
+    return FeatureValues(of_options=-batch.targets.lengths)
 
-    def vector(self, weights: Weights) -> Array:
-        """Features that `weights` does not name get weight 0."""
-        vector = np.zeros(self.size)
-        for name, values in weights.items():
-            vector[self.columns[name]] = values
-        return vector
 
-    def named(self, vector: Array) -> dict[str, list[float]]:
-        return {name: vector[columns].tolist() for name, columns in self.columns.items()}
+def _phrases(batch: OptionBatch) -> FeatureValues:
+    return FeatureValues(of_options=np.ones(batch.size))
+
+
+def _table_scores(batch: OptionBatch) -> FeatureValues:
+    return FeatureValues(of_options=batch.table_scores)
+
+
+UNKNOWN_WORD = Feature(
+    "unknown_word",
+    [Column("", "-100 for each word that is copied for lack of any option", 1.0, NOT_TUNED)],
+    _unknown_words,
+    moses_name="UnknownWordPenalty",
+)
+WORD_PENALTY = Feature(
+    "word_penalty",
+    [Column("", "-1 for each target word", -0.55)],
+    _words,
+    moses_name="WordPenalty",
+)
+PHRASE_PENALTY = Feature(
+    "phrase_penalty",
+    [Column("", "1 for each phrase")],
+    _phrases,
+    moses_name="PhrasePenalty",
+)
+DISTORTION = Feature(
+    "distortion",
+    [Column("", "-1 for each source word jumped", 0.05, lowest_weight=0)],
+    evaluate=None,
+    moses_name="Distortion",
+)
+REORDERING = Feature(
+    "reordering",
+    [Column(name, "probability of this orientation", 0.17, 0) for name in REORDERING_NAMES],
+    evaluate=None,
+    moses_name="LexicalReordering",
+)
+
+
+def index_features(
+    language_models: int, table_scores: int, others: Iterable[Feature] = ()
+) -> FeatureIndex:
+    """The standard features of a model with so many language models and scores, then `others`."""
+    fixed = UNKNOWN_WORD, WORD_PENALTY, PHRASE_PENALTY, DISTORTION, REORDERING
+    sized = _language_models(language_models), _translation_model(table_scores)
+    return FeatureIndex([*fixed, *sized, *others])
+
+
+def _language_models(count: int) -> Feature:
+    columns = [
+        Column(
+            str(number) if count > 1 else "",
+            "probability of the target words",
+            _FIRST_LM_WEIGHT if number == 1 else _OTHER_LM_WEIGHT,
+            lowest_weight=0,
+        )
+        for number in range(1, count + 1)
+    ]
+    return Feature(LANGUAGE_MODEL, columns, evaluate=None, moses_name="KENLM")
+
+
+def _translation_model(scores: int) -> Feature:
+    """An imported table may have any number of scores, and only its first four are known."""
+    known = scores if scores == ALL_SCORES else STANDARD_SCORES
+    columns = [
+        Column(SCORE_NAMES[at], *_TABLE_COLUMNS[at])
+        if at < known
+        else Column(str(at + 1), "a score in the phrase table")
+        for at in range(scores)
+    ]
+    return Feature(TRANSLATION, columns, _table_scores, moses_name="PhraseDictionaryMemory")
 
 
 def jump(previous_stop: int, start: int) -> int:
@@ -76,10 +130,3 @@ def jump(previous_stop: int, start: int) -> int:
 
 
 jump_in_kernel = inline(jump)
-
-
-@inline
-def orientation(previous_start: int, previous_stop: int, start: int, stop: int) -> int:
-    if start == previous_stop:
-        return MONOTONE
-    return SWAP if stop == previous_start else DISCONTINUOUS

@@ -18,6 +18,7 @@ from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from anubad_corpora.text.normalise import GLUE
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
 
+SEGMENTER_FILE = "forms.bin"  # in a model
 KIND = "word forms"
 LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,39}")
 _NUMBER_AND_ENDING = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)")

@@ -6,71 +6,68 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged
-from anubad_smt.decode.decoder import Decoded
-from anubad_smt.features.standard import FeatureIndex
+from anubad_smt.decode.decoded import Decoded
+from anubad_smt.features.feature import FeatureIndex
+from anubad_smt.features.standard import LANGUAGE_MODEL, TRANSLATION, UNKNOWN_WORD, index_features
 from anubad_smt.kernels.write_bytes import utf8_rows
 from anubad_smt.kernels.write_lines import join_words, numerals, paste
 from anubad_smt.moses.escapes import hide_separator
 
-# Each kind of Moses feature that we have, and its group in `Layout.columns`.
+# Each kind of feature function that can be imported, and the name of our feature for it.
 GROUPS = {
-    "UnknownWordPenalty": "unknown_word",
-    "WordPenalty": "word_penalty",
-    "PhrasePenalty": "phrase_penalty",
-    "Distortion": "distortion",
-    "LexicalReordering": "reordering",
-    "KENLM": "language_model",
-    "SRILM": "language_model",
-    "PhraseDictionaryMemory": "translation",
-}
-_CUSTOMARY = {"reordering": "LexicalReordering", "translation": "TranslationModel"}
+    feature.moses_name: name
+    for name, feature in index_features(1, 1).features.items()
+    if feature.moses_name
+} | {"SRILM": LANGUAGE_MODEL}
 
 
 class MosesFeature(NamedTuple):
-    """One of Moses's feature functions: a run of columns within one of our groups."""
+    """One of Moses's feature functions: a run of columns within one of our features."""
 
     name: str
-    group: str
+    group: str  # the name of our feature
     first: int
     size: int
 
-    def columns(self, layout: FeatureIndex) -> slice:
-        start = layout.columns[self.group].start + self.first
+    def columns(self, index: FeatureIndex) -> slice:
+        """Its columns in the feature vector."""
+        start = index.columns[self.group].start + self.first
         return slice(start, start + self.size)
 
 
-def name_features(layout: FeatureIndex) -> list[MosesFeature]:
-    """All of a layout's features, named as Moses's training script would name them."""
-    kinds = {group: kind for kind, group in GROUPS.items()} | _CUSTOMARY
-    features = []
-    for group, columns in layout.columns.items():
-        size = columns.stop - columns.start
-        if group == "language_model":
-            features += [MosesFeature(f"LM{index}", group, index, 1) for index in range(size)]
-        elif size:
-            kind = kinds.get(group) or group.title().replace("_", "")
-            features.append(MosesFeature(f"{kind}0", group, 0, size))
-    return features
+def name_features(index: FeatureIndex) -> list[MosesFeature]:
+    """All of a model's features, named as Moses's training script would name them."""
+    functions = []
+    for name, feature in index.features.items():
+        size = len(feature.columns)
+        if name == LANGUAGE_MODEL:
+            functions += [MosesFeature(f"LM{number}", name, number, 1) for number in range(size)]
+        elif name == TRANSLATION:
+            functions.append(MosesFeature("TranslationModel0", name, 0, size))
+        else:
+            kind = feature.moses_name or name.title().replace("_", "")
+            functions.append(MosesFeature(f"{kind}0", name, 0, size))
+    return functions
 
 
 def print_words(decoded: Decoded) -> Ragged:
     """`Decoded.texts` as bytes, with no Python object for each of an n-best list's words."""
-    words, known, new = decoded.words(), decoded.vocabulary.words, decoded.candidates.new_words
+    words, known, new = decoded.words(), decoded.batch.vocabulary.words, decoded.batch.new_words
     is_used = np.zeros(len(known) + len(new), np.bool_)
     is_used[words.values] = True
     used = np.flatnonzero(is_used).tolist()
-    spelled = [hide_separator(known[w] if w < len(known) else new[w - len(known)]) for w in used]
+    texts = [hide_separator(known[w] if w < len(known) else new[w - len(known)]) for w in used]
     places = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
-    return join_words(Ragged(places[words.values], words.offsets), utf8_rows(spelled))
+    return join_words(Ragged(places[words.values], words.offsets), utf8_rows(texts))
 
 
 def print_scores(
-    values: Array, totals: Array, features: Sequence[MosesFeature], layout: FeatureIndex
+    values: Array, totals: Array, features: Sequence[MosesFeature], index: FeatureIndex
 ) -> Ragged:
     """For each row of feature values, the end of an n-best line: ` ||| Name0= v v ||| total`."""
     parts: list[Ragged | bytes] = [b" |||"]
     for feature in features:
-        if feature.group != "unknown_word":  # Moses leaves out what it does not tune
-            columns = values[:, feature.columns(layout)]
+        if feature.group != UNKNOWN_WORD.name:  # Moses leaves out what it does not tune
+            columns = values[:, feature.columns(index)]
             parts += [f" {feature.name}= ".encode(), numerals(columns)]
     return paste([*parts, b" ||| ", numerals(totals[:, None])])

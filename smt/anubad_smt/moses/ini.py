@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches
-from anubad_smt.decode.future_cost import MAX_DISTORTION
-from anubad_smt.features.standard import MAX_LANGUAGE_MODELS, FeatureIndex
+from anubad_smt.decode.coverage import MAX_DISTORTION
+from anubad_smt.features.feature import FeatureIndex
+from anubad_smt.features.standard import MAX_LANGUAGE_MODELS, index_features
 from anubad_smt.moses.feature_names import GROUPS, MosesFeature
 
 MAX_SCORES = 100
@@ -45,6 +46,8 @@ _DIRECTIONS = {"bidirectional": (0, 6), "forward": (3, 3), "backward": (0, 3)}
 
 
 class MosesConfig(NamedTuple):
+    """What a moses.ini says, as far as it decides a translation."""
+
     features: list[MosesFeature]
     files: dict[str, Path]  # by the name of the feature
     weights: dict[str, list[float]]  # likewise
@@ -52,14 +55,17 @@ class MosesConfig(NamedTuple):
     table_limit: int
 
     def group(self, name: str) -> list[MosesFeature]:
+        """The feature functions that fill our feature of this name."""
         return [feature for feature in self.features if feature.group == name]
 
     @property
-    def layout(self) -> FeatureIndex:
-        return FeatureIndex(len(self.group("language_model")), self.group("translation")[0].size)
+    def feature_index(self) -> FeatureIndex:
+        """Our features for this model."""
+        return index_features(len(self.group("language_model")), self.group("translation")[0].size)
 
 
 def read_config(path: Path) -> MosesConfig:
+    """Read a moses.ini, and find the files that it names."""
     lines = (line for batch in line_batches(path) for line in batch)
     meaningful = [words for line in lines if (words := " ".join(line.partition("#")[0].split()))]
     try:

@@ -65,7 +65,7 @@ class DynamicTable:
     """Aligns corrections, and offers their phrases to the decoder as extra translation options."""
 
     aligner: Path | None = None  # without one, as in an imported model, nothing is learned
-    lessons: Sequence[AlignedPair] = ()  # oldest first
+    corrections: Sequence[AlignedPair] = ()  # oldest first
     table: PhraseTable | None = None
 
     def align(self, sources: Sequence[str], targets: Sequence[str]) -> list[AlignedPair] | None:
@@ -84,7 +84,11 @@ class DynamicTable:
     @cached_property
     def phrases(self) -> "_CorrectedPhrases | None":
         """The phrases of the corrections, indexed on first use. None if there are none."""
-        return _CorrectedPhrases(PhraseIndex(self.lessons), self.table) if self.lessons else None
+        return (
+            _CorrectedPhrases(PhraseIndex(self.corrections), self.table)
+            if self.corrections
+            else None
+        )
 
     def suggest(self, words: Sequence[str], table_scores: int) -> list[ExtraOption]:
         """The options for every span of a sentence, each with `table_scores` scores."""

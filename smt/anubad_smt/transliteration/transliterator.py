@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from anubad_smt.decode.decoder import Decoder, SearchSettings
 from anubad_smt.decode.options import Source
-from anubad_smt.features.standard import FeatureIndex, Weights
+from anubad_smt.features.feature import Weights
+from anubad_smt.features.standard import index_features
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import LETTERS
 from anubad_smt.phrases.table import load_table
@@ -16,33 +18,44 @@ from anubad_smt.phrases.table import load_table
 TABLE = "letters.bin"
 LONGEST_WORD = 30
 _LANGUAGE_MODEL = "lm0.bin"
-_SPELLINGS = 6
+_NBEST = 6
 _SEARCH = SearchSettings(beam=6, distortion_limit=0, table_limit=6)
 _BOUNDARIES = "<>"
 
 
+class Transliteration(NamedTuple):
+    """A word in the target's script, with the letter model's score for it."""
+
+    text: str
+    score: float
+
+
 class Transliterator:
+    """A phrase-based model whose words are letters. `names_only` leaves lower-case words alone."""
+
     def __init__(
         self, folder: Path, script: str | None, weights: Weights, names_only: bool = False
     ) -> None:
         self.script, self.names_only = script, names_only  # the script is the target's
         table, ensemble = load_table(folder / TABLE), load_ensemble(folder, [_LANGUAGE_MODEL])
-        vector = FeatureIndex(1, table.score_count).vector(weights)
+        vector = index_features(1, table.score_count).vector(weights)
         self.decoder = Decoder(table, *ensemble, vector, _SEARCH)
 
     def takes(self, token: str) -> bool:
+        """Whether a token should be transliterated."""
         is_foreign = script_of(token) not in (None, self.script)
         return is_foreign and not (self.names_only and token.islower())
 
-    def spell(self, words: Sequence[str]) -> list[list[tuple[str, float]]]:
-        """Each word's spellings, best first, with their scores; none if a letter is unknown."""
+    def transliterate(self, words: Sequence[str]) -> list[list[Transliteration]]:
+        """Each word's transliterations, best first; none if a letter is unknown."""
         if not words:
             return []
-        decoded = self.decoder.decode([Source(letters_of(w)) for w in words], _SPELLINGS, True)
+        sources = [Source(letters_of(word)) for word in words]
+        decoded = self.decoder.decode(sources, _NBEST, distinct=True)
         texts = [text.replace(" ", "").strip(_BOUNDARIES) for text in decoded.texts()]
-        scored = list(zip(texts, decoded.derivations.scores.tolist(), strict=True))
+        scored = list(map(Transliteration, texts, decoded.derivations.scores.tolist()))
         return [
-            [pair for pair in scored[start:stop] if self._is_word(pair[0])]
+            [found for found in scored[start:stop] if self._is_word(found.text)]
             for start, stop in pairwise(decoded.derivations.first.tolist())
         ]
 
@@ -55,7 +68,7 @@ class Transliterator:
 
 
 def letters_of(word: str) -> str:
-    """Marks at both ends let the model treat the first and the last letters differently."""
+    """The word as the model reads it, "<word>": the marks set its first and last letters apart."""
     return word.join(_BOUNDARIES)
 
 

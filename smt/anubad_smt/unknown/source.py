@@ -1,69 +1,75 @@
-"""From a sentence's tokens to what the decoder translates."""
+"""Source preprocessing: from a sentence's tokens to the decoder's words and extra options."""
 
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import Term, Terms
 from anubad_corpora.core.vocabulary import split_tokens
 from anubad_smt.decode.options import ExtraOption, Source
 from anubad_smt.unknown.options import Segmentation, UnknownWordHandler
 
 FORCED = "forced"
-_REMEMBERED_TOKENS = 1 << 16
+_CACHED_TOKENS = 1 << 16
 
 
 class Preprocessed(NamedTuple):
+    """A sentence that is ready for the decoder."""
+
     source: Source
     tokens: Sequence[int]  # for each of the source's words, the token that it came from
 
 
 class SourcePreprocessor:
-    """Without a guesser, tokens go to the decoder as they are. Threads may share an analyser."""
+    """Lower-cases and segments tokens, and adds options for unknown words and for terms.
 
-    def __init__(self, guesser: UnknownWordHandler | None = None) -> None:
-        self._guesser = guesser
-        self._readings: dict[str, Segmentation] = {}
+    Without a handler, tokens go to the decoder as they are. Threads may share a preprocessor.
+    """
 
-    def analyse(
-        self, sentences: Sequence[str], terms: Sequence[Sequence[Term]] | None = None
-    ) -> list[Preprocessed]:
+    def __init__(self, handler: UnknownWordHandler | None = None) -> None:
+        self._handler = handler
+        self._cache: dict[str, Segmentation] = {}
+
+    def preprocess(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
+        """`terms` has a row for each sentence, in the positions of its tokens."""
         split = list(map(split_tokens, sentences))
-        readings = self._read(self._guesser, split) if self._guesser else None
-        return [
-            _assemble([readings[token] for token in tokens], own)
-            if readings
-            else Preprocessed(
-                Source(tokens, _force(own, range(len(tokens) + 1))), range(len(tokens))
-            )
-            for tokens, own in zip(split, terms or [()] * len(split), strict=True)
-        ]
+        rows = zip(split, terms or [()] * len(split), strict=True)
+        if self._handler is None:
+            return [_unsegmented(tokens, forced) for tokens, forced in rows]
+        found = self._segment(self._handler, split)
+        return [_joined([found[token] for token in tokens], forced) for tokens, forced in rows]
 
-    def _read(
-        self, guesser: UnknownWordHandler, sentences: list[list[str]]
+    def _segment(
+        self, handler: UnknownWordHandler, sentences: list[list[str]]
     ) -> dict[str, Segmentation]:
-        # A full memory is replaced, never emptied: another thread may be reading it.
-        if len(self._readings) > _REMEMBERED_TOKENS:
-            self._readings = {}
-        readings = self._readings
-        if new := [token for token in dict.fromkeys(chain(*sentences)) if token not in readings]:
-            readings.update(guesser.read(new))
-        return readings
+        # A full cache is replaced, never emptied: another thread may be reading it.
+        if len(self._cache) > _CACHED_TOKENS:
+            self._cache = {}
+        cache = self._cache
+        if new := [token for token in dict.fromkeys(chain(*sentences)) if token not in cache]:
+            cache.update(handler.segment(new))
+        return cache
 
 
-def _assemble(readings: list[Segmentation], terms: Sequence[Term]) -> Preprocessed:
+def _unsegmented(tokens: list[str], terms: Sequence[Term]) -> Preprocessed:
+    forced = _forced_options(terms, range(len(tokens) + 1))
+    return Preprocessed(Source(tokens, forced), range(len(tokens)))
+
+
+def _joined(segmentations: list[Segmentation], terms: Sequence[Term]) -> Preprocessed:
     words: list[str] = []
-    tokens, starts, guesses = [], [0], []
-    for token, (pieces, own) in enumerate(readings):
-        for guess in own:
-            guesses.append(ExtraOption(len(words), len(words) + 1, *guess[2:]))
+    tokens, starts, extras = [], [0], []
+    for token, (pieces, options) in enumerate(segmentations):
+        for option in options:
+            extras.append(option._replace(start=len(words), stop=len(words) + 1))
         words += pieces
         tokens += [token] * len(pieces)
         starts.append(len(words))
-    return Preprocessed(Source(words, guesses + _force(terms, starts)), tokens)
+    return Preprocessed(Source(words, extras + _forced_options(terms, starts)), tokens)
 
 
-def _force(terms: Sequence[Term], starts: Sequence[int]) -> list[ExtraOption]:
+def _forced_options(terms: Sequence[Term], starts: Sequence[int]) -> list[ExtraOption]:
+    """`starts` gives the first word of each token, and then the number of words."""
     return [
         ExtraOption(starts[start], starts[stop], target.split(" "), (), FORCED, is_forced=True)
         for start, stop, target in terms

@@ -1,4 +1,4 @@
-"""Learning, from a corpus's word links, all that guessing needs."""
+"""Training the unknown-word handler from a corpus's word links: variants and transliteration."""
 
 import json
 import random
@@ -19,7 +19,7 @@ from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.transliteration.mining import linked_words, mine
 from anubad_smt.transliteration.transliterator import TABLE, Transliterator, letters_of, script_of
 from anubad_smt.tune.tuner import DevSet, tune
-from anubad_smt.unknown.options import GUESSES
+from anubad_smt.unknown.options import HANDLER_FILE, TRANSLITERATOR_KEY
 
 _FEWEST_PAIRS = 100
 _PAIRS_FOR_LOANWORDS = 1000  # with fewer, an unknown word is more use to the reader as it is
@@ -36,14 +36,17 @@ _WEIGHTS = {
 def train_unknown_word_handler(
     folder: Path, bitext: Bitext, links: Links, variants: bool, transliteration: bool, threads: int
 ) -> dict[str, Any]:
-    """Fill the folder that `load_guesser` reads, and return a summary."""
+    """Fill the folder that `load_unknown_word_handler` reads, and return a summary."""
     rules = learn_rules(bitext, links) if variants else []
     linked = linked_words(bitext, links) if transliteration else []
-    pairs = [pair for pair, chance in zip(linked, mine(linked), strict=True) if chance > 0.5]
-    speller = None
+    pairs = [
+        pair for pair, probability in zip(linked, mine(linked), strict=True) if probability > 0.5
+    ]
+    transliterator = None
     if len(pairs) >= _FEWEST_PAIRS:
-        speller = train_transliterator(folder, pairs, bitext.target_words.words, threads)
-    write_lines(folder / GUESSES, [json.dumps({"rules": rules, "speller": speller})])
+        transliterator = train_transliterator(folder, pairs, bitext.target_words.words, threads)
+    saved = {"rules": rules, TRANSLITERATOR_KEY: transliterator}
+    write_lines(folder / HANDLER_FILE, [json.dumps(saved)])
     return {"variant rules": len(rules), "transliterations": len(pairs)}
 
 
@@ -52,27 +55,28 @@ def train_transliterator(
 ) -> dict[str, Any]:
     """Learn from transliterated `pairs`, and from target `words` what a word looks like.
 
-    Return the arguments that `Speller` needs beside the folder.
+    Return the arguments that `Transliterator` needs beside the folder.
     """
     script = script_of(pairs[0][1])
-    spelled = [(_spaced(source), _spaced(target.lower())) for source, target in pairs]
-    random.Random(0).shuffle(spelled)
-    held_out = min(_HELD_OUT, len(spelled) // 10)
-    sources, references = zip(*spelled[:held_out], strict=True)
-    bitext = encode_bitext(*zip(*spelled[held_out:], strict=True))
+    spaced = [(_spaced(source), _spaced(target.lower())) for source, target in pairs]
+    random.Random(0).shuffle(spaced)
+    held_out = min(_HELD_OUT, len(spaced) // 10)
+    sources, references = zip(*spaced[:held_out], strict=True)
+    bitext = encode_bitext(*zip(*spaced[held_out:], strict=True))
     _, links = train_aligner(bitext, AlignerSettings(stem_lengths=(WHOLE_WORD,)), threads)
     build_table(folder / TABLE, bitext, links, PhraseSettings(longest=4, keep=10), threads)
 
     # The held-out words stay unseen, as the words to be transliterated will be.
     examples = {_spaced(word.lower()) for word in words if script_of(word) == script}
     alphabet = bitext.target_words.copy()
-    text = alphabet.add(sorted(examples - set(references)) + [t for _, t in spelled[held_out:]])
+    targets = [target for _, target in spaced[held_out:]]
+    text = alphabet.add(sorted(examples - set(references)) + targets)
     train_ensemble(folder, [text], alphabet, LanguageModelSettings(), 0, threads)
 
     decoder = Transliterator(folder, script, _WEIGHTS).decoder
     dev = DevSet(decoder, [Source(word.split(" ")) for word in sources], references, threads)
     decoder, _ = tune(decoder, dev, _TUNING_ROUNDS)
-    weights = decoder.layout.named(decoder.weights)
+    weights = decoder.feature_index.named(decoder.weights)
     return {"script": script, "weights": weights, "names_only": len(pairs) < _PAIRS_FOR_LOANWORDS}
 
 

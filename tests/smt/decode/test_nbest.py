@@ -53,9 +53,9 @@ def test_features_times_weights_is_the_score_under_any_pruning(beam):
     has_steps = np.diff(found.first_step) > 0
     summed = np.add.reduceat(decoded.features(by_step=True), found.first_step[:-1][has_steps])
     assert summed == approx(features[has_steps], abs=1e-4)
-    for own, [best] in zip(lists_of(decoded), lists_of(decoder.decode(sentences)), strict=True):
-        assert own[0] == best
-        assert np.diff([score for score, _ in own]).max(initial=0) < 1e-6
+    for listed, [best] in zip(lists_of(decoded), lists_of(decoder.decode(sentences)), strict=True):
+        assert listed[0] == best
+        assert np.diff([score for score, _ in listed]).max(initial=0) < 1e-6
 
 
 @pytest.mark.parametrize("nbest", [1, 50])
@@ -65,7 +65,7 @@ def test_results_depend_on_neither_threads_nor_neighbours(nbest):
     alone = [lists_of(decoder.decode([source], nbest, True))[0] for source in sentences]
     for threads in (1, 2, 5):
         lines = [" ".join(source.words) for source in sentences]
-        runs = engine_of(decoder, threads).decode(
-            lines, lambda run, _: lists_of(run), None, nbest, True
+        batches = engine_of(decoder, threads).decode(
+            lines, lambda batch, _: lists_of(batch), None, nbest, True
         )
-        assert [own for run in runs for own in run] == alone
+        assert [listed for batch in batches for listed in batch] == alone

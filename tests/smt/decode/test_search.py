@@ -9,7 +9,6 @@ from anubad_corpora.core.engine import Request
 from anubad_corpora.core.errors import AnubadError
 from anubad_smt.decode.decoder import SearchSettings
 from anubad_smt.decode.options import ExtraOption, Source
-from anubad_smt.features.standard import DISTORTION
 from tests.smt.decode.toy import (
     UNPRUNED,
     Translation,
@@ -39,15 +38,15 @@ def test_an_unbounded_beam_equals_exhaustive_search(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_suggestions_compete_unless_they_are_forced(seed):
+def test_extra_options_compete_unless_they_are_forced(seed):
     toy, rng = make_toy(seed, models=2, distortion_limit=3, **UNPRUNED), random.Random(seed)
-    suggestions = [
+    extra_options = [
         ExtraOption(0, 1, ["new", "S"], [-0.5, -0.25], "offered", is_unknown=seed == 0),
         ExtraOption(1, 3, ["forced"], [-50.0, -50.0], "forced", is_forced=True),
         ExtraOption(2, 4, ["overlapping"], [50.0, 50.0], "offered"),
         ExtraOption(3, 5, [], [-1.0, -1.0], "offered"),
     ]
-    sentences = [Source(rng.choices("abcd?", k=5), suggestions) for _ in range(5)]
+    sentences = [Source(rng.choices("abcd?", k=5), extra_options) for _ in range(5)]
     assert_finds_the_best(toy, sentences)
     for text in toy.decoder.decode(sentences).texts():
         assert "forced" in text and "overlapping" not in text
@@ -63,7 +62,9 @@ def test_a_forced_span_may_be_longer_than_the_coverage_window():
 @pytest.mark.parametrize("length", [63, 64, 65, 2000])
 def test_every_word_of_a_long_line_is_translated_once_within_the_limit(length, limit):
     decoder = make_toy(length, beam=4, distortion_limit=limit).decoder
-    decoder.weights[DISTORTION] = -0.5  # jumps are rewarded, so the limit is what holds them
+    decoder.weights_of("distortion")[
+        :
+    ] = -0.5  # jumps are rewarded, so the limit is what holds them
     decoded = decoder.decode([Source(random.Random(limit).choices("abcd?", k=length))])
     spans = decoded.derivations.steps[["start", "stop"]].tolist()
     assert sorted(word for span in spans for word in range(*span)) == list(range(length))
@@ -82,7 +83,8 @@ def test_the_distortion_table_of_the_paper():
     steps = slice(*found.first_step[index : index + 2])
     starts, stops = found.steps["start"][steps], found.steps["stop"][steps]
     assert (starts - np.append(0, stops[:-1])).tolist() == [0, +2, -3, +1]
-    assert decoded.features(by_step=True)[steps, DISTORTION].tolist() == [0, -2, -3, -1]
+    distortion = decoder.feature_index.columns["distortion"].start
+    assert decoded.features(by_step=True)[steps, distortion].tolist() == [0, -2, -3, -1]
 
 
 def test_a_wider_beam_scores_better_and_a_narrow_one_comes_close():
@@ -98,7 +100,7 @@ def test_a_wider_beam_scores_better_and_a_narrow_one_comes_close():
 def test_the_table_limit_keeps_the_best_options_out_of_context():
     phrases = {("a",): [Translation((word,), (-9.0 * n, 0.0)) for n, word in enumerate("USTV")]}
     decoder = make_toy(0, table_limit=2).decoder
-    weights = decoder.layout.vector({"translation": [1, 1], "language_model": [1]})
+    weights = decoder.feature_index.vector({"translation": [1, 1], "language_model": [1]})
     decoder = replace(decoder, table=table_of({("a",): phrases[("a",)][::-1]}), weights=weights)
     assert decoder.decode([Source("a")], nbest=10).texts() == ["U", "S"]
 

@@ -1,6 +1,7 @@
 """Small random translation models, and the search done slowly, from its definition."""
 
 import random
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from anubad_smt.unknown.source import SourcePreprocessor
 
 SOURCE_WORDS, TARGET_WORDS = "abcd", "STUVWXYZ"
 TABLE_SCORES = 2
-UNPRUNED = {"beam": MAX_BEAM, "table_limit": 0, "optimism": 1.0}
+UNPRUNED = {"beam": MAX_BEAM, "table_limit": 0, "optimism": 1.0}  # the last makes bounds safe
 
 
 class Translation(NamedTuple):
@@ -66,6 +67,11 @@ def make_toy(seed, models=1, translations=2, **settings):
     )
 
 
+def with_feature(decoder, feature, weights):
+    weights = np.append(decoder.weights, weights)
+    return replace(decoder, features=[*decoder.features, feature], weights=weights)
+
+
 def engine_of(decoder, threads):
     return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(), threads)
 
@@ -104,7 +110,7 @@ def options_of(toy, source):
     spans = [(i, j) for i in range(len(words)) for j in range(i + 1, len(words) + 1)]
     options = [(i, j, one) for i, j in spans for one in toy.phrases.get(words[i:j], [])]
     forced = []
-    for s in source.suggestions:
+    for s in source.extra_options:
         one = Translation(tuple(s.target), tuple(s.scores), is_unknown=s.is_unknown)
         (forced if s.is_forced else options).append((s.start, s.stop, one))
     for i, word in enumerate(words):
@@ -128,9 +134,9 @@ def derivations(options, free, limit, previous_stop=0):
 def features_of(decoder, steps):
     reordering, distortion, previous = np.zeros(6), 0, (None, 0, None)
     for start, stop, one in steps:
-        turn = 0 if start == previous[1] else 1 if stop == previous[0] else 2
-        reordering[turn] += one.reordering[turn]
-        reordering[3 + turn] += previous[2].reordering[3 + turn] if previous[2] else 0
+        orientation = 0 if start == previous[1] else 1 if stop == previous[0] else 2
+        reordering[orientation] += one.reordering[orientation]
+        reordering[3 + orientation] += previous[2].reordering[3 + orientation] if previous[2] else 0
         distortion -= abs(start - previous[1])
         previous = start, stop, one
     ids = [decoder.target_words.get(word, UNKNOWN) for *_, one in steps for word in one.target]
@@ -146,7 +152,7 @@ def features_of(decoder, steps):
         ],
         "translation": sum(np.array(one.scores) for *_, one in steps),
     }
-    return decoder.layout.vector(named)
+    return decoder.feature_index.vector({name: np.atleast_1d(v) for name, v in named.items()})
 
 
 def exhaustive_search(toy, source):

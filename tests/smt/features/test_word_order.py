@@ -1,7 +1,6 @@
 """The order network against plain numpy, and its cost in the search against its definition."""
 
 import random
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +10,7 @@ from pytest import approx
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.ragged import from_rows
 from anubad_smt.features.word_order import network
+from anubad_smt.features.word_order.feature import word_order_feature
 from anubad_smt.features.word_order.model import (
     load_order_model,
     save_order_model,
@@ -116,8 +116,8 @@ def order_cost(odds, steps, limit):
 @pytest.mark.parametrize("limit", [0, 1, 3, 6])
 def test_the_search_and_the_features_pay_for_each_unlikely_order(verbs_go_last, limit):
     plain = toy.make_toy(limit, distortion_limit=limit, **toy.UNPRUNED)
-    weights = np.append(plain.decoder.weights, 0.7)
-    decoder = replace(plain.decoder, order=verbs_go_last, weights=weights)
+    decoder = toy.with_feature(plain.decoder, word_order_feature(verbs_go_last), 0.7)
+    weights = decoder.weights
     sentences = toy.random_sentences(limit, 8, 4)
     decoded = decoder.decode(sentences, nbest=5)
     assert decoded.features() @ weights == approx(decoded.derivations.scores, abs=1e-3)

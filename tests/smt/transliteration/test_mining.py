@@ -73,16 +73,16 @@ def test_a_code_has_no_script(code):
     assert script_of(code) is None
 
 
-def test_the_speller_writes_new_words_and_declines_unknown_letters(tmp_path):
+def test_the_transliterator_writes_new_words_and_declines_unknown_letters(tmp_path):
     pairs = [(word, word.translate(CIPHER)) for word in made_up_words(0, 300)]
     transliterator = Transliterator(
         tmp_path, **train_transliterator(tmp_path, pairs, [t for _, t in pairs], 1)
     )
     words = made_up_words(9, 20)
-    assert [best[0][0] for best in transliterator.spell(words)] == [
+    assert [best[0][0] for best in transliterator.transliterate(words)] == [
         w.translate(CIPHER) for w in words
     ]
-    assert transliterator.spell(["baçu"]) == [[]]
+    assert transliterator.transliterate(["baçu"]) == [[]]
     # So few pairs are trusted with names only.
     assert [transliterator.takes(token) for token in ("Balu", "balu", "Балу")] == [
         True,

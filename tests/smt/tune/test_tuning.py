@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from anubad_smt.features.standard import UNKNOWN_WORD
 from anubad_smt.tune.metrics import code_points, match_statistics, objective, reference_totals
 from anubad_smt.tune.minimum_risk import NBestPool, expected_objective
-from anubad_smt.tune.tuner import DevSet, lowest_weights, tune
+from anubad_smt.tune.tuner import DevSet, tune
 from tests.smt.decode import toy
 
 
@@ -66,29 +65,31 @@ def test_the_expected_objective_and_its_gradient():
 @pytest.fixture(scope="module")
 def task():
     """References made by a decoder whose weights the tuner is not told."""
-    teacher = toy.make_toy(3, translations=4, beam=10).decoder
-    teacher = replace(teacher, weights=np.fmax(teacher.weights, lowest_weights(teacher.layout)))
-    sources = [own for own in toy.random_sentences(0, 700, 8) if own.words]
-    start = teacher.layout.vector({"unknown_word": [1], "language_model": [1], "distortion": [1]})
-    return teacher, replace(teacher, weights=start), sources, teacher.decode(sources).texts()
+    oracle = toy.make_toy(3, translations=4, beam=10).decoder
+    oracle = replace(oracle, weights=np.fmax(oracle.weights, oracle.feature_index.lowest_weights()))
+    sources = [source for source in toy.random_sentences(0, 700, 8) if source.words]
+    start = oracle.feature_index.vector(
+        {"unknown_word": [1], "language_model": [1], "distortion": [1]}
+    )
+    return oracle, replace(oracle, weights=start), sources, oracle.decode(sources).texts()
 
 
 def test_tuning_recovers_good_weights_on_any_number_of_threads(task):
-    _, student, sources, references = task
-    tuned, scores = tune(student, DevSet(student, sources, references), 6)
+    _, untuned, sources, references = task
+    tuned, scores = tune(untuned, DevSet(untuned, sources, references), 6)
     assert scores[-1].chrf > max(scores[0].chrf + 20, 75)
     assert scores[-1] == DevSet(tuned, sources, references).score(tuned)
-    assert tuned.weights[UNKNOWN_WORD] == 1
-    assert not (tuned.weights < lowest_weights(tuned.layout)).any()
-    again, _ = tune(student, DevSet(student, sources, references, threads=3), 6)
+    assert tuned.weights_of("unknown_word") == 1
+    assert not (tuned.weights < tuned.feature_index.lowest_weights()).any()
+    again, _ = tune(untuned, DevSet(untuned, sources, references, threads=3), 6)
     assert again.weights.tolist() == tuned.weights.tolist()
 
 
 def test_weights_that_cannot_be_bettered_are_kept_with_the_limit_that_suits_them(task):
-    teacher, _, sources, references = task
-    monotone = replace(teacher, settings=replace(teacher.settings, distortion_limit=0))
-    dev = DevSet(teacher, sources, references)
+    oracle, _, sources, references = task
+    monotone = replace(oracle, settings=replace(oracle.settings, distortion_limit=0))
+    dev = DevSet(oracle, sources, references)
     tuned, scores = tune(monotone, dev, 1, other_limits=[1, 6])
     assert tuned.settings.distortion_limit == 6
-    assert tuned.weights.tolist() == teacher.weights.tolist()
+    assert tuned.weights.tolist() == oracle.weights.tolist()
     assert scores[-1].chrf == approx(100)

@@ -39,7 +39,7 @@ class WordContexts(NamedTuple):
     """The model's encoding of some sentences, from which the decoder scores their options."""
 
     states: Array  # float32 [position, HIDDEN]
-    silence: Array  # float32 [position]: log p(NOTHING | word)
+    null_scores: Array  # float32 [position]: log p(NOTHING | word)
     is_common: Array  # bool [position]
     vectors: Array  # float32 [target word, HIDDEN]
 
