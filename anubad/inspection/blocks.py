@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# The headings of a phrase table's scores. A table may have more, or fewer.
-TABLE_SCORES = ("p(s|t)", "lex(s|t)", "p(t|s)", "lex(t|s)")
-
 
 class Heading(NamedTuple):
     """The title of the blocks that follow."""

@@ -6,7 +6,6 @@ from itertools import chain, islice
 
 from anubad.engines import phrase_engine
 from anubad.inspection.blocks import (
-    TABLE_SCORES,
     Block,
     Cell,
     Heading,
@@ -47,12 +46,12 @@ def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
     if not (entries := engine.look_up(tokens)):
         yield Note("No entry has the whole phrase; anubad explain shows how it is put together.")
         return
-    names = TABLE_SCORES[: len(entries[0].probabilities)]
+    names = engine.probability_names
     entries.sort(key=lambda entry: (-entry.seen, -math.prod(entry.probabilities)))
     rows: list[list[Cell]] = [
         [
             number(entry.seen, ",.0f"),
-            *(number(probability, ".3g") for probability in entry.probabilities[: len(names)]),
+            *(number(probability, ".3g") for probability in entry.probabilities),
             Phrasing(entry.target or "(nothing)", translator.pair.target),
         ]
         for entry in entries[:limit]

@@ -75,21 +75,21 @@ def test_a_lexicon_adds_words(corpus, tmp_path):
     assert translator.translate(["pepper", "ice cream"]) == ["PFEFFER", "EIS"]
 
 
-def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(corpus):
+def test_a_reranker_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(corpus):
     calls = []
 
-    def judge(sources, contexts, texts):
+    def reranker(sources, contexts, texts):
         calls.extend(zip(sources, contexts, strict=True))
         return [[-5.0 * ("ufer" in text)] for text in texts]
 
-    engine = RerankingEngine(trained().engine, judge)
+    engine = RerankingEngine(trained().engine, reranker)
     documents = [[f"{thing} bank"] for thing in THINGS] * 30
     helped, scores = engine.tuned(documents, [f"{t.upper()} kasse" for t in THINGS] * 30)
     assert helped.weights[0] > 0 and scores[1].chrf > scores[0].chrf + 20
     assert not any(engine.tuned(documents, [f"{t.upper()} ufer" for t in THINGS] * 30)[0].weights)
 
     calls.clear()
-    documents, sure = [["tea", "bank"], ["rice"]], replace(engine, weights=[1, 0, 0])
+    documents, sure = [["tea", "bank"], ["rice"]], replace(engine, weights=[1, 0, 0, 0, 0])
     assert best_texts(sure, Request(documents, ("a", "b"))) == ["TEA", "kasse", "RICE"]
     assert dict(calls) == {"tea": ("a", "b"), "bank": ("tea", "TEA"), "rice": None}
     best, other = (one.derivation for one in sure.translate(Request(documents, nbest=2))[1])
@@ -98,12 +98,12 @@ def test_a_judge_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(cor
 
 
 @pytest.mark.parametrize(("feature", "value"), list(enumerate([-31, 2, 7, -9, 3])))
-def test_each_feature_of_a_judged_translation(corpus, feature, value):
+def test_each_feature_of_a_reranked_translation(corpus, feature, value):
     plain = trained().engine
     weights = [0.001 * (place == feature) for place in range(5)]
-    judged = RerankingEngine(plain, lambda _, __, texts: [[-30, -1, 0]] * len(texts), weights)
+    reranked = RerankingEngine(plain, lambda _, __, texts: [[-30, -1, 0]] * len(texts), weights)
     request = Request([["tea rice"]], with_links=True)
-    before, after = (engine.translate(request)[0][0].derivation for engine in (plain, judged))
+    before, after = (engine.translate(request)[0][0].derivation for engine in (plain, reranked))
     assert after.text == "TEA RICE"
     assert after.score - before.score == pytest.approx(0.001 * value, abs=1e-5)
 
