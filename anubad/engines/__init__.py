@@ -75,7 +75,7 @@ class Recipe(Generic[Settings]):
     # is reported at once.
     start: Callable[[Settings, int], None] | None = None
     memory: MemoryCost = TEXT_ONLY  # of training
-    search_settings: tuple[str, ...] = ()  # no stage's files depend on these
+    search_settings: tuple[str, ...] = ()  # those that may be changed when translating
     is_adaptable: bool = False  # whether `load` gives an `Adaptable`
     # Whether a translation depends on the sentence before, judged without loading the model.
     reads_context: Callable[[Model], bool] | None = None

@@ -52,7 +52,7 @@ def _unknown_words(model: Model, prepared: Prepared) -> Iterator[Block]:
     if not words:
         return
     unseen = set(words)
-    for batch in line_batches(prepared.folder / "train.source"):
+    for batch in line_batches(prepared.training_paths()[0]):
         unseen.difference_update(" ".join(batch).lower().split())
     unknown = Counter({word: count for word, count in words.items() if word in unseen})
     yield Heading("Commonest unknown words")

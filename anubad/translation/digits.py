@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.text import languages
+from anubad_corpora.text import languages, patterns
 
 ASCII = "0123456789"
-NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+NUMBER = re.compile(patterns.NUMBER)
 
 _ZEROS = {
     **dict.fromkeys(["as", "bn", "bpy", "mni"], "০"),
@@ -18,7 +18,7 @@ _ZEROS = {
 }
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 # Codes, versions and IP addresses, such as MP3 and 1.2.3, are names and keep their digits.
-_NAME_OR_NUMBER = re.compile(r"([A-Za-z][A-Za-z0-9._-]*)|\d+(?:[.,:]\d+)*(?:[A-Z]\w*)?")
+_NAME_OR_NUMBER = re.compile(rf"([A-Za-z][A-Za-z0-9._-]*)|{patterns.NUMBER}(?:[A-Z]\w*)?")
 
 
 def native_digits(language: str) -> str:
@@ -41,8 +41,8 @@ def convert_digits(text: str, digits: str) -> str:
         return text
     table = str.maketrans(ASCII, digits)
 
-    def spell(match: re.Match[str]) -> str:
+    def convert(match: re.Match[str]) -> str:
         is_name = match[1] or match[0].count(".") > 1 or not NUMBER.fullmatch(match[0])
         return match[0] if is_name else match[0].translate(table)
 
-    return _NAME_OR_NUMBER.sub(spell, text)
+    return _NAME_OR_NUMBER.sub(convert, text)

@@ -13,30 +13,18 @@ from typing import NamedTuple
 import regex
 
 from anubad.offsets import Span
-from anubad_corpora.text.tokenise import ADDRESS, URL
+from anubad_corpora.text import patterns
 
 RESERVED = "ↀ"  # marks verbatim text on its way to the output, so the user's original is protected
 
-_CONVERSION = r"[-+#0']{0,2}(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLzjt])?[a-zA-Z@]"
-_DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|edu|gov|io|(?:ac|co|gov|nic)\.in)\b(?!\.\w)"
-_PATH = r"/[^\s<>\"]*[^\s<>\"'.,;:!?)\]’”।]"
-_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>"']+)"""
 _KINDS = {
-    "link": rf"(?:(?i:{URL})|(?<![\w.@-]){_DOMAIN}(?!@)(?:{_PATH})?)(?:(?<=/[^()\s]*\([^()\s]*)\))?"
-    rf"|(?<![\w.+-])(?:mailto:)?{ADDRESS}",
-    "named": r"%[A-Za-z_]\w{2,63}%(?![A-Za-z])|%[A-Z][A-Z0-9_]{2,}"
-    rf"|%(?:\d+\$|\(\w+\)){_CONVERSION}|(?<!\d)%\d\d?(?![\w$]|\.\d)"
-    r"|\$\(\w+\)|\$[A-Za-z_]\w*\$?|\$[1-9](?![.,]?\d)"
-    r"|\{\{[^{}]{1,80}\}\}|[$%#]?\{(?:[^\s{}:!][^\s{}]{0,80}| [^\s{}]{1,80} )\}"
-    r"|\{ ?(?:[$\"-]|[A-Z]+\()[^{}]{1,200}\}",  # Fluent
+    "link": patterns.LINK,
+    "named": patterns.NAMED_PLACEHOLDER,
     # These take their values, or pair up, by position.
-    "ordered": rf"(?<!\d)%{_CONVERSION}|%[sSd](?![\w'’])"  # after a digit, most are percentages
-    rf"|\{{(?:[:!][^\s{{}}]{{1,20}})?\}}"
-    rf"|</?[A-Za-z][\w:-]{{0,31}}(?:{_ATTRIBUTE}){{0,20}} ?/?>",
-    "symbol": rf"%%|&#?\w{{1,16}};|\b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b|{RESERVED}",
+    "ordered": f"{patterns.ORDERED_PLACEHOLDER}|{patterns.TAG}",
+    "symbol": rf"%%|{patterns.ENTITY}|\b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b|{RESERVED}",
     # The tokeniser cuts up dates, ranges and signed numbers, and the parts could change places.
-    "number": r"(?<!\d[.,:]?)\d++(?:[.,:]\d++)*+(?:[-–/]\d++(?:[.,:]\d++)*+)+"
-    r"|(?<![^\s(])[-−+]\d+(?:[.,:]\d+)*",
+    "number": patterns.RANGE_OR_SIGNED_NUMBER,
 }
 _HINT = re.compile(rf"[%${{<&@{RESERVED}]|[:\d]/|\.[A-Za-z]{{2}}|[-–−+]\d|[wW]\.\w")
 _COUNTS = re.compile(r"^%.*[diuf]$|count|num|total", re.IGNORECASE)
