@@ -11,8 +11,9 @@ import numpy as np
 
 from anubad.model.memory_limit import LANGUAGE_MODEL, check_memory
 from anubad.model.outputs import check_outputs
+from anubad_corpora.core.compression import COMPRESSED
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import COMPRESSED, STANDARD_STREAM
+from anubad_corpora.core.files import STANDARD_STREAM
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.threads import count_threads
 from anubad_corpora.core.vocabulary import UNKNOWN

@@ -9,7 +9,7 @@ import pytest
 
 import anubad
 from anubad.model.manifest import Model
-from anubad_nmt.settings import PRESETS, Settings
+from anubad_nmt.settings import PRESETS, NeuralSettings
 
 SENTENCES = ["we eat rice today", "they sell fish", "you see Guwahati again", ""]
 
@@ -25,7 +25,7 @@ def train(engine, corpus, folder, threads=1, **settings):
     chosen = (neural | {"shortlist": 1} if engine == "ctx-nmt" else quick) | settings
     with pytest.MonkeyPatch.context() as patch:
         if engine == "hybrid":  # which takes no neural settings
-            patch.setitem(PRESETS, "default", Settings(**neural))
+            patch.setitem(PRESETS, "default", NeuralSettings(**neural))
         options = {"corpus": corpus, "model": folder, "threads": threads}
         return anubad.train(engine, "en-as", settings=chosen, **options)
 

@@ -11,7 +11,7 @@ from anubad.documents.formats import (
     DocumentFormat,
     list_extensions,
 )
-from anubad.documents.job import Earlier, Job, Options
+from anubad.documents.job import DocumentJob, ExistingCatalog, Options
 from anubad.documents.markup.segments import translate_segments
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.compression import plain_name
@@ -54,10 +54,10 @@ def translate_file(
         raise AnubadError(f"cannot translate {name}: the formats are {list_extensions()}")
     check_outputs([output], [source], [model.folder for model in translator.models])
     check_same_format(suffix, output)
-    data, job = _read(source, name), Job(translator, name, suffix, options)
+    data, job = _read(source, name), DocumentJob(translator, name, suffix, options)
     if merge and format.is_catalog and output != STANDARD_STREAM and output.is_file():
         existing = _read(output, str(output)) if output.stat().st_size else b""
-        job.earlier = Earlier(str(output), existing) if existing.strip() else None
+        job.earlier = ExistingCatalog(str(output), existing) if existing.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating
         file.write(format.load().translate(data, job))
     return job.translated

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from anubad.documents.markup.segments import translate_segments
-from anubad.documents.markup.tags import Segment, has_words
+from anubad.documents.markup.tags import TaggedSegment, has_words
 from anubad_corpora.core.encoding import decode
-from anubad_corpora.core.encoding import encode_like as encode_like
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import Pair, names_language
 
@@ -27,7 +26,7 @@ class Options(NamedTuple):
     force: bool = False  # replace a folder's edited outputs, and a catalog's unreviewed entries
 
 
-class Earlier(NamedTuple):
+class ExistingCatalog(NamedTuple):
     """The catalog that the output already holds, whose translations must stay."""
 
     name: str
@@ -45,14 +44,14 @@ class Earlier(NamedTuple):
 
 
 @dataclass
-class Job:
+class DocumentJob:
     """The translation of one file, as its format's module sees it."""
 
     translator: "Translator"
     name: str
     suffix: str
     options: Options
-    earlier: Earlier | None = None
+    earlier: ExistingCatalog | None = None
     translated: int = 0  # segments so far
 
     @property
@@ -65,7 +64,7 @@ class Job:
         """The target language as HTML and XML write it: pt-BR."""
         return self.pair.target.replace("_", "-")
 
-    def translate(self, segments: list[Segment]) -> list[Segment]:
+    def translate(self, segments: list[TaggedSegment]) -> list[TaggedSegment]:
         """Translate segments in one batch, and count those that have words."""
         self.translated += sum(map(has_words, segments))
         return translate_segments(self.translator, segments)

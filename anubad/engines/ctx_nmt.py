@@ -13,7 +13,7 @@ from anubad.engines import Recipe, TrainingJob
 from anubad.model.manifest import MANIFEST, BuiltStage, Model
 from anubad_corpora.core.errors import AnubadError, require
 from anubad_corpora.core.progress import say
-from anubad_nmt.settings import PRESETS, Settings
+from anubad_nmt.settings import PRESETS, NeuralSettings
 
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _INHERITED = ("context", "architecture", "context_layers", "context_length")
 
 
-def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
+def train(pipeline: "Pipeline", job: TrainingJob, settings: NeuralSettings) -> None:
     """Build the stages of a sentence model, a context model or a fine-tuned one."""
     start_torch(job.threads)
     from anubad.engines.nmt_stages import NeuralStages
@@ -54,7 +54,7 @@ def load(model: Model, threads: int) -> "NeuralEngine":
     from anubad_nmt.engine import NeuralEngine
 
     try:
-        settings, subwords = Settings(**model.settings), model.stages["subwords"]
+        settings, subwords = NeuralSettings(**model.settings), model.stages["subwords"]
     except (TypeError, KeyError) as error:
         raise _damaged(model) from error
     shortlist = model.stages["shortlist"].folder if "shortlist" in model.stages else None
@@ -66,7 +66,7 @@ def reads_context(model: Model) -> bool:
     return bool(_network(model).summary["settings"]["context"] != "none")
 
 
-def start(settings: Settings, threads: int) -> None:
+def start(settings: NeuralSettings, threads: int) -> None:
     """Start torch, and under `torchrun` put this process to work if it is not the first.
 
     Such a process does all its work here and exits: only the first touches files or has a model to

@@ -20,7 +20,7 @@ from anubad_corpora.prepare.prepared import Prepared
 from anubad_nmt import auto_size, stages
 from anubad_nmt.data.context import prediction_rate
 from anubad_nmt.network.hardware import choose_device
-from anubad_nmt.settings import HardwareSettings, Settings, TrainingSettings
+from anubad_nmt.settings import HardwareSettings, NeuralSettings, TrainingSettings
 from anubad_nmt.training import distributed
 from anubad_nmt.training.schedule import Phase, TimeLimit
 
@@ -45,7 +45,11 @@ class NeuralStages:
     """
 
     def __init__(
-        self, pipeline: Pipeline, job: TrainingJob, settings: Settings, timed_apart: bool = False
+        self,
+        pipeline: Pipeline,
+        job: TrainingJob,
+        settings: NeuralSettings,
+        timed_apart: bool = False,
     ) -> None:
         self._pipeline, self._job = pipeline, job
         self._prepared = Prepared(job.prepared.folder, job.prepared.files)
@@ -66,7 +70,7 @@ class NeuralStages:
             if self._seconds <= 0:
                 raise AnubadError(f"--minutes {job.minutes:g} was used up before training began")
 
-    def sentence_model(self, settings: Settings, whole: bool) -> BuiltStage:
+    def sentence_model(self, settings: NeuralSettings, whole: bool) -> BuiltStage:
         """Train over the whole schedule, or over the part that a context model leaves."""
         share = 1 if whole else 1 - settings.context_share
         phase = Phase(
@@ -74,12 +78,12 @@ class NeuralStages:
         )
         limit = TimeLimit(self._allow(share * self._seconds), share * self._reserved_tokens)
         # It does not read these, so every context model can share one sentence model.
-        defaults = {name: getattr(Settings(), name) for name in _CONTEXT_SETTINGS}
+        defaults = {name: getattr(NeuralSettings(), name) for name in _CONTEXT_SETTINGS}
         settings = replace(settings, context="none", **defaults)
         return self._train("sentence", settings, phase, limit, self.data)
 
     def context_model(
-        self, settings: Settings, sentence: BuiltStage, name: str = "context"
+        self, settings: NeuralSettings, sentence: BuiltStage, name: str = "context"
     ) -> BuiltStage:
         """Train over the rest of the schedule. With context=none this is the fair baseline."""
         share, sentence_epochs = settings.context_share, sentence.summary["epochs"]
@@ -96,7 +100,7 @@ class NeuralStages:
             name, settings, phase, limit, data, sentence, earlier_epochs=math.ceil(sentence_epochs)
         )
 
-    def fine_tuned(self, settings: Settings, base: BuiltStage) -> BuiltStage:
+    def fine_tuned(self, settings: NeuralSettings, base: BuiltStage) -> BuiltStage:
         """Go on training `base` at the low rates of the schedule's end."""
         phase = _FINE_TUNING
         data = self._with_predictions(settings, base, self._seconds, phase.epochs)
@@ -105,7 +109,7 @@ class NeuralStages:
         limit = TimeLimit(self._allow(self._seconds), self._reserved_tokens)
         return self._train("fine-tuned", settings, phase, limit, data, base)
 
-    def _subwords(self, settings: Settings, gpu: bool) -> BuiltStage:
+    def _subwords(self, settings: NeuralSettings, gpu: bool) -> BuiltStage:
         job = self._job
         earlier = job.start_from.stages["subwords"] if job.start_from else None
         chosen = stages.SubwordSettings(
@@ -118,7 +122,7 @@ class NeuralStages:
             "subwords", build, chosen, job.prepared.only("train.*", "dev.*"), earlier
         )
 
-    def _shortlist(self, settings: Settings) -> BuiltStage | None:
+    def _shortlist(self, settings: NeuralSettings) -> BuiltStage | None:
         """The shortlist's stage, if a list would be much shorter than the vocabulary.
 
         A fine-tuned network gets none unless its base had one, since it may know words that the
@@ -134,7 +138,7 @@ class NeuralStages:
         return self._build("shortlist", build, None, self.data, earlier)
 
     def _with_predictions(
-        self, settings: Settings, network: BuiltStage, seconds: float, epochs: float
+        self, settings: NeuralSettings, network: BuiltStage, seconds: float, epochs: float
     ) -> BuiltStage:
         """The corpus for about so many epochs of training, with predictions if they are needed.
 
@@ -159,7 +163,7 @@ class NeuralStages:
     def _train(
         self,
         name: str,
-        settings: Settings,
+        settings: NeuralSettings,
         phase: Phase,
         limit: TimeLimit,
         data: BuiltStage,

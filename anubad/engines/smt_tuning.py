@@ -12,7 +12,7 @@ from anubad.model.stage import Stage, Summary, select
 from anubad_corpora.core.progress import say
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_corpora.prepare.prepared import Prepared
-from anubad_corpora.sets.corpus import Parallel
+from anubad_corpora.sets.corpus import ParallelText
 from anubad_smt.engine import load_engine
 from anubad_smt.reranking import Reranker, RerankingEngine
 from anubad_smt.settings import CHOSEN_ON_DEV, OTHER_LIMITS, TuningSettings
@@ -79,7 +79,7 @@ def _tune_reranker(
     return {"weights": list(engine.weights), "rounds": _curve(history)}
 
 
-def _dev_sample(stages: BuiltStages, settings: TuningSettings) -> Parallel:
+def _dev_sample(stages: BuiltStages, settings: TuningSettings) -> ParallelText:
     """A seeded sample, without the lines that are too long to train on."""
     dev = Prepared(stages["prepare"].folder, stages["prepare"].files).sentences("dev")
     pairs = enumerate(zip(dev.source, dev.target, strict=True))

@@ -5,7 +5,7 @@ from itertools import product
 
 import regex
 
-from anubad.inspection.blocks import Grid, Phrasing
+from anubad.inspection.blocks import Grid, LanguageText
 from anubad.tracing import Sentence, Span, Trace
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.patterns import COMPOUND_NUMBER, PLACEHOLDER, URL
@@ -34,8 +34,8 @@ def alignment_grid(trace: Trace, sentence: Sentence, pair: Pair) -> list[Grid]:
         for square in squares(span, piece.target)
     }
     links = {s for link in trace.links if start <= link[1][0] < stop for s in squares(*link)}
-    across = [Phrasing(word[0], pair.source) for word in source]
-    down = [Phrasing(word[0], pair.target) for word in target]
+    across = [LanguageText(word[0], pair.source) for word in source]
+    down = [LanguageText(word[0], pair.target) for word in target]
     return [Grid(across, down, dict.fromkeys(links, 0) | phrases, links)]
 
 

@@ -20,14 +20,14 @@ class Number(str):
     """A formatted number, which a table aligns to the right."""
 
 
-class Phrasing(NamedTuple):
+class LanguageText(NamedTuple):
     """Text in a model's language, which a browser needs to know to choose its letter forms."""
 
     text: str
     language: str
 
 
-Cell = str | Phrasing
+Cell = str | LanguageText
 
 
 class Table(NamedTuple):
@@ -48,13 +48,13 @@ class Curves(NamedTuple):
 class Grid(NamedTuple):
     """Source words across and target words down. Only a page shows it."""
 
-    source: Sequence[Phrasing]
-    target: Sequence[Phrasing]
+    source: Sequence[LanguageText]
+    target: Sequence[LanguageText]
     phrases: dict[tuple[int, int], int]  # (source word, target word) -> the phrase that holds both
     links: set[tuple[int, int]]
 
 
-Block = Heading | Note | Table | Curves | Grid
+ViewBlock = Heading | Note | Table | Curves | Grid
 
 
 def number(value: float, form: str = ",") -> Number:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from anubad.engines import phrase_engine
 from anubad.inspection.alignment import alignment_grid
 from anubad.inspection.blocks import (
-    Block,
     Cell,
     Heading,
+    LanguageText,
     Note,
     Number,
-    Phrasing,
     Table,
+    ViewBlock,
     number,
 )
 from anubad.tracing import Sentence, Trace
@@ -34,13 +34,13 @@ _SHOWN_SCORES = ("p(s|t)", "p(t|s)")  # of the phrase table
 _COUNTED = ("table", "learned")  # only these origins have probabilities of their own
 
 
-def explain(translator: Translator, text: str) -> list[Block]:
+def explain(translator: Translator, text: str) -> list[ViewBlock]:
     """Translate a text, and show each sentence's phrases, features and runners-up."""
     traces = translator.trace(text.split("\n"), alternatives=_RUNNERS_UP)
     if not any(trace.sentences for trace in traces):
         raise AnubadError("there is no text to explain")
     engine = phrase_engine(translator.engine)
-    blocks: list[Block] = []
+    blocks: list[ViewBlock] = []
     for trace in traces:
         for sentence in trace.sentences:
             blocks += _sentence(trace, sentence, translator.pair)
@@ -50,31 +50,31 @@ def explain(translator: Translator, text: str) -> list[Block]:
                 blocks += _features(sentence.derivations[0], engine.decoder)
                 blocks += _runners_up(sentence.derivations, translator)
         if trace.alternatives and not any(sentence.derivations for sentence in trace.sentences):
-            others = [[Phrasing(other, translator.pair.target)] for other in trace.alternatives]
+            others = [[LanguageText(other, translator.pair.target)] for other in trace.alternatives]
             blocks += [Heading("Runners-up"), Table((), others)]
     return blocks
 
 
-def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[Block]:
+def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[ViewBlock]:
     facts: list[tuple[str, Cell]] = [
-        ("Source", Phrasing(trace.source[slice(*sentence.source)], pair.source)),
-        ("Translation", Phrasing(trace.text[slice(*sentence.target)], pair.target)),
+        ("Source", LanguageText(trace.source[slice(*sentence.source)], pair.source)),
+        ("Translation", LanguageText(trace.text[slice(*sentence.target)], pair.target)),
     ]
     if sentence.derivations:
         derivation = sentence.derivations[0]
         words = "  ".join(f"{at}:{word}" for at, word in enumerate(derivation.source, 1))
-        facts.append(("Decoder's input", Phrasing(words, pair.source)))
+        facts.append(("Decoder's input", LanguageText(words, pair.source)))
         facts.append(("Model score", number(derivation.score, ".3f")))
     elif any(p.origin == "correction" and p.target == sentence.target for p in trace.pieces):
         facts.append(("Reason", "a saved correction; the model was not asked"))
     else:
-        context = Phrasing(sentence.context, pair.target) if sentence.context else "none"
+        context = LanguageText(sentence.context, pair.target) if sentence.context else "none"
         facts += [("Reason", "the neural network's beam search"), ("Context", context)]
     yield Heading("Sentence")
     yield Table((), facts)
 
 
-def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterator[Block]:
+def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterator[ViewBlock]:
     features = decoder.feature_index.features
     table_columns = enumerate(features["translation"].columns)
     shown = {column.name: at for at, column in table_columns if column.name in _SHOWN_SCORES}
@@ -95,7 +95,9 @@ def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterat
                 *map(_probability, phrase.features["language_model"]),
                 number(phrase.score, ".3f"),
                 phrase.origin,
-                Phrasing(f"{_source(derivation, phrase)} → {_target(phrase.target)}", pair.target),
+                LanguageText(
+                    f"{_source(derivation, phrase)} → {_target(phrase.target)}", pair.target
+                ),
             ]
         )
     models = [f"p(LM) {column.name}".rstrip() for column in features["language_model"].columns]
@@ -112,7 +114,7 @@ def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterat
     )
 
 
-def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[Block]:
+def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[ViewBlock]:
     rows: list[Sequence[Cell]] = []
     total = 0.0
     for name, feature in decoder.feature_index.features.items():
@@ -133,19 +135,21 @@ def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[Block]:
     yield Note("A probability's value is its natural log. Features that add nothing are left out.")
 
 
-def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> Iterator[Block]:
+def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> Iterator[ViewBlock]:
     (source, target), best = translator.pair, derivations[0]
     phrases: list[list[Cell]] = [
         [
             number(at),
-            Phrasing(_source(best, phrase), source),
-            Phrasing(", ".join(f"{_target(t)} ({s:.1f})" for t, s in others[:_RUNNERS_UP]), target),
+            LanguageText(_source(best, phrase), source),
+            LanguageText(
+                ", ".join(f"{_target(t)} ({s:.1f})" for t, s in others[:_RUNNERS_UP]), target
+            ),
         ]
         for at, phrase in enumerate(best.phrases, 1)
         if (others := phrase.alternatives)
     ]
     sentences: list[list[Cell]] = [
-        [number(other.score, ".3f"), Phrasing(translator.target.decode([other.text]), target)]
+        [number(other.score, ".3f"), LanguageText(translator.target.decode([other.text]), target)]
         for other in derivations[1:]
     ]
     yield Heading("Runners-up")

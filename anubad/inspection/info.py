@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from anubad.inspection.blocks import Block, Cell, Curves, Heading, Note, Table, number
+from anubad.inspection.blocks import Cell, Curves, Heading, Note, Table, ViewBlock, number
 from anubad.model.manifest import Model
 
 _CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training", "files")
@@ -15,7 +15,7 @@ _X_AXES = ("epochs", "step", "seconds")  # a curve's x axis is the first of thes
 _METRICS = {"chrf": "chrF++", "bleu": "BLEU"}
 
 
-def describe(model: Model) -> list[Block]:
+def describe(model: Model) -> list[ViewBlock]:
     """A model's size, scores, corpus and stages, for `anubad info` and the training report."""
     size = sum(file.size for stage in model.stages.values() for file in stage.files.values())
     facts = [
@@ -34,13 +34,13 @@ def describe(model: Model) -> list[Block]:
     ]
 
 
-def list_settings(model: Model) -> list[Block]:
+def list_settings(model: Model) -> list[ViewBlock]:
     """The settings that a model was trained with."""
     settings = ", ".join(f"{name}={value}" for name, value in model.settings.items())
     return [Heading("Settings"), Note(settings)] if settings else []
 
 
-def _scores(tests: Mapping[str, Any]) -> Iterator[Block]:
+def _scores(tests: Mapping[str, Any]) -> Iterator[ViewBlock]:
     yield Heading("Scores")
     if not tests:
         yield Note("This model has not been scored on a test set.")
@@ -55,7 +55,7 @@ def _scores(tests: Mapping[str, Any]) -> Iterator[Block]:
     yield Table((), sorted(signatures))
 
 
-def _corpus(summary: Mapping[str, Any]) -> Iterator[Block]:
+def _corpus(summary: Mapping[str, Any]) -> Iterator[ViewBlock]:
     if "pairs" not in summary:
         return
     yield Heading("Corpus")
@@ -75,7 +75,7 @@ def _corpus(summary: Mapping[str, Any]) -> Iterator[Block]:
         yield Table(["Pairs", "Reason"], [(number(n), reason) for reason, n in dropped.items()])
 
 
-def _stages(model: Model) -> Iterator[Block]:
+def _stages(model: Model) -> Iterator[ViewBlock]:
     rows: list[list[Cell]] = []
     curves: list[Curves] = []
     for name, stage in model.stages.items():

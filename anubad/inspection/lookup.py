@@ -6,12 +6,12 @@ from itertools import chain, islice
 
 from anubad.engines import phrase_engine
 from anubad.inspection.blocks import (
-    Block,
     Cell,
     Heading,
+    LanguageText,
     Note,
-    Phrasing,
     Table,
+    ViewBlock,
     number,
 )
 from anubad.translator import Translator
@@ -21,14 +21,14 @@ from anubad_corpora.core.files import line_batches
 _EXAMPLES = 3
 
 
-def look_up(translator: Translator, phrase: str, limit: int) -> list[Block]:
+def look_up(translator: Translator, phrase: str, limit: int) -> list[ViewBlock]:
     """A phrase's translation, table entries, corrections and training sentences.
 
     `limit` is the most rows in a table.
     """
     if not (tokens := translator.source.encode(phrase)):
         raise AnubadError("there is no phrase to look up")
-    translation = Phrasing(translator.translate([phrase])[0], translator.pair.target)
+    translation = LanguageText(translator.translate([phrase])[0], translator.pair.target)
     return [
         Heading("On its own"),
         Table((), [("Translation", translation)]),
@@ -38,7 +38,7 @@ def look_up(translator: Translator, phrase: str, limit: int) -> list[Block]:
     ]
 
 
-def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
+def _table(translator: Translator, tokens: str, limit: int) -> Iterator[ViewBlock]:
     yield Heading("Phrase table")
     if not (engine := phrase_engine(translator.engine)):
         yield Note("A neural model has none.")
@@ -52,7 +52,7 @@ def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
         [
             number(entry.seen, ",.0f"),
             *(number(probability, ".3g") for probability in entry.probabilities),
-            Phrasing(entry.target or "(nothing)", translator.pair.target),
+            LanguageText(entry.target or "(nothing)", translator.pair.target),
         ]
         for entry in entries[:limit]
     ]
@@ -61,15 +61,15 @@ def _table(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
         yield Note(f"--limit {len(entries)} shows them all.")
 
 
-def _corrections(translator: Translator, tokens: str, limit: int) -> Iterator[Block]:
+def _corrections(translator: Translator, tokens: str, limit: int) -> Iterator[ViewBlock]:
     pairs = reversed(translator.corrections())
     found = (pair for pair in pairs if _holds(translator.source.encode(pair[0]), tokens))
-    if rows := [list(map(Phrasing, pair, translator.pair)) for pair in islice(found, limit)]:
+    if rows := [list(map(LanguageText, pair, translator.pair)) for pair in islice(found, limit)]:
         yield Heading("Corrections")
         yield Table((), rows)
 
 
-def _examples(translator: Translator, tokens: str) -> Iterator[Block]:
+def _examples(translator: Translator, tokens: str) -> Iterator[ViewBlock]:
     paths = translator.model.corpus.training_paths()
     if not all(path.exists() for path in paths):  # an imported model has no text
         return
@@ -80,7 +80,7 @@ def _examples(translator: Translator, tokens: str) -> Iterator[Block]:
     yield Note(f"{count} The shortest:" if found else count)
     for source, target in sorted(set(found), key=lambda pair: (len(pair[0]), pair))[:_EXAMPLES]:
         sides = translator.source.decode([source]), translator.target.decode([target])
-        yield Table((), [[side] for side in map(Phrasing, sides, translator.pair)])
+        yield Table((), [[side] for side in map(LanguageText, sides, translator.pair)])
 
 
 def _holds(sentence: str, tokens: str) -> bool:

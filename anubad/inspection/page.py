@@ -5,15 +5,15 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from anubad.inspection.blocks import (
-    Block,
     Cell,
     Curves,
     Grid,
     Heading,
+    LanguageText,
     Note,
     Number,
-    Phrasing,
     Table,
+    ViewBlock,
 )
 
 _WIDTH, _HEIGHT = 420, 200
@@ -21,7 +21,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 408, 10, 164  # the plot's edges
 _COLOURS = 6  # as in page.css
 
 
-def as_page(title: str, blocks: Iterable[Block]) -> bytes:
+def as_page(title: str, blocks: Iterable[ViewBlock]) -> bytes:
     """The blocks as a whole HTML page, in UTF-8."""
     head = _tag(
         "head",
@@ -43,7 +43,7 @@ def _tag(tag: str, *children: Element, text: str = "", **attributes: object) -> 
     return element
 
 
-def _block(block: Block) -> Element:
+def _block(block: ViewBlock) -> Element:
     match block:
         case Heading():
             return _tag("h2", text=block.text)
@@ -70,7 +70,7 @@ def _table(table: Table) -> Element:
 
 
 def _cell(tag: str, cell: Cell) -> Element:
-    if isinstance(cell, Phrasing):
+    if isinstance(cell, LanguageText):
         return _tag(tag, text=cell.text, lang=cell.language.replace("_", "-"), dir="auto")
     if isinstance(cell, Number):
         return _tag(tag, text=cell, class_="number")

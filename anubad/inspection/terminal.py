@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import regex
 
-from anubad.inspection.blocks import Block, Cell, Heading, Note, Number, Phrasing, Table
+from anubad.inspection.blocks import Cell, Heading, LanguageText, Note, Number, Table, ViewBlock
 
 _NOTE_WIDTH = 96
 _CONTROL = regex.compile(r"[\p{Cc}\u2028\u2029]")  # in a corpus, these could drive the terminal
 
 
-def as_text(blocks: Iterable[Block]) -> str:
+def as_text(blocks: Iterable[ViewBlock]) -> str:
     """The blocks for a terminal, without the charts and grids that only a page shows."""
     lines: list[str] = []
     for block in blocks:
@@ -36,7 +36,7 @@ def _table(table: Table) -> list[str]:
 
 
 def _plain(cell: Cell) -> str:
-    return _CONTROL.sub(" ", cell.text if isinstance(cell, Phrasing) else cell)
+    return _CONTROL.sub(" ", cell.text if isinstance(cell, LanguageText) else cell)
 
 
 def _pad(text: str, width: int, on_the_left: bool) -> str:

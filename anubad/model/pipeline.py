@@ -11,9 +11,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -75,19 +74,6 @@ class Pipeline:
         assert built
         self.stages[stage.name] = built
         return built
-
-    def run(
-        self,
-        name: str,
-        build: Callable[[Path], dict[str, Any]],
-        settings: Mapping[str, Any] | None = None,
-        needs: Sequence[BuiltStage] = (),
-        files: Sequence[Path] = (),
-        code: Sequence[object] = (),
-    ) -> BuiltStage:
-        """`build`, for a function that is not handed its settings."""
-        body = partial(_without_settings, build)
-        return self.build(Stage(name, body, settings, needs, files, code))
 
     def model(self, engine: str, pair: Pair, settings: dict[str, Any]) -> Model:
         """The model that the stages so far make up. It is not yet the folder's model."""
@@ -161,10 +147,6 @@ def _earlier_model(folder: Path) -> Model | None:
         raise
     except AnubadError:  # there is none, or it is damaged and training is the cure
         return None
-
-
-def _without_settings(build: Callable[[Path], Any], _: object, folder: Path) -> Any:
-    return build(folder)
 
 
 def _build(folder: Path, stage: Stage[Settings]) -> BuiltStage:

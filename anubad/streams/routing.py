@@ -167,7 +167,7 @@ def _open_stream(arguments: TranslateArguments) -> Stream:
     translator = arguments.load_translator()
     if not (arguments.nbest or arguments.scores):
         return translator.stream
-    from anubad.moses.nbest import nbest_stream, scored_stream
+    from anubad.streams.nbest import nbest_stream, scored_stream
 
     if arguments.nbest:
         return partial(nbest_stream, translator, arguments.nbest)

@@ -29,7 +29,7 @@ from anubad_corpora.core.threads import count_threads
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.sets.corpus import default_corpus, find_sets
 from anubad_corpora.text.languages import parse_pair
-from anubad_nmt.settings import DecodingSettings, Settings
+from anubad_nmt.settings import DecodingSettings, NeuralSettings
 
 BASELINE = "sentence"
 # Each system's context and architecture.
@@ -69,7 +69,7 @@ def run_experiment(
     `minutes` is each system's training time. Finished stages in `output` are not run again.
     """
     languages, threads = parse_pair(pair), count_threads(threads)
-    chosen: Settings = choose(ctx_nmt.RECIPE.presets, preset, settings or {})
+    chosen: NeuralSettings = choose(ctx_nmt.RECIPE.presets, preset, settings or {})
     if unknown := sorted(set(systems) - set(SYSTEMS)):
         raise AnubadError(f"no system '{unknown[0]}'; choose from {', '.join(SYSTEMS)}")
     if seeds < 1:
@@ -108,7 +108,7 @@ class _TestSettings:
 class _Experiment:
     """Trains the systems on one corpus, and translates its test set with each."""
 
-    def __init__(self, pipeline: Pipeline, job: TrainingJob, settings: Settings) -> None:
+    def __init__(self, pipeline: Pipeline, job: TrainingJob, settings: NeuralSettings) -> None:
         from anubad.engines.nmt_stages import NeuralStages
 
         self._pipeline, self._job = pipeline, job

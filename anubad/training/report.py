@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sacrebleu.metrics import CHRF
 
-from anubad.inspection.blocks import Block, Cell, Heading, Note, Phrasing, Table, number
+from anubad.inspection.blocks import Cell, Heading, LanguageText, Note, Table, ViewBlock, number
 from anubad.inspection.info import describe, list_settings
 from anubad.inspection.page import as_page
 from anubad.model.manifest import Model
@@ -44,7 +44,7 @@ def remove_report(folder: Path) -> None:
         (folder / REPORT).unlink(missing_ok=True)
 
 
-def _unknown_words(model: Model, prepared: Prepared) -> Iterator[Block]:
+def _unknown_words(model: Model, prepared: Prepared) -> Iterator[ViewBlock]:
     names = prepared.held_out()
     text = " ".join(line for name in names for line in prepared.sentences(name).source)
     counts = Counter(text.lower().split())
@@ -62,10 +62,10 @@ def _unknown_words(model: Model, prepared: Prepared) -> Iterator[Block]:
     )
     if unknown:
         listed = ", ".join(f"{word}\xa0({n:,})" for word, n in unknown.most_common(_UNKNOWN_WORDS))
-        yield Table((), [[Phrasing(listed, model.pair.source)]])
+        yield Table((), [[LanguageText(listed, model.pair.source)]])
 
 
-def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iterator[Block]:
+def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iterator[ViewBlock]:
     """chrF++ of every sentence would take seconds, so a rough measure makes a shortlist first."""
     source, target = model.pair
     test = prepared.raw(name)
@@ -86,7 +86,7 @@ def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iter
     for end, chosen in (("Best", scored[:count]), ("Worst", scored[count:][::-1][:count])):
         if chosen:
             rows: list[list[Cell]] = [
-                [number(value, ".1f"), *map(Phrasing, line, (source, target, target))]
+                [number(value, ".1f"), *map(LanguageText, line, (source, target, target))]
                 for value, line in chosen
             ]
             yield Heading(f"{end} sentences of {name}")

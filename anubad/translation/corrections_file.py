@@ -9,8 +9,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import decode, encode_lines
+from anubad_corpora.core.files import encode_lines
 from anubad_corpora.text.languages import Pair
 
 Sides = tuple[str, str]

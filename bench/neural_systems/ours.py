@@ -18,7 +18,7 @@ from anubad_nmt.network.hardware import choose_precision
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.shortlist import learn_shortlist
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 from anubad_nmt.training.step import Updater
 from bench.neural_systems.workload import (
     BATCH,
@@ -50,7 +50,7 @@ def train(work: Path, precision: str, optimizer: str) -> float:
     corpus = EncodedCorpus(
         source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
     )
-    settings = Settings(
+    settings = NeuralSettings(
         batch_tokens=BATCH_TOKENS,
         dropout=DROPOUT,
         dropout_ramp=0,
@@ -75,7 +75,7 @@ def decode(work: Path, short: bool) -> float:
     model = model.frozen(choose_precision("auto", model.device))
     links = align_subwords(1, *texts, list(map(str, range(VOCABULARY))))
     shortlist = learn_shortlist(*texts, links, VOCABULARY) if short else None
-    search = BeamSearch(model, BEAM, shortlist=shortlist, listed=Settings.shortlist)
+    search = BeamSearch(model, BEAM, shortlist=shortlist, listed=NeuralSettings.shortlist)
     sources = sorted(read_ids(work / "input"), key=len)
     examples = [compose(model.config, ids, EMPTY) for ids in sources]
     starts = range(0, len(examples), BATCH)

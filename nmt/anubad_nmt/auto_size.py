@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 
 
 class NetworkSize(NamedTuple):
@@ -36,7 +36,7 @@ class Machine(NamedTuple):
     minutes: float | None
 
 
-def count_merges(settings: Settings, words: int, gpu: bool) -> int:
+def count_merges(settings: NeuralSettings, words: int, gpu: bool) -> int:
     """The number of BPE merges for a corpus of so many words.
 
     Rare subwords are learnt badly, so a small corpus gets few (Sennrich and Zhang, 2019).
@@ -44,7 +44,7 @@ def count_merges(settings: Settings, words: int, gpu: bool) -> int:
     return settings.subwords or min(round(8 * math.sqrt(words)), 32_000 if gpu else 8000)
 
 
-def complete(settings: Settings, tokens: int, machine: Machine) -> Settings:
+def complete(settings: NeuralSettings, tokens: int, machine: Machine) -> NeuralSettings:
     """Fill in every 0, for a corpus of so many target subwords."""
     size = _size(tokens, machine)
     if settings.width and not settings.heads and settings.width % size.heads:

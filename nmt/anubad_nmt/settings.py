@@ -85,7 +85,7 @@ class DecodingSettings(HardwareSettings):
 
 
 @dataclass(frozen=True)
-class Settings(DecodingSettings, TrainingSettings):
+class NeuralSettings(DecodingSettings, TrainingSettings):
     """Every key of `--set`, checked. `auto_size` fills in a size or share of 0."""
 
     # The vocabulary
@@ -131,9 +131,9 @@ def _check(name: str, value: float | str) -> None:
 
 
 PRESETS = {
-    "default": Settings(),
+    "default": NeuralSettings(),
     # Section 4.3 of the paper, which leaves the Transformer's size at Sockeye's default, "base".
-    "paper": Settings(
+    "paper": NeuralSettings(
         context_length=100,
         context_layers=6,
         context_share=0.5,

@@ -17,7 +17,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Ragged, offsets_of
 from anubad_corpora.prepare.prepared import Prepared
-from anubad_corpora.sets.corpus import Parallel
+from anubad_corpora.sets.corpus import ParallelText
 from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import compose
 from anubad_nmt.data.corpus import EncodedCorpus, sorted_batches
@@ -149,7 +149,7 @@ def predict(
     return {"predicted": made, "wanted": wanted}
 
 
-def _encode(text: Parallel, subwords: Subwords, max_length: int) -> EncodedCorpus:
+def _encode(text: ParallelText, subwords: Subwords, max_length: int) -> EncodedCorpus:
     source, target = subwords.encode(text.source), subwords.encode(text.target)
     ids = text.documents
     follows = np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool)

@@ -4,6 +4,7 @@ import pytest
 
 from anubad.model.manifest import STAGE_RECORD, Model
 from anubad.model.pipeline import open_pipeline
+from anubad.model.stage import Stage
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import Pair
 
@@ -13,7 +14,7 @@ def run(root, first="a", second="b"):
     ran = []
 
     def stage(name, text):
-        def build(folder):
+        def build(_, folder):
             ran.append(name)
             (folder / "text").write_text(text)
             return {"weight": 1.5}
@@ -24,8 +25,8 @@ def run(root, first="a", second="b"):
     given.touch()
     with open_pipeline(root / "model") as pipeline:
         build = stage("one", first.lower() + given.read_text())
-        one = pipeline.run("one", build, {"first": first}, files=[given])
-        pipeline.run("two", stage("two", second), {"second": second}, [one])
+        one = pipeline.build(Stage("one", build, first, files=[given]))
+        pipeline.build(Stage("two", stage("two", second), second, [one]))
         pipeline.commit(pipeline.model("smt", Pair("en", "as"), {}))
     return ran
 
@@ -65,15 +66,17 @@ def test_training_mends_just_what_is_damaged(tmp_path):
 
 @pytest.mark.parametrize(("name", "left"), [("table", []), ("state.x", ["state.x"])])
 def test_an_interrupted_stage_keeps_its_files_only_if_it_can_resume(tmp_path, name, left):
-    def interrupted(folder):
+    def interrupted(_, folder):
         (folder / name).touch()
         (folder / f".123.{name}").touch()
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), open_pipeline(tmp_path) as pipeline:
-        pipeline.run("one", interrupted)
+        pipeline.build(Stage("one", interrupted, None))
     with open_pipeline(tmp_path) as pipeline:
-        stage = pipeline.run("one", lambda folder: {"found": [p.name for p in folder.iterdir()]})
+        stage = pipeline.build(
+            Stage("one", lambda _, folder: {"found": [p.name for p in folder.iterdir()]}, None)
+        )
     assert stage.summary["found"] == left
 
 
@@ -81,12 +84,12 @@ def test_a_second_run_is_refused_and_disturbs_nothing(tmp_path):
     with open_pipeline(tmp_path / "model") as pipeline:
         with pytest.raises(AnubadError, match="another training run"):
             run(tmp_path)
-        pipeline.run("one", lambda _: {})
+        pipeline.build(Stage("one", lambda *_: {}, None))
     assert run(tmp_path) == ["one", "two"]
 
 
 def test_a_first_run_that_fails_at_once_leaves_nothing(tmp_path):
-    def full(folder):
+    def full(_, folder):
         (folder / "half").touch()
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -94,5 +97,5 @@ def test_a_first_run_that_fails_at_once_leaves_nothing(tmp_path):
         pytest.raises(AnubadError, match="model: No space left"),
         open_pipeline(tmp_path / "model") as pipeline,
     ):
-        pipeline.run("one", full)
+        pipeline.build(Stage("one", full, None))
     assert not list(tmp_path.iterdir())

@@ -16,7 +16,7 @@ from anubad_nmt.engine import NeuralEngine
 from anubad_nmt.network.hardware import use_threads
 from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import mark_placeholders
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 from tests.nmt import toy
 
 SOURCE, TARGET, IDS = toy.make_set(20, seed=7)
@@ -52,7 +52,7 @@ def test_documents_do_not_share_context(translator):
 def test_neither_the_batch_nor_the_threads_change_the_text():
     """A random network is all near-ties, so any change in rounding would show."""
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(device="cpu"))
+    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, NeuralSettings(device="cpu"))
     documents = [[" ".join(SOURCE[line : line + 1 + line % 5])] for line in range(50)]
     together = best_texts(engine, Request(documents))
     assert [best_texts(engine, Request([document]))[0] for document in documents[:10]] == together[
@@ -93,7 +93,7 @@ def test_long_sentences_split_at_punctuation_and_keep_every_character():
 
 def test_reaching_the_length_limit_is_reported(capsys):
     subwords = Subwords.learn(SOURCE, merges=50)
-    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, Settings(beam=1))
+    engine = NeuralEngine(toy.random_network(len(subwords)), subwords, NeuralSettings(beam=1))
     engine.translate(Request([["cat"]]))
     assert "1 translation(s) reached the length limit" in capsys.readouterr().err
 
@@ -101,7 +101,7 @@ def test_reaching_the_length_limit_is_reported(capsys):
 def test_2to2_without_a_break_translates_the_sentence_alone():
     subwords = Subwords.learn(SOURCE, merges=50)
     engine = NeuralEngine(
-        toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, Settings(beam=1)
+        toy.random_network(len(subwords), **toy.SYSTEMS[3]), subwords, NeuralSettings(beam=1)
     )
     _, (second,) = engine.translate(Request([["cat", "dog"]]))
     assert ([second.text], second.context) == (best_texts(engine, Request([["dog"]])), "")

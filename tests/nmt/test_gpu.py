@@ -15,7 +15,7 @@ from anubad_nmt.search.attention_links import read_attention
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 from anubad_nmt.training.optimizers import Optimizer
 from tests.nmt import toy
 from tests.nmt.mock_gpu import GPU, mock_gpu
@@ -41,7 +41,10 @@ def test_training_in_bfloat16_follows_the_cpu():
     def losses(device, precision):
         model = toy.random_network(**toy.SYSTEMS[1]).to(device)
         model.precision = precision
-        optimizer, examples = Optimizer(model, Settings()), toy.random_examples(model.config, 4)
+        optimizer, examples = (
+            Optimizer(model, NeuralSettings()),
+            toy.random_examples(model.config, 4),
+        )
         found = []
         for _ in range(2):
             model.dropout.reset(0.1)

@@ -2,13 +2,15 @@ import pytest
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt import auto_size
-from anubad_nmt.settings import PRESETS, Settings
+from anubad_nmt.settings import PRESETS, NeuralSettings
 
 
 def test_size_follows_the_corpus_and_the_machine_but_never_overrides_a_choice():
     laptop, gpu = auto_size.Machine(False, 8, None), auto_size.Machine(True, 8, None)
     widths = [
-        auto_size.complete(Settings(), n, m).width for m in (laptop, gpu) for n in (9999, 10**8)
+        auto_size.complete(NeuralSettings(), n, m).width
+        for m in (laptop, gpu)
+        for n in (9999, 10**8)
     ]
     assert widths == [128, 128, 128, 512]
     assert auto_size.complete(PRESETS["paper"], 9999, laptop) == PRESETS["paper"]
@@ -21,7 +23,7 @@ def test_context_comes_in_late_when_time_allows_few_epochs():
         auto_size.Machine(False, 1, None),
     )
     shares = [
-        auto_size.complete(Settings(), 400_000, machine).context_share for machine in machines
+        auto_size.complete(NeuralSettings(), 400_000, machine).context_share for machine in machines
     ]
     assert shares == [0.1, 0.3, 0.3]
 
@@ -40,4 +42,4 @@ def test_context_comes_in_late_when_time_allows_few_epochs():
 )
 def test_a_bad_setting_is_named(bad):
     with pytest.raises(AnubadError, match=next(iter(bad))):
-        Settings(**bad)
+        NeuralSettings(**bad)

@@ -8,7 +8,7 @@ import pytest
 from anubad.engines import TrainingJob, ctx_nmt
 from anubad.model.manifest import BuiltStage
 from anubad_corpora.text.languages import parse_pair
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 
 SUMMARY = {
     "words": [9000, 9000],
@@ -18,7 +18,7 @@ SUMMARY = {
     "epochs": 7,
     "training_seconds": 1,
 }
-BASE = Settings(device="cpu", epochs=10, context_share=0.3)
+BASE = NeuralSettings(device="cpu", epochs=10, context_share=0.3)
 NETWORKS = {"sentence", "context"}
 OTHER_CHOICE = {
     "context": "predicted",
@@ -66,7 +66,7 @@ def another_value(name):
     return value + (8 if isinstance(value, int) else 0.125)
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(Settings)])
+@pytest.mark.parametrize("name", [field.name for field in fields(NeuralSettings)])
 def test_a_setting_changes_the_fingerprints_of_just_the_stages_that_read_it(name):
     before, after = fingerprints(BASE), fingerprints(replace(BASE, **{name: another_value(name)}))
     assert (

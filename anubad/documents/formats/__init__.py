@@ -10,13 +10,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
-    from anubad.documents.job import Job
+    from anubad.documents.job import DocumentJob
 
 
 class FormatModule(Protocol):
     """What a format's module defines."""
 
-    def translate(self, data: bytes, job: "Job") -> bytes:
+    def translate(self, data: bytes, job: "DocumentJob") -> bytes:
         """The translated file, given the whole of the source file.
 
         - Only the text changes, and a translation is escaped so that it never becomes markup.

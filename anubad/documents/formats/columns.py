@@ -8,10 +8,15 @@ in place, unless an empty column may be waiting for it. Anything else is a quest
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.cells import Rows, cell, column_values, has_letters
-from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_layout, missing_column
+from anubad_corpora.formats.columns import (
+    TableLayout,
+    UnclearColumnsError,
+    find_layout,
+    missing_column,
+)
 from anubad_corpora.formats.headings import Content, content_headed, side_of_language
 
 
@@ -38,7 +43,7 @@ class TablePlan(NamedTuple):
                     yield number, source, target
 
 
-def plan_table(rows: Rows, name: str, job: Job) -> TablePlan:
+def plan_table(rows: Rows, name: str, job: DocumentJob) -> TablePlan:
     """Choose a table's source and target columns, or raise an error that lists the choices."""
     labels, into = job.options.columns, job.options.into
     layout = find_layout(rows, job.pair, labels)
@@ -64,7 +69,7 @@ def plan_table(rows: Rows, name: str, job: Job) -> TablePlan:
     return TablePlan(layout.header, [(source, target)])
 
 
-def _source(layout: Layout, name: str, job: Job) -> list[int]:
+def _source(layout: TableLayout, name: str, job: DocumentJob) -> list[int]:
     """The column to translate, or none if the table has no text."""
     if len(layout.sources) == 1 or not layout.texts:
         return layout.sources[:1]
@@ -75,7 +80,7 @@ def _source(layout: Layout, name: str, job: Job) -> list[int]:
     raise missing_column(name, job.pair.source, layout, "--column")
 
 
-def _target(layout: Layout, source: int, name: str, job: Job) -> int | None:
+def _target(layout: TableLayout, source: int, name: str, job: DocumentJob) -> int | None:
     """The column for the translations, perhaps the source itself. None if it is to be added."""
     if len(layout.targets) == 1:
         return layout.targets[0]
@@ -98,7 +103,7 @@ def _target(layout: Layout, source: int, name: str, job: Job) -> int | None:
     return beside if has_room and not column_values(layout.data, beside) else source
 
 
-def _which_source(layout: Layout, name: str) -> UnclearColumnsError:
+def _which_source(layout: TableLayout, name: str) -> UnclearColumnsError:
     return UnclearColumnsError(
         f"{name}: cannot tell which column to translate; name it with --column, by heading or "
         f"number, and the column to fill with --into ({layout.describe(layout.texts)})"
@@ -106,7 +111,7 @@ def _which_source(layout: Layout, name: str) -> UnclearColumnsError:
 
 
 def _which_target(
-    layout: Layout, source: int, columns: list[int], name: str
+    layout: TableLayout, source: int, columns: list[int], name: str
 ) -> UnclearColumnsError:
     return UnclearColumnsError(
         f"{name}: cannot tell where the translations go; name the column to fill with --into "
@@ -114,7 +119,7 @@ def _which_target(
     )
 
 
-def _column(label: str, layout: Layout, width: int, name: str) -> int:
+def _column(label: str, layout: TableLayout, width: int, name: str) -> int:
     column = layout.column(label)
     if column is None or not 0 <= column < width:
         raise UnclearColumnsError(f"{name} has no column '{label}'")

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 
 from anubad.documents.formats.columns import plan_table
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad.documents.markup.messages import read_message
 from anubad.documents.markup.template import Template
 from anubad_corpora.core.encoding import encode_like
@@ -17,7 +17,7 @@ _FORMULA = re.compile(
 )
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate the chosen columns of a CSV or TSV file."""
     text = job.decode(data)
     dialect = find_dialect(text, job.suffix)

@@ -8,8 +8,8 @@ import re
 from functools import partial
 
 from anubad.documents.markup.messages import read_message
-from anubad.documents.markup.tags import Role, Segment, Tag
-from anubad.documents.markup.template import Slot, cut
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
+from anubad.documents.markup.template import TextUnit, cut
 from anubad_corpora.text.patterns import BRACE_DIRECTIVE, PRINTF_DIRECTIVE
 
 _KINDS = {"%": re.compile(PRINTF_DIRECTIVE), "{": re.compile(BRACE_DIRECTIVE)}
@@ -19,7 +19,7 @@ _WITH_PERCENT = _WITH_NUMBERS | {"python", "lua", "go", "elisp"}
 _LITERALS = ("%%", "{{", "}}")
 
 
-def read_format_string(text: str, flags: set[str]) -> Slot:
+def read_format_string(text: str, flags: set[str]) -> TextUnit:
     """The text unit of a message, with a tag for each format directive.
 
     `flags` are the entry's, such as c-format. With none, directives are left as text.
@@ -31,7 +31,7 @@ def read_format_string(text: str, flags: set[str]) -> Slot:
         return unit
     pattern = _KINDS[sign]
     sequential = [m[0] for m in pattern.finditer(text) if _takes_next(m)]
-    segment: Segment = []
+    segment: TaggedSegment = []
     for piece in unit.segment:
         if isinstance(piece, str):
             segment += cut(piece, pattern, partial(_tag, len(sequential) > 1))
@@ -44,7 +44,7 @@ def read_format_string(text: str, flags: set[str]) -> Slot:
         moving = []
     for tag in moving:
         tag.ordered = False
-    return Slot(segment, partial(_write, unit, sign, moving, "java" in languages))
+    return TextUnit(segment, partial(_write, unit, sign, moving, "java" in languages))
 
 
 def _takes_next(match: re.Match[str]) -> bool:
@@ -59,7 +59,9 @@ def _tag(is_one_of_several: bool, match: re.Match[str]) -> Tag:
     return Tag(Role.WORD, match[0], match[0] if is_familiar and not ordered else "", ordered)
 
 
-def _write(message: Slot, sign: str, moving: list[Tag], quoted: bool, segment: Segment) -> str:
+def _write(
+    message: TextUnit, sign: str, moving: list[Tag], quoted: bool, segment: TaggedSegment
+) -> str:
     """The translated message. If the `moving` directives changed order, they get numbers."""
     members = set(moving)
     if [piece for piece in segment if piece in members] != moving:

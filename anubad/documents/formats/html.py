@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from anubad.documents.formats.html_tags import MARKUP, read_tag, text_slot
-from anubad.documents.job import Job
-from anubad.documents.markup.tags import Role, Segment, Tag, has_words
-from anubad.documents.markup.template import Slot, Template
+from anubad.documents.formats.html_tags import MARKUP, read_tag, read_text
+from anubad.documents.job import DocumentJob
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment, has_words
+from anubad.documents.markup.template import Template, TextUnit
 from anubad_corpora.core.encoding import declared_label, encode_like, marked_codec
 from anubad_corpora.text.languages import Pair
 
@@ -21,7 +21,7 @@ _HEADS = [re.compile(rf"(?i)<{name}(?:\s[^<>]*)?>") for name in ("head", "html",
 _HEAD_BYTES = 1 << 14
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate a page, and make it declare the encoding that it is written in."""
     text = job.decode(data, _declared_charset(data))
     if not marked_codec(data):  # a byte order mark outranks a declaration
@@ -34,22 +34,22 @@ def read_html(text: str, pair: Pair) -> Template:
     return Template(_parts(text, pair))
 
 
-def _parts(text: str, pair: Pair) -> Iterator[str | Slot | Template]:
-    run: Segment = []
+def _parts(text: str, pair: Pair) -> Iterator[str | TextUnit | Template]:
+    run: TaggedSegment = []
     at = 0
     while match := MARKUP.search(text, at):
         if at < match.start():
             run.append(text[at : match.start()])
         tag, at = read_tag(match, pair)
         if tag.role is Role.BREAK:
-            yield from [text_slot(_with_item_breaks(run)), tag.markup] if run else [tag.markup]
+            yield from [read_text(_with_item_breaks(run)), tag.markup] if run else [tag.markup]
             run = []
         else:
             run.append(tag)
-    yield text_slot(_with_item_breaks([*run, text[at:]]))
+    yield read_text(_with_item_breaks([*run, text[at:]]))
 
 
-def _with_item_breaks(run: Segment) -> Segment:
+def _with_item_breaks(run: TaggedSegment) -> TaggedSegment:
     """Make a break of each tag that starts a separate item.
 
     Links with no words around them are a menu, not a sentence, and so is `One</b><b>Two`.
@@ -68,7 +68,7 @@ def _with_item_breaks(run: Segment) -> Segment:
     return run
 
 
-def _starts_item(run: Segment, index: int) -> bool:
+def _starts_item(run: TaggedSegment, index: int) -> bool:
     match run[max(index - 2, 0) : index + 2]:
         case [str(before), Tag(role=Role.CLOSE), _, str(after)]:
             return before[-1].isalnum() and after[:1].isupper()

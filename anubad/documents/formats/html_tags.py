@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from functools import partial
 
-from anubad.documents.markup.tags import Role, Segment, Tag, has_words
-from anubad.documents.markup.template import Slot, Template, cut, serialise
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment, has_words
+from anubad.documents.markup.template import Template, TextUnit, cut, serialise
 from anubad_corpora.text.languages import Pair, names_language
 
 # What site generators fill in: {{ value }} and {% statement %}.
@@ -70,7 +70,7 @@ def read_tag(match: re.Match[str], pair: Pair) -> tuple[Tag, int]:
     return Tag(role, markup), match.end()
 
 
-def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
+def read_text(raw: TaggedSegment, quote: str = "") -> TextUnit | Template:
     """The text unit of raw HTML text, or a fixed template if it has no words.
 
     A character that the source wrote as an entity is written so in the translation. `quote` is the
@@ -84,7 +84,7 @@ def text_slot(raw: Segment, quote: str = "") -> Slot | Template:
         character = _character(entity)
         if len(character) == 1 and not character.isascii() and entity[0].endswith(";"):
             escapes[ord(character)] = entity[0]
-    return Slot(segment, partial(serialise, escape=lambda text: text.translate(escapes)))
+    return TextUnit(segment, partial(serialise, escape=lambda text: text.translate(escapes)))
 
 
 def _is_lone(match: re.Match[str], name: str) -> bool:
@@ -124,17 +124,17 @@ def _with_text_units(
         shown.add("value")
     if name == "meta" and values.get("name", values.get("property", "")).lower() in _SHOWN_META:
         shown.add("content")
-    parts: list[str | Slot | Template] = []
+    parts: list[str | TextUnit | Template] = []
     at = match.start()
     for attribute in _ATTRIBUTE.finditer(match.string, *match.span("attributes")):
         key, value = attribute[1].lower(), attribute[2] or ""
         quote = value[0] if value.startswith(("'", '"')) else ""
         if not value.strip("\"'") or not value.endswith(quote):
             continue
-        new: str | Slot | Template
+        new: str | TextUnit | Template
         if key in shown and "<?" not in value:
             text = value[1:-1] if quote else value
-            new = text_slot(cut(text, _TEMPLATING, _templating), quote or '"')
+            new = read_text(cut(text, _TEMPLATING, _templating), quote or '"')
             if isinstance(new, Template):
                 continue
         elif key in ("lang", "xml:lang"):

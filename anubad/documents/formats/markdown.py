@@ -10,9 +10,9 @@ from markdown_it.token import Token
 
 from anubad.documents.formats.html import read_html
 from anubad.documents.formats.markdown_inline import MAX_NESTING, Environment, parser, read_inline
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad.documents.markup.tags import Role, Tag, has_words
-from anubad.documents.markup.template import Slot, Template
+from anubad.documents.markup.template import Template, TextUnit
 from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.core.errors import AnubadError
 
@@ -25,7 +25,7 @@ _FRONT_MATTER = re.compile(
 class _Indented(Template):
     """Text inside a list or a quotation, where each new line repeats what the blocks demand."""
 
-    def __init__(self, part: Slot | Template, line_break: str, in_table: bool = False) -> None:
+    def __init__(self, part: TextUnit | Template, line_break: str, in_table: bool = False) -> None:
         super().__init__([part])
         self._line_break, self._in_table = line_break, in_table
 
@@ -54,7 +54,7 @@ class _HeadingAnchors:
         return f'<a id="{slug}"></a>' if slug in self._wanted else ""
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate a Markdown file, apart from its front matter."""
     text = job.decode(data)
     front = text[: match.end()] if (match := _FRONT_MATTER.match(text.replace("\r", "\n"))) else ""
@@ -86,7 +86,7 @@ def _parts(text: str, tokens: list[Token], env: Environment) -> Iterator[str | T
             start, end, line_break = _locate(content.split("\n"), lines, starts, first)
         searched = end
         is_heading = before.type == "heading_open"
-        part: Slot | Template
+        part: TextUnit | Template
         if token.type == "html_block":
             part = _html_block(content, env)
         else:
@@ -102,7 +102,9 @@ def _parts(text: str, tokens: list[Token], env: Environment) -> Iterator[str | T
 def _html_block(content: str, env: Environment) -> Template:
     """A block of raw HTML. Its first tag is what makes it one, so that tag may not move."""
     template = read_html(content, env["pair"])
-    if isinstance(first := template.parts[0], Slot) and isinstance(tag := first.segment[0], Tag):
+    if isinstance(first := template.parts[0], TextUnit) and isinstance(
+        tag := first.segment[0], Tag
+    ):
         tag.role = Role.BREAK
     return template
 

@@ -13,8 +13,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from anubad.documents.formats.html_tags import MARKUP, TEMPLATING, read_tag
-from anubad.documents.markup.tags import Role, Segment, Tag
-from anubad.documents.markup.template import Slot, Template, joined
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
+from anubad.documents.markup.template import Template, TextUnit, joined
 
 InlineRule = Callable[[StateInline, bool], bool]
 Environment = dict[str, Any]  # markdown-it's `env`: the link references, and our language "pair"
@@ -50,10 +50,10 @@ def parser() -> MarkdownIt:
     return markdown
 
 
-def read_inline(text: str, env: Environment, is_heading: bool) -> Slot:
+def read_inline(text: str, env: Environment, is_heading: bool) -> TextUnit:
     """The text unit of a paragraph, a heading or a cell."""
     tokens = _tokens(text, env)
-    return Slot(list(_pieces(tokens, env)), partial(_write, env, is_heading))
+    return TextUnit(list(_pieces(tokens, env)), partial(_write, env, is_heading))
 
 
 def _tokens(text: str, env: Environment) -> list[Token]:
@@ -134,13 +134,13 @@ def _pieces(tokens: list[Token], env: Environment) -> Iterator[str | Tag]:
             markup = token.markup or token.meta.get("tail", "[")
             yield Tag(Role.OPEN if token.nesting > 0 else Role.CLOSE, markup, token.markup or "[")
         elif token.type == "image":
-            alt = Slot(list(_pieces(token.children or [], env)), partial(_as_markdown, False))
+            alt = TextUnit(list(_pieces(token.children or [], env)), partial(_as_markdown, False))
             yield Tag(Role.PICTURE, Template(["![", alt, token.meta["tail"]]))
         else:
             yield Tag(Role.WORD, token.meta["raw"])
 
 
-def _write(env: Environment, is_heading: bool, segment: Segment) -> str:
+def _write(env: Environment, is_heading: bool, segment: TaggedSegment) -> str:
     """The translation as Markdown.
 
     Whether `*` is emphasis depends on its neighbours. Where it no longer is, `<em>` takes its
@@ -160,7 +160,7 @@ def _as_html(piece: str | Tag) -> str | Tag:
     return Tag(piece.role, f"<{slash}{_AS_HTML[piece.name]}>")
 
 
-def _as_markdown(is_heading: bool, segment: Segment) -> str:
+def _as_markdown(is_heading: bool, segment: TaggedSegment) -> str:
     """The segment with its text escaped, so that only its tags are read as markup."""
     parts = [""]
     for piece in joined(segment):

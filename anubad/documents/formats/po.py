@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from anubad.documents.formats.directives import read_format_string
 from anubad.documents.formats.po_merging import merge
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import Slot, Template, serialise
+from anubad.documents.markup.template import Template, TextUnit, serialise
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.plurals import PluralForms, has_rule, plural_forms, rule_for
 from anubad_corpora.formats.po_entries import (
@@ -22,7 +22,7 @@ from anubad_corpora.formats.po_entries import (
 from anubad_corpora.text.languages import names_language
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate a catalog into UTF-8 with no byte order mark, since gettext's tools refuse one."""
     text = job.decode(data, declared_charset(data))
     text = re.sub(r"\r(?!\n)", "\n", text)  # gettext would read such a file as one line
@@ -47,7 +47,9 @@ def translate(data: bytes, job: Job) -> bytes:
     return "".join(map(str, entries)).encode()
 
 
-def _untranslated(entry: PoEntry, forms: PluralForms, job: Job) -> Iterator[tuple[str, Slot]]:
+def _untranslated(
+    entry: PoEntry, forms: PluralForms, job: DocumentJob
+) -> Iterator[tuple[str, TextUnit]]:
     """Each empty translation of an entry: its keyword, and the text to translate for it."""
     sources = {"msgstr": entry["msgid"]}
     if plural := entry["msgid_plural"]:
@@ -65,7 +67,7 @@ def _untranslated(entry: PoEntry, forms: PluralForms, job: Job) -> Iterator[tupl
             slot = read_format_string(text, entry.flags)
             # With its markup taken out, a message would not match its correction.
             known = None if slot.segment == [text] else job.correction(text)
-            yield keyword, Slot([Tag(Role.BREAK, known)], serialise) if known else slot
+            yield keyword, TextUnit([Tag(Role.BREAK, known)], serialise) if known else slot
 
 
 def _header(entries: list[PoEntry], line_end: str) -> PoEntry:
@@ -80,7 +82,9 @@ def _header(entries: list[PoEntry], line_end: str) -> PoEntry:
     return header
 
 
-def _header_changes(fields: dict[str, str], messages: list[PoEntry], job: Job) -> dict[str, str]:
+def _header_changes(
+    fields: dict[str, str], messages: list[PoEntry], job: DocumentJob
+) -> dict[str, str]:
     """What the header must say once our translations are in the file."""
     changes = {}
     if not fields.get("Content-Type", "").lower().endswith("charset=utf-8"):

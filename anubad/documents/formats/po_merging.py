@@ -6,7 +6,7 @@ gives the header, the translations and the translators' comments.
 
 import re
 
-from anubad.documents.job import Earlier, Job
+from anubad.documents.job import DocumentJob, ExistingCatalog
 from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.po_entries import (
@@ -23,7 +23,7 @@ _HEADER: _Key = (None, "")
 _DATE = "POT-Creation-Date"
 
 
-def merge(template: str, earlier: Earlier, job: Job) -> str:
+def merge(template: str, earlier: ExistingCatalog, job: DocumentJob) -> str:
     """The text of the merged catalog, whose empty translations are still to be filled."""
     with earlier.merging():
         text = decode(earlier.data, earlier.name, declared_charset(earlier.data))
@@ -69,7 +69,7 @@ def _read(text: str, name: str) -> tuple[list[PoEntry], list[PoEntry]]:
     return entries, obsolete
 
 
-def _check_languages(entries: list[PoEntry], name: str, job: Job) -> None:
+def _check_languages(entries: list[PoEntry], name: str, job: DocumentJob) -> None:
     header = next((entry for entry in entries if entry.is_header), PoEntry())
     source, target = stated_languages(header_fields(header["msgstr"]))
     job.check_languages(source, target, name)

@@ -9,7 +9,7 @@ from itertools import groupby
 from lxml import etree
 
 from anubad.documents.markup.messages import read_message
-from anubad.documents.markup.tags import Role, Segment, Tag
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.workbooks import column_index
 from anubad_corpora.formats.xml import XML_SPACE, local_name
@@ -51,7 +51,7 @@ class Sheet:
         number = self._rows[row].get("r")
         return any(number == top and column in columns for top, columns in self._table_headings)
 
-    def read(self, row: int, column: int) -> Segment | None:
+    def read(self, row: int, column: int) -> TaggedSegment | None:
         """A cell's text, with tags where its font changes. None for a formula, number or date."""
         string = self._string(self._cells[row][column])
         if string is None:
@@ -64,7 +64,7 @@ class Sheet:
         ]
         usual = max(fonts, key=lambda font: len(font[1]))[0]
         # An opening tag's markup is a tuple of its font, and a closing tag's is the empty tuple.
-        segment: Segment = [Tag(Role.OPEN, (usual,), "usual")]
+        segment: TaggedSegment = [Tag(Role.OPEN, (usual,), "usual")]
         for key, group in groupby(fonts, lambda font: _font_key(font[0])):
             same = list(group)
             pieces = read_message("".join(text for _, text in same)).segment
@@ -73,7 +73,7 @@ class Sheet:
             segment += pieces
         return [*segment, Tag(Role.CLOSE, (), "usual")]
 
-    def write(self, row: int, column: int, segment: Segment, like: int) -> None:
+    def write(self, row: int, column: int, segment: TaggedSegment, like: int) -> None:
         """Put a segment in a cell, which if it is new gets the style of the column `like`.
 
         It is stored as an inline string, which is never a formula, whatever it starts with.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad.documents.markup.messages import TAG
-from anubad.documents.markup.tags import Role, Segment, Tag
-from anubad.documents.markup.template import Slot, Template, cut, joined, serialise
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
+from anubad.documents.markup.template import Template, TextUnit, cut, joined, serialise
 from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.core.errors import AnubadError
 
@@ -21,7 +21,7 @@ _PLAYER_MARKUP = re.compile(r"<(?=/?[a-zA-Z])|\{(?=\\|\w:)|(?<=-)>|(?<=- )>")
 _LOOK_ALIKES = {"<": "‹", ">": "›", "{": "("}
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate the cues of an SRT file."""
     text = job.decode(data)
     parts = re.split(r"(\r\n?|\n)", text)
@@ -31,7 +31,7 @@ def translate(data: bytes, job: Job) -> bytes:
     return encode_like(data, str(Template(_parts(lines, ends)).translate(job.translate)))
 
 
-def _parts(lines: list[str], ends: list[str]) -> Iterator[str | Slot]:
+def _parts(lines: list[str], ends: list[str]) -> Iterator[str | TextUnit]:
     """The file as fixed text, with a text unit for each run of lines that one sentence spans."""
     start = next((number for number, line in enumerate(lines) if _TIMING.match(line)), len(lines))
     yield from map(str.__add__, lines[:start], ends)
@@ -46,8 +46,8 @@ def _parts(lines: list[str], ends: list[str]) -> Iterator[str | Slot]:
         else:
             text = " ".join(lines[start : number + 1])
             dash = match[0] if (match := _DASH.match(text)) else ""
-            segment: Segment = [Tag(Role.BREAK, dash), *cut(text[len(dash) :], _MARKUP, _tag)]
-            yield Slot(segment, partial(_write, ends[start:number]))
+            segment: TaggedSegment = [Tag(Role.BREAK, dash), *cut(text[len(dash) :], _MARKUP, _tag)]
+            yield TextUnit(segment, partial(_write, ends[start:number]))
             yield ends[number]
         start = number + 1
 
@@ -62,7 +62,7 @@ def _tag(match: re.Match[str]) -> Tag:
     return Tag(Role.POINT if match["override"] else Role.BREAK, match[0])
 
 
-def _write(line_ends: list[str], segment: Segment) -> str:
+def _write(line_ends: list[str], segment: TaggedSegment) -> str:
     """The translation in its source's number of lines, of about equal length, while words last."""
     pieces = joined(segment)
     words = [word for piece in pieces if isinstance(piece, str) for word in piece.split()]

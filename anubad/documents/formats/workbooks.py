@@ -12,7 +12,7 @@ from lxml import etree
 
 from anubad.documents.formats.columns import TablePlan, plan_table
 from anubad.documents.formats.sheets import Sheet
-from anubad.documents.job import Job
+from anubad.documents.job import DocumentJob
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.columns import UnclearColumnsError
@@ -20,7 +20,7 @@ from anubad_corpora.formats.workbooks import check_workbook
 from anubad_corpora.formats.xml import parse_xml
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate the chosen columns of a workbook's visible sheets."""
     check_workbook(data, job.name)
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -80,7 +80,7 @@ def _visible_sheets(archive: zipfile.ZipFile, name: str) -> dict[str, Sheet]:
     return sheets
 
 
-def _plans(sheets: list[Sheet], job: Job) -> dict[Sheet, TablePlan]:
+def _plans(sheets: list[Sheet], job: DocumentJob) -> dict[Sheet, TablePlan]:
     """The sheets to translate. Beside one with a column for translations, the rest are notes."""
     plans, unclear = {}, []
     for sheet in sheets:

@@ -17,8 +17,8 @@ from anubad.documents.formats.xliff_units import (
     mark_draft,
     parse_xliff,
 )
-from anubad.documents.job import Job
-from anubad.documents.markup.tags import Segment, has_words
+from anubad.documents.job import DocumentJob
+from anubad.documents.markup.tags import TaggedSegment, has_words
 from anubad_corpora.formats.xml import (
     XML_LANG,
     XML_SPACE,
@@ -33,10 +33,10 @@ from anubad_corpora.text.languages import names_language
 class _MissingTarget(NamedTuple):
     holder: etree._Element  # a <trans-unit> or a <segment>
     source: etree._Element
-    segment: Segment
+    segment: TaggedSegment
 
 
-def translate(data: bytes, job: Job) -> bytes:
+def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate an XLIFF file's units that lack a target, after merging any earlier output."""
     root = parse_xliff(data, job.name, job.options.encoding)
     if job.earlier:
@@ -70,7 +70,7 @@ def _gaps(scope: etree._Element) -> Iterator[_MissingTarget]:
 
 
 def _state_language(
-    scope: etree._Element, attributes: tuple[str, str], gaps: list[_MissingTarget], job: Job
+    scope: etree._Element, attributes: tuple[str, str], gaps: list[_MissingTarget], job: DocumentJob
 ) -> None:
     """Check the languages that `scope` states, and set its target language if need be."""
     source, target = attributes
@@ -84,7 +84,7 @@ def _state_language(
         scope.set(target, job.target_tag)
 
 
-def _fill(gap: _MissingTarget, segment: Segment) -> None:
+def _fill(gap: _MissingTarget, segment: TaggedSegment) -> None:
     """Write a translation into its <target>, which is added if it is missing."""
     holder, source, _ = gap
     target = child(holder, "target")

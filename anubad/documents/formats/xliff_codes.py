@@ -9,7 +9,7 @@ from copy import deepcopy
 from lxml import etree
 
 from anubad.documents.markup.messages import read_message
-from anubad.documents.markup.tags import Role, Segment, Tag
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
 from anubad_corpora.formats.xml import local_name
 
 _HOLDERS = ("g", "pc", "mrk")  # their content is text; that of other codes is the original markup
@@ -26,7 +26,7 @@ class SourceReader:
     def __init__(self, translate: bool) -> None:
         self._states = {"": translate}  # by the id of the open <sm> that set it
 
-    def read(self, source: etree._Element, preserve_space: bool) -> Segment:
+    def read(self, source: etree._Element, preserve_space: bool) -> TaggedSegment:
         """The segment of a <source>, with a tag for each inline element.
 
         A tag's markup is a string of text, an element to copy whole, a tuple of an element whose
@@ -55,7 +55,7 @@ class SourceReader:
                 yield Tag(role, child, key, ordered)
             yield from self._text(child.tail, preserve_space)
 
-    def _text(self, text: str | None, preserve_space: bool) -> Segment:
+    def _text(self, text: str | None, preserve_space: bool) -> TaggedSegment:
         if not text:
             return []
         if not next(reversed(self._states.values())):
@@ -78,7 +78,7 @@ class SourceReader:
         return Role.BREAK if is_break else Role.WORD, ""
 
 
-def write_target(target: etree._Element, segment: Segment) -> None:
+def write_target(target: etree._Element, segment: TaggedSegment) -> None:
     """Replace the content of `target`. Text goes in as text, so it cannot become an element."""
     target.text = None
     del target[:]
@@ -107,7 +107,7 @@ def _says(element: etree._Element, answer: str) -> bool:
     return element.get("translate") == answer
 
 
-def _is_attached(segment: Segment, index: int) -> bool:
+def _is_attached(segment: TaggedSegment, index: int) -> bool:
     """A lone code that touches a word, or trails a sentence, is formatting and not a value."""
     before, after = (segment[at] if 0 <= at < len(segment) else "" for at in (index - 1, index + 1))
     left = before[-1:] if isinstance(before, str) else " "

@@ -22,7 +22,7 @@ from anubad.documents.formats.xliff_units import (
     language_attributes,
     parse_xliff,
 )
-from anubad.documents.job import Earlier, Job
+from anubad.documents.job import DocumentJob, ExistingCatalog
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.xml import child, inherited, local_name, parse_xml
 
@@ -39,7 +39,7 @@ class _UnitKey(NamedTuple):
     source: str
 
 
-def merge(root: etree._Element, earlier: Earlier, job: Job) -> None:
+def merge(root: etree._Element, earlier: ExistingCatalog, job: DocumentJob) -> None:
     """Put the translations and notes of the `earlier` output into `root`."""
     with earlier.merging():
         old = parse_xliff(earlier.data, earlier.name)
@@ -64,7 +64,7 @@ def merge(root: etree._Element, earlier: Earlier, job: Job) -> None:
             root.extend([] if comment.text in shown else [comment])
 
 
-def _check_languages(root: etree._Element, name: str, job: Job) -> None:
+def _check_languages(root: etree._Element, name: str, job: DocumentJob) -> None:
     source, target = language_attributes(root)
     for scope in [root, *root.iter("{*}file")]:
         job.check_languages(scope.get(source, ""), scope.get(target, ""), name)

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import Slot, cut, serialise
+from anubad.documents.markup.template import TextUnit, cut, serialise
 
 # Stricter than HTML, since here `a <b` is more often a comparison than a broken tag.
 TAG = r"<(?P<end>/?)(?P<name>\w[\w:-]*+)(?:\s[^<>]*+)?/?>"
@@ -20,14 +20,14 @@ _BLOCKS = re.compile(r"(?i)p|div|[uo]l|li|h[1-6]|t[dhr]|table|para|title")
 _BARE = re.compile(r"&(?!#?\w+;)|<")
 
 
-def read_message(text: str) -> Slot:
+def read_message(text: str) -> TextUnit:
     """The text unit of a message, with tags for its markup, line breaks and ICU choices."""
     closed = set(re.findall(r"</([\w:-]++)>", text))
     pattern = _WITH_CHOICES if re.search(_CHOICE, text) else _MARKUP
     segment = cut(text, pattern, partial(_tag, closed))
     # Where the source has markup and escapes it properly, so must the translation.
     is_markup = closed and not any(isinstance(p, str) and _BARE.search(p) for p in segment)
-    return Slot(segment, partial(serialise, escape=_escape) if is_markup else serialise)
+    return TextUnit(segment, partial(serialise, escape=_escape) if is_markup else serialise)
 
 
 def _tag(closed: set[str], match: re.Match[str]) -> Tag:

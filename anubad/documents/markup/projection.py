@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
-from anubad.documents.markup.tags import Role, Segment, Tag
+from anubad.documents.markup.tags import Role, Tag, TaggedSegment
 from anubad.tracing import Link, Span
 
 _SPACES = re.compile(r"\s+")
@@ -39,7 +39,7 @@ class _Node:
 class Passage:
     """Text with properly nested tags, and the plain `text` that the translator sees."""
 
-    def __init__(self, pieces: Segment) -> None:
+    def __init__(self, pieces: TaggedSegment) -> None:
         self.pieces = pieces
         self.root = _Node([], 0, 0)
         self.placeholders: dict[str, list[_Node]] = defaultdict(list)
@@ -65,7 +65,7 @@ class Passage:
         self.root.end = at
         self.text = "".join(parts)
 
-    def place(self, target: str, links: Sequence[Link]) -> Segment | None:
+    def place(self, target: str, links: Sequence[Link]) -> TaggedSegment | None:
         """`target` with this passage's tags in it, or None if they cannot all be placed."""
         if not self.root.children:
             return [target]
@@ -73,7 +73,7 @@ class Passage:
         self.root.words = range(len(projection.words))
         if not (projection.find_placeholders() and projection.arrange(self.root)):
             return None
-        pieces: Segment = []
+        pieces: TaggedSegment = []
         at = 0
         for (start, end), tag in projection.positions(self.root):
             pieces += filter(None, [target[at:start], tag])
@@ -82,7 +82,7 @@ class Passage:
         return pieces if _ordered(pieces) == _ordered(self.pieces) else None
 
 
-def _ordered(pieces: Segment) -> list[Tag]:
+def _ordered(pieces: TaggedSegment) -> list[Tag]:
     return [piece for piece in pieces if isinstance(piece, Tag) and piece.ordered]
 
 

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from anubad.documents.markup.projection import Passage
-from anubad.documents.markup.tags import Role, Segment, Tag, has_words, passages, split_outer_spaces
+from anubad.documents.markup.tags import (
+    Role,
+    Tag,
+    TaggedSegment,
+    has_words,
+    passages,
+    split_outer_spaces,
+)
 from anubad.engines import reads_context
 from anubad.tracing import Link
 
@@ -19,8 +26,10 @@ _PLACED_BY_LINKS = (Role.OPEN, Role.POINT)
 
 
 def translate_segments(
-    translator: "Translator", segments: Sequence[Segment], documents: Sequence[int] | None = None
-) -> list[Segment]:
+    translator: "Translator",
+    segments: Sequence[TaggedSegment],
+    documents: Sequence[int] | None = None,
+) -> list[TaggedSegment]:
     """Each segment's translation, in which every one of its tags comes back exactly once.
 
     The segments are one document, unless `documents` gives a number for each.
@@ -33,7 +42,7 @@ def translate_segments(
     unplaced = [source for source, target in zip(sources, targets, strict=True) if target is None]
     _translate_between_tags(translator, unplaced)
 
-    translated: list[Segment] = [[] for _ in split]
+    translated: list[TaggedSegment] = [[] for _ in split]
     copied_to = [0] * len(split)
     for (number, part), source, target in zip(places, sources, targets, strict=True):
         translated[number] += split[number][copied_to[number] : part.start] + (target or source)
@@ -41,7 +50,7 @@ def translate_segments(
     return [new + old[at:] for new, old, at in zip(translated, split, copied_to, strict=True)]
 
 
-def _translate_between_tags(translator: "Translator", sources: Sequence[Segment]) -> None:
+def _translate_between_tags(translator: "Translator", sources: Sequence[TaggedSegment]) -> None:
     """Replace each piece of text by its translation, and leave the tags where they are.
 
     This is for passages whose tags could not be projected. It reads worse, but it cannot fail.
@@ -60,8 +69,8 @@ def _translate_between_tags(translator: "Translator", sources: Sequence[Segment]
 
 
 def _translate(
-    translator: "Translator", sources: Sequence[Segment], documents: Sequence[int]
-) -> list[Segment | None]:
+    translator: "Translator", sources: Sequence[TaggedSegment], documents: Sequence[int]
+) -> list[TaggedSegment | None]:
     """Each passage's translation with its tags, or None if they could not all be placed."""
     batches = (
         slice(at, at + _PASSAGES_AT_ONCE) for at in range(0, len(sources), _PASSAGES_AT_ONCE)
@@ -72,8 +81,8 @@ def _translate(
 
 
 def _translate_batch(
-    translator: "Translator", sources: Sequence[Segment], documents: Sequence[int]
-) -> list[Segment | None]:
+    translator: "Translator", sources: Sequence[TaggedSegment], documents: Sequence[int]
+) -> list[TaggedSegment | None]:
     plain = list(map(Passage, sources))
     traced = [
         any(isinstance(p, Tag) and p.role in _PLACED_BY_LINKS for p in source) for source in sources

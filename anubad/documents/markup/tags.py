@@ -38,15 +38,15 @@ class Tag:
         return str(self.markup)
 
 
-Segment = list[str | Tag]
+TaggedSegment = list[str | Tag]
 
 
-def has_words(segment: Segment) -> bool:
+def has_words(segment: TaggedSegment) -> bool:
     """Whether the segment has a letter outside its tags, and so needs translating."""
     return any(isinstance(piece, str) and any(map(str.isalpha, piece)) for piece in segment)
 
 
-def passages(segment: Segment) -> Iterator[slice]:
+def passages(segment: TaggedSegment) -> Iterator[slice]:
     """The stretches of a segment to translate. In each, the tags nest properly.
 
     A break, or a tag with no partner, ends a passage and stays where it is. The segment must have
@@ -62,9 +62,9 @@ def passages(segment: Segment) -> Iterator[slice]:
         start = index + 1
 
 
-def split_outer_spaces(segment: Segment) -> Segment:
+def split_outer_spaces(segment: TaggedSegment) -> TaggedSegment:
     """The same segment, with the spaces at each end of a text as pieces of their own."""
-    pieces: Segment = []
+    pieces: TaggedSegment = []
     for piece in segment:
         if isinstance(piece, str):
             pieces += filter(None, piece.partition(piece.strip() or " "))
@@ -73,7 +73,7 @@ def split_outer_spaces(segment: Segment) -> Segment:
     return pieces
 
 
-def _partners(segment: Segment) -> dict[int, int]:
+def _partners(segment: TaggedSegment) -> dict[int, int]:
     """The index of each paired tag's partner. A pair that crosses another, or a break, is none."""
     partners = {}
     opened: list[tuple[int, str]] = []
@@ -90,7 +90,7 @@ def _partners(segment: Segment) -> dict[int, int]:
     return partners
 
 
-def _trimmed(segment: Segment, start: int, stop: int, partners: dict[int, int]) -> slice:
+def _trimmed(segment: TaggedSegment, start: int, stop: int, partners: dict[int, int]) -> slice:
     """Leave out the spaces at the ends, and the tags there that need not move."""
     content = [
         index

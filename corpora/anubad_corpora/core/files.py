@@ -16,10 +16,11 @@ from typing import BinaryIO, cast
 
 from xopen import xopen
 
-from anubad_corpora.core.compression import COMPRESSED as COMPRESSED
-from anubad_corpora.core.compression import check_expansion, open_unpacked, read_errors
-from anubad_corpora.core.compression import plain_name as plain_name
-from anubad_corpora.core.encoding import decode as decode
+from anubad_corpora.core.compression import (
+    check_expansion,
+    open_unpacked,
+    read_errors,
+)
 from anubad_corpora.core.encoding import decode_blocks
 from anubad_corpora.core.errors import AnubadError
 

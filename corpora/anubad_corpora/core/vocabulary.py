@@ -64,7 +64,7 @@ class Vocabulary(dict[str, int]):
         return Ragged(ids[is_word], np.append(0, line_ends))
 
 
-def StoredVocabulary(packed: bytes) -> Vocabulary:
+def vocabulary_from_bytes(packed: bytes) -> Vocabulary:
     """The vocabulary that a model's file holds: UTF-8, a word a line, the markers first."""
     return Vocabulary(packed.decode().split("\n")[len(MARKERS) :])
 

@@ -37,7 +37,7 @@ class UnclearColumnsError(AnubadError):
     """The table does not say which columns to use, or lacks one of them."""
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """Where things are in a table. Columns count from 0."""
 
     header: int | None  # the index of the last row that is not data
@@ -63,7 +63,7 @@ class Layout(NamedTuple):
         return ", ".join(islice(shown, 8))
 
 
-def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> Layout:
+def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> TableLayout:
     """The layout of a table's first rows. `labels`, the user's columns, help to find the header."""
     filled = (n for n, row in enumerate(table) if "".join(row).strip())
     end = max(islice(filled, TITLE_ROWS + SAMPLE), default=-1) + 1
@@ -78,10 +78,12 @@ def find_layout(table: Rows, pair: Pair, labels: Sequence[str] = ()) -> Layout:
         header = _header_by_script(rows, header, sources[0], targets[0], pair)
         headings, top = ([], 0) if header is None else (rows[header], header + 1)
     data = [row for row in rows[top:] if any(row)]
-    return Layout(header, headings, data, list(texts), sources, targets)
+    return TableLayout(header, headings, data, list(texts), sources, targets)
 
 
-def missing_column(name: str, language: str, layout: Layout, option: str) -> UnclearColumnsError:
+def missing_column(
+    name: str, language: str, layout: TableLayout, option: str
+) -> UnclearColumnsError:
     """The error for a table with no column in a language. `option` lets the user name one."""
     columns = range(max(map(len, [layout.headings, *layout.data])))
     return UnclearColumnsError(

@@ -8,7 +8,12 @@ from itertools import chain, islice
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
-from anubad_corpora.formats.columns import Layout, UnclearColumnsError, find_layout, missing_column
+from anubad_corpora.formats.columns import (
+    TableLayout,
+    UnclearColumnsError,
+    find_layout,
+    missing_column,
+)
 from anubad_corpora.formats.delimited import Row
 from anubad_corpora.formats.entries import SAMPLE, OtherLanguagesError, ReadOptions, SentencePair
 from anubad_corpora.formats.header_row import TITLE_ROWS
@@ -65,7 +70,7 @@ def table_entries(
             yield SentencePair(cells[source], cells[target], line, document_id)
 
 
-def _chosen_columns(layout: Layout, name: str, labels: tuple[str, str]) -> tuple[int, int]:
+def _chosen_columns(layout: TableLayout, name: str, labels: tuple[str, str]) -> tuple[int, int]:
     width = max(map(len, [layout.headings, *layout.data]))
     found = []
     for label in labels:
@@ -78,7 +83,7 @@ def _chosen_columns(layout: Layout, name: str, labels: tuple[str, str]) -> tuple
     return found[0], found[1]
 
 
-def _found_columns(layout: Layout, name: str, pair: Pair, in_order: bool) -> tuple[int, int]:
+def _found_columns(layout: TableLayout, name: str, pair: Pair, in_order: bool) -> tuple[int, int]:
     sources, targets = layout.sources, layout.targets
     if len(sources) == len(targets) == 1:
         return sources[0], targets[0]
@@ -100,7 +105,7 @@ def _found_columns(layout: Layout, name: str, pair: Pair, in_order: bool) -> tup
     )
 
 
-def _two_columns(layout: Layout, pair: Pair) -> tuple[int, int] | None:
+def _two_columns(layout: TableLayout, pair: Pair) -> tuple[int, int] | None:
     """A list of terms: its two columns with letters, even if they look like keys, as MP3 does."""
     if scripts_differ(pair) and len(layout.data) > TITLE_ROWS and len(layout.texts) > 1:
         return None  # with so many rows, the scripts would have told

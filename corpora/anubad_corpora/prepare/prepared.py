@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from anubad_corpora.core.files import read_aligned, read_lines, write_lines
-from anubad_corpora.sets.corpus import Parallel
+from anubad_corpora.sets.corpus import ParallelText
 from anubad_corpora.text.processor import TextProcessor
 
 
@@ -26,20 +26,20 @@ class Prepared:
         """Whether there is a set with this name, such as "dev"."""
         return f"{name}.source" in self._names()
 
-    def sentences(self, name: str) -> Parallel:
+    def sentences(self, name: str) -> ParallelText:
         """A set as the engines see it: tokens, and no empty side. Empty if there is none."""
         if not self.has(name):
-            return Parallel([], [], [])
-        return Parallel(*read_aligned(*self._paths(name)))
+            return ParallelText([], [], [])
+        return ParallelText(*read_aligned(*self._paths(name)))
 
     def training_paths(self) -> tuple[Path, Path]:
         """The files of the tokenised training text, source then target, for streaming."""
         source, target, _ = self._paths("train")
         return source, target
 
-    def raw(self, name: str) -> Parallel:
+    def raw(self, name: str) -> ParallelText:
         """A held-out set as the user wrote it, for scoring."""
-        return Parallel(*read_aligned(*self._paths(f"raw.{name}")))
+        return ParallelText(*read_aligned(*self._paths(f"raw.{name}")))
 
     def origins(self) -> list[str]:
         """For each training pair, its line of a `.origin` file, or else the name of its file."""
@@ -60,7 +60,7 @@ class Prepared:
         source.save(self.folder / "text.source.json")
         target.save(self.folder / "text.target.json")
 
-    def write(self, name: str, parallel: Parallel) -> None:
+    def write(self, name: str, parallel: ParallelText) -> None:
         """Save a set of tokenised pairs."""
         for path, lines in zip(self._paths(name), parallel, strict=True):
             write_lines(path, lines)

@@ -18,16 +18,16 @@ Location = str | os.PathLike[str]
 Sets = dict[str, list[SourceFiles]]
 
 
-class Parallel(NamedTuple):
+class ParallelText(NamedTuple):
     """Sentence pairs. Line i follows line i - 1 exactly when their document ids are equal."""
 
     source: list[str]
     target: list[str]
     documents: list[str]
 
-    def select(self, lines: Iterable[int]) -> "Parallel":
+    def select(self, lines: Iterable[int]) -> "ParallelText":
         """Keep the given lines, in rising order. A gap starts a new document."""
-        kept = Parallel([], [], [])
+        kept = ParallelText([], [], [])
         previous, document = -2, -1
         for line in lines:
             if line != previous + 1 or self.documents[line] != self.documents[previous]:

@@ -16,12 +16,8 @@ from anubad_corpora.core.errors import require
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
-from anubad_corpora.text.patterns import ADDRESS as ADDRESS
-from anubad_corpora.text.patterns import COMPOUND_NUMBER, ENTITY
-from anubad_corpora.text.patterns import PLACEHOLDER as PLACEHOLDER
-from anubad_corpora.text.patterns import URL as URL
+from anubad_corpora.text.patterns import ADDRESS, COMPOUND_NUMBER, ENTITY, PLACEHOLDER, URL
 
-NUMBER = COMPOUND_NUMBER
 _MARKUP = rf"{ENTITY}|</?\w{{1,32}}/?>"
 _INITIALS = r"(?:[A-Za-z]\.){2,}|(?!I\.)\p{Lu}\.(?!\w)"
 _DOTTED_NAME = r"[A-Za-z][A-Za-z0-9_]*(?:\.[a-z0-9_]+)+(?!\w)"

@@ -10,7 +10,7 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM, check_aligned, encode_lines, line_batches
 from anubad_smt.kernels.parallel import run_all
-from anubad_smt.kernels.read_bytes import Encoder, encode_file
+from anubad_smt.kernels.read_bytes import LineEncoder, encode_file
 
 _SEPARATOR = "|||"
 _SEPARATOR_ALONE = re.compile(r"(?<!\S)\|\|\|(?!\S)", re.ASCII)
@@ -34,7 +34,7 @@ def read_two_files(
 
 def read_joined_file(path: Path, encoding: str | None = None) -> Bitext:
     """Read a file of `source ||| target` lines, the format of fast_align."""
-    encoders, lines_before = (Encoder(), Encoder()), 0
+    encoders, lines_before = (LineEncoder(), LineEncoder()), 0
     for lines in line_batches(path, encoding):
         pairs = [line.split(_SEPARATOR) for line in lines]
         for index, sides in enumerate(pairs):

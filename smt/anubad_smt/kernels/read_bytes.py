@@ -35,7 +35,7 @@ class WordTable(NamedTuple):
         return self.utf8[: self.offsets[self.size[0]]].tobytes().decode().split("\n")[:-1]
 
 
-class Encoder:
+class LineEncoder:
     """Turns blocks of tokenised lines into word ids, as `Vocabulary.add` does with strings."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ def as_text(block: bytes) -> Array:
 
 def encode_blocks(blocks: Iterable[bytes]) -> tuple[Ragged, Vocabulary]:
     """A row of word ids for each line of the blocks, and the vocabulary."""
-    encoder = Encoder()
+    encoder = LineEncoder()
     for block in blocks:
         encoder.add(block)
     return encoder.finish()

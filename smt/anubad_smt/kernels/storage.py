@@ -18,10 +18,11 @@ import numpy as np
 import xxhash
 
 from anubad_corpora.core.bitext import Bitext
+from anubad_corpora.core.compression import COMPRESSED
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import COMPRESSED, STANDARD_STREAM, replacing
+from anubad_corpora.core.files import STANDARD_STREAM, replacing
 from anubad_corpora.core.ragged import Array, Ragged
-from anubad_corpora.core.vocabulary import StoredVocabulary, Vocabulary
+from anubad_corpora.core.vocabulary import Vocabulary, vocabulary_from_bytes
 
 FORMAT = 1
 _ALIGNMENT = 64
@@ -91,7 +92,7 @@ def pack_words(vocabulary: Vocabulary) -> Array:
 
 def unpack_words(packed: Array) -> Vocabulary:
     """The inverse of `pack_words`."""
-    return StoredVocabulary(packed.tobytes())
+    return vocabulary_from_bytes(packed.tobytes())
 
 
 def save_bitext(path: Path, bitext: Bitext) -> None:

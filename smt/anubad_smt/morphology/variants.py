@@ -16,7 +16,7 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_smt.align.links import Links, link_ends
 from anubad_smt.morphology.segmentation import LETTERS
 
-Rule = tuple[str, str]  # letters and their replacement; a final space is the end of the word
+RewriteRule = tuple[str, str]  # letters and their replacement; a final space is the end of the word
 
 _SHORTEST_WORD = 5
 _LONGEST_ENDING, _LONGEST_INSIDE = 3, 2
@@ -24,7 +24,7 @@ _LARGEST_GROUP = 12
 _MOST_RULES, _FEWEST_EXAMPLES = 200, 3
 
 
-def learn_rules(bitext: Bitext, links: Links) -> list[Rule]:
+def learn_rules(bitext: Bitext, links: Links) -> list[RewriteRule]:
     """The rewrite rules that an aligned corpus attests, best attested first."""
     groups = defaultdict(list)
     for source, target in _commonest_translations(bitext, links):
@@ -40,7 +40,7 @@ def learn_rules(bitext: Bitext, links: Links) -> list[Rule]:
     return [rule for rule, count in rules.most_common(_MOST_RULES) if count >= _FEWEST_EXAMPLES]
 
 
-def variants(word: str, rules: Sequence[Rule]) -> Iterator[str]:
+def variants(word: str, rules: Sequence[RewriteRule]) -> Iterator[str]:
     """What each rule makes of the word at each place where it applies."""
     if len(word) < _SHORTEST_WORD:
         return
@@ -68,7 +68,7 @@ def _shared_start(word: str, other: str) -> int:
     return sum(takewhile(bool, map(eq, word, other)))
 
 
-def _difference(word: str, other: str) -> Rule | None:
+def _difference(word: str, other: str) -> RewriteRule | None:
     """The rule that turns `word` into `other`, if they differ in one short stretch."""
     start = _shared_start(word, other)
     end = _shared_start(word[start:][::-1], other[start:][::-1])

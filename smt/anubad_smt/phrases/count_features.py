@@ -23,13 +23,9 @@ from anubad_smt.phrases.table import (
     PAIR_COUNT,
     RARITY,
     RELEVANCE,
-    SCORE_NAMES,
     UNLINKED_SOURCE,
     UNLINKED_TARGET,
 )
-
-EXTRA_SCORES = SCORE_NAMES[RELEVANCE:]
-ENRICHED_SCORES = ALL_SCORES
 
 _RELEVANCE_PRIOR = 2.0  # instances: the weight of the overall p(t|s) in the in-domain one
 _LETTERS_PER_WORD = 5

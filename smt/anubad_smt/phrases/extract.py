@@ -9,14 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
-from anubad_smt.align.links import is_mostly_linked as is_mostly_linked
-from anubad_smt.align.links import link_ends as link_ends
 from anubad_smt.kernels.jit import Record, inline, kernel
 from anubad_smt.kernels.parallel import Shard, run_all, shards
 from anubad_smt.phrases.indexed_links import IndexedLinks, is_linked
-from anubad_smt.phrases.reordering import DISCONTINUOUS as DISCONTINUOUS
-from anubad_smt.phrases.reordering import MONOTONE as MONOTONE
-from anubad_smt.phrases.reordering import SWAP as SWAP
 from anubad_smt.phrases.reordering import instance_orientations
 
 INSTANCE = np.dtype(

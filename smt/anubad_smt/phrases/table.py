@@ -14,7 +14,6 @@ from anubad_smt.phrases.reordering import REORDERING_COLUMNS
 KIND = "phrase table"
 ROOT = -1
 NO_WORD = -1
-ORIENTATIONS = REORDERING_COLUMNS
 
 # The columns of an entry's scores. The standard four are natural logs, in Moses's order.
 # A table may have only those, or all; an imported table may have any number.

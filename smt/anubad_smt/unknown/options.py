@@ -15,7 +15,7 @@ from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.decode.options import COPIED, ExtraOption
 from anubad_smt.features.oov import OovScores
 from anubad_smt.morphology.segmentation import LETTERS, Segmenter
-from anubad_smt.morphology.variants import Rule, variants
+from anubad_smt.morphology.variants import RewriteRule, variants
 from anubad_smt.phrases.count_features import default_scores
 from anubad_smt.phrases.table import NO_WORD, PhraseTable
 from anubad_smt.transliteration.transliterator import Transliterator
@@ -41,7 +41,7 @@ class UnknownWordHandler:
     segmenter: Segmenter
     table: PhraseTable
     target_words: Vocabulary
-    rules: Sequence[Rule] = ()
+    rules: Sequence[RewriteRule] = ()
     transliterator: Transliterator | None = None
 
     def segment(self, tokens: Sequence[str]) -> dict[str, Segmentation]:

@@ -1,6 +1,6 @@
 import pickle
 
-from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, StoredVocabulary, Vocabulary
+from anubad_corpora.core.vocabulary import MARKERS, UNKNOWN, Vocabulary, vocabulary_from_bytes
 
 WORDS = ["tea", "চাহ", "<s>", "te", "a\u2028b", "last"]
 
@@ -14,6 +14,6 @@ def test_only_adding_gives_a_new_word_an_id():
 
 def test_a_vocabulary_keeps_its_ids_when_stored_or_copied():
     original = Vocabulary(WORDS)
-    stored = StoredVocabulary("\n".join(original.words).encode())
+    stored = vocabulary_from_bytes("\n".join(original.words).encode())
     for words in (stored, original.copy(), pickle.loads(pickle.dumps(original))):
         assert (words, words.words) == (original, original.words)

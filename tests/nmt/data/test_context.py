@@ -8,7 +8,7 @@ from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import after_break, compose, reference_rate
 from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
 from anubad_nmt.data.subwords import BREAK, END
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 
 CONFIG = NetworkConfig(9000, 8, 2, 8, 1, 1, side="target")
 
@@ -58,7 +58,7 @@ def test_contexts_are_drawn_again_each_epoch_at_the_schedules_rate():
     corpus = numbered_corpus([False] + [True] * 1999)
 
     def with_references(context, epoch):
-        settings = Settings(context=context, batch_tokens=100)
+        settings = NeuralSettings(context=context, batch_tokens=100)
         examples = [e for b in epoch_batches(corpus, CONFIG, settings, epoch, [1]) for e in b]
         assert sorted(example.source[0] for example in examples) == list(range(1000, 3000))
         return {example.source[0] for example in examples if 3000 <= example.context[0] < 5000}

@@ -8,7 +8,7 @@ from anubad_corpora.core.engine import Request, Term, best_texts
 from anubad_nmt.data.placeholder_pairs import find_word_pairs, with_placeholders
 from anubad_nmt.data.subwords import FIRST_PLACEHOLDER, SYMBOLS, Subwords
 from anubad_nmt.engine import NeuralEngine
-from anubad_nmt.settings import Settings
+from anubad_nmt.settings import NeuralSettings
 from tests.nmt import toy
 
 SOURCE, TARGET, _ = toy.make_set(40, seed=7)
@@ -48,7 +48,7 @@ def test_a_term_takes_the_place_of_its_words_translation(engine):
 def test_even_an_untrained_network_writes_each_term_once_and_links_it(system):
     subwords = Subwords.learn(SOURCE, merges=50)
     network = toy.random_network(len(subwords), longest_source=12, **system)
-    engine, draw = NeuralEngine(network, subwords, Settings(beam=2)), random.Random(0)
+    engine, draw = NeuralEngine(network, subwords, NeuralSettings(beam=2)), random.Random(0)
     sources = [" ".join(SOURCE[:lines]) for lines in (1, 2, 6)]
     terms = [
         [

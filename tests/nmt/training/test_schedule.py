@@ -1,12 +1,12 @@
 import pytest
 
-from anubad_nmt.settings import PRESETS, Settings
+from anubad_nmt.settings import PRESETS, NeuralSettings
 from anubad_nmt.training.schedule import Phase, learning_rate
 
 
 def test_the_context_model_takes_up_the_schedule_where_the_sentence_model_left_it():
     def rate(start, end, progress):
-        return learning_rate(Settings(), Phase(start, end, epochs=1), progress, 999, [1.0])
+        return learning_rate(NeuralSettings(), Phase(start, end, epochs=1), progress, 999, [1.0])
 
     assert rate(0, 0.7, 1) == pytest.approx(rate(0.7, 1, 0))
     assert rate(0.7, 1, 0.5) == pytest.approx(rate(0, 1, 0.85))

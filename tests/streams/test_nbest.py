@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from anubad import Translator
-from anubad.moses.nbest import best_sums, nbest_stream, scored_stream
+from anubad.streams.nbest import best_sums, nbest_stream, scored_stream
 
 LINES = ["We eat rice.", "", "Open {door} now.", "We eat rice. Open {door} now.", "a ||| b"]
 
