@@ -37,6 +37,9 @@ class Request:
     # Translations that are already decided, by sentence number. They are the next sentence's
     # context, and the caller ignores the hypotheses for these numbers.
     given: Mapping[int, str] = field(default_factory=dict)
+    # Translations of similar sentences, such as a translation memory's close matches, by sentence
+    # number. An engine may copy from them or ignore them.
+    guides: Mapping[int, str] = field(default_factory=dict)
     nbest: int = 1
     with_links: bool = False  # fill in `Hypothesis.words`, which costs time
 
