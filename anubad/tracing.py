@@ -1,4 +1,4 @@
-"""Which part of a source line became which part of its translation.
+"""Which part of a source line became which part of its translation, and what is in doubt.
 
 Spans count characters of the line as it was given and of the translation as it is returned.
 """
@@ -11,7 +11,18 @@ from typing import NamedTuple
 from anubad.offsets import Rewrite, Span
 from anubad_corpora.core.derivation import Derivation
 
-__all__ = ["Link", "Piece", "Sentence", "Span", "Trace", "compose", "merge", "rewrite_target"]
+__all__ = [
+    "Assessment",
+    "Link",
+    "Mark",
+    "Piece",
+    "Sentence",
+    "Span",
+    "Trace",
+    "compose",
+    "merge",
+    "rewrite_target",
+]
 
 Link = tuple[Span, Span]  # a source word and a target word
 
@@ -25,6 +36,27 @@ class Piece(NamedTuple):
     alternatives: list[str]
 
 
+class Mark(NamedTuple):
+    """A doubtful word or a failed check. docs/confidence.md lists the kinds."""
+
+    kind: str
+    reason: str  # in plain words, on one line, quoting the words concerned
+    source: Sequence[Span] = ()  # only a trace has the spans, and either side may have none
+    target: Sequence[Span] = ()
+
+
+class Assessment(NamedTuple):
+    """A line's translation, and how far to trust it. It costs far less than a trace."""
+
+    text: str
+    confidence: float = 1.0  # of its weakest sentence
+    marks: Sequence[Mark] = ()
+
+    def notes(self) -> list[str]:
+        """Lines for a reviewer, as in a catalog's comments: the confidence, then each reason."""
+        return [f"confidence {self.confidence:.2f}", *(mark.reason for mark in self.marks)]
+
+
 class Sentence(NamedTuple):
     """One sentence of a line, and what the engine made of it."""
 
@@ -33,6 +65,8 @@ class Sentence(NamedTuple):
     tokens: str  # what the engine was given
     context: str  # what a neural model saw of the sentence before
     derivations: list[Derivation]  # a phrase-based model's scores, best first
+    confidence: float = 1.0  # from 0 to 1: the chrF++ to expect, over 100; 1 for a correction
+    marks: Sequence[Mark] = ()
 
 
 class Trace(NamedTuple):
@@ -45,6 +79,13 @@ class Trace(NamedTuple):
     sentences: list[Sentence]
     alternatives: list[str]  # other translations of the whole line, best first
     via: list["Trace"]  # when pivoting, each model's part trace
+
+    @property
+    def assessment(self) -> Assessment:
+        """The translation with its sentences' marks, and the lowest of their confidences."""
+        confidence = min((sentence.confidence for sentence in self.sentences), default=1.0)
+        marks = [mark for sentence in self.sentences for mark in sentence.marks]
+        return Assessment(self.text, confidence, marks)
 
 
 def merge(spans: Iterable[Span], text: str) -> list[Span]:

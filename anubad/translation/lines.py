@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from anubad.engines import recipe_for
 from anubad.model.manifest import Model
-from anubad.tracing import Trace
+from anubad.tracing import Assessment, Trace
 from anubad.translation import digits
 from anubad.translation.adaptation import Adapter
 from anubad.translation.constraints import ConstrainedDecoder
@@ -79,6 +79,11 @@ class LineTranslator:
         """The translations of each batch's lines."""
         for batch in self._decode(batches):
             yield list(map(self._text, batch))
+
+    def assess(self, batches: Batches) -> Iterator[list[Assessment]]:
+        """The translations of each batch's lines, with their confidences and marks."""
+        for batch in self.trace(batches, 0):
+            yield [trace.assessment for trace in batch]
 
     def score(self, batches: Batches) -> Iterator[list[tuple[float, str]]]:
         """Each line's translation, after the sum of its sentences' phrase-based scores."""

@@ -11,7 +11,7 @@ from itertools import pairwise, tee
 
 from anubad.model.manifest import Model
 from anubad.offsets import Edit, Rewrite
-from anubad.tracing import Trace, compose, rewrite_target
+from anubad.tracing import Assessment, Trace, compose, rewrite_target
 from anubad.translation.corrections import Corrections
 from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.traces import trace_correction
@@ -65,6 +65,11 @@ class Pivot:
             yield [
                 one or self._unmark(out[0]).text for one, out in zip(found, outputs, strict=True)
             ]
+
+    def assess(self, batches: Batches) -> Iterator[list[Assessment]]:
+        """The translations of each batch's lines, with their confidences and marks."""
+        for batch in self.trace(batches, 0):
+            yield [trace.assessment for trace in batch]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         """Each line's trace from the first model's source to the last model's translation."""
