@@ -77,6 +77,7 @@ class Recipe(Generic[Settings]):
     memory: MemoryCost = TEXT_ONLY  # of training
     search_settings: tuple[str, ...] = ()  # those that may be changed when translating
     is_adaptable: bool = False  # whether `load` gives an `Adaptable`
+    is_pretrained: bool = False  # whether it knows words that are not in the model's corpus
     # Whether a translation depends on the sentence before, judged without loading the model.
     reads_context: Callable[[Model], bool] | None = None
 
