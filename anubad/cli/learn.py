@@ -34,7 +34,7 @@ def learn(
     columns: tuple[str, str] | None,
     encoding: str | None,
 ) -> None:
-    """Teach a model that SOURCE translates as TARGET.
+    """Have a model learn that SOURCE translates as TARGET.
 
     A FILE holds pairs: a table, a translation memory, or a reviewed PO or XLIFF catalog.
     Two files hold the two sides, line by line.

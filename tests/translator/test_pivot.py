@@ -24,7 +24,7 @@ def test_a_trace_runs_from_end_to_end(chain):
     (trace,) = Translator(chain, 1).trace(["we  eat rice"], alternatives=1)
     words = {trace.source[slice(*s)]: trace.text[slice(*t)] for s, t in trace.links}
     assert words == {"we": "আমি", "eat": "খাওঁ", "rice": "ভাত"}
-    assert [leg.text for leg in trace.via] == ["wir essen Reis", trace.text]
+    assert [step.text for step in trace.via] == ["wir essen Reis", trace.text]
     assert trace.sentences[0].source == (0, 12)
 
 
