@@ -29,6 +29,8 @@ from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.settings import HardwareSettings, TrainingSettings
+from anubad_nmt.training import distributed
+from anubad_nmt.training.checkpoints import DevLoss
 from anubad_nmt.training.schedule import Phase, TimeLimit
 from anubad_nmt.training.step import Updater
 from anubad_nmt.training.trainer import Trainer
@@ -128,7 +130,8 @@ def train_network(
     model = _new_network(vocabulary, train, training, load_network(start) if start else None)
     updater = Updater(model, train, training, settings.earlier_epochs)
     name = "sentence model" if training.context == "none" else "context model"
-    summary = Trainer(updater, dev, settings.phase, limit, folder).run(name)
+    trainer = Trainer(updater, DevLoss(model, dev, training), settings.phase, limit, folder)
+    summary = trainer.run(name, lambda: distributed.begin(updater))
     return {"settings": asdict(training), **summary}
 
 

@@ -6,6 +6,7 @@ for bit.
 """
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
-from anubad_nmt.network.files import TensorFile, pack_network, sections
+from anubad_nmt.network.files import TensorFile, pack_network, save_network, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.loss import backpropagate, sample_outputs
 from anubad_nmt.network.transformer import Transformer
@@ -93,6 +94,10 @@ class Updater:
         self.model.load_state_dict(state.section("network"))
         self._optimizer.restore(state.section("optimizer"))
         self.position, self._batches = Position(**state.header["position"]), []
+
+    def save(self, folder: Path) -> None:
+        """Write the network to `folder`."""
+        save_network(self.model, folder)
 
     def _epoch(self) -> list[list[Example]]:
         if not self._batches:

@@ -6,22 +6,61 @@ written before the state that names them and deleted after the state that no lon
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from torch import Tensor, nn
 
 from anubad_corpora.core.progress import bar, say
-from anubad_nmt.data.corpus import EncodedCorpus
-from anubad_nmt.network.files import TensorFile, save_network
+from anubad_nmt.network.files import TensorFile
+from anubad_nmt.settings import TrainingSettings
 from anubad_nmt.training import distributed
 from anubad_nmt.training.checkpoints import Checkpoint, Checkpoints
 from anubad_nmt.training.schedule import Phase, TimeLimit, checkpoints_since_best, learning_rate
-from anubad_nmt.training.step import Updater
+from anubad_nmt.training.step import Position
 
 _STATE = "state.safetensors"
 _SAVE_SECONDS = 30
 _CHECKPOINTS = 20  # in a whole schedule, unless checkpoint_steps is set
+# A large network validates slowly. A checkpoint is skipped until training has gone on for so many
+# times what the last one took.
+_CHECKPOINT_SPACING = 15
+
+
+class Learner(Protocol):
+    """A network with its optimiser and its corpus, such as `step.Updater`."""
+
+    settings: TrainingSettings
+    position: Position
+
+    @property
+    def model(self) -> nn.Module:
+        """The network. A checkpoint holds those of its parameters that require a gradient."""
+        ...
+
+    @property
+    def epochs_done(self) -> float:
+        """The passes over the corpus so far, with the fraction of the present one."""
+        ...
+
+    def update(self, rate: float) -> tuple[Tensor, int]:
+        """Learn from the next batch. Returns its summed loss and its number of target tokens."""
+        ...
+
+    def state(self) -> TensorFile:
+        """All that resuming needs."""
+        ...
+
+    def restore(self, state: TensorFile) -> None:
+        """Take up what `state` returned."""
+        ...
+
+    def save(self, folder: Path) -> None:
+        """Write what training has produced."""
+        ...
 
 
 @dataclass
@@ -42,22 +81,31 @@ class Trainer:
     """Trains an updater's network for one phase, and leaves it in `folder`."""
 
     def __init__(
-        self, updater: Updater, dev: EncodedCorpus, phase: Phase, limit: TimeLimit, folder: Path
+        self,
+        updater: Learner,
+        dev_loss: Callable[[], float],
+        phase: Phase,
+        limit: TimeLimit,
+        folder: Path,
     ) -> None:
         self._updater, self._settings = updater, updater.settings
         self._phase, self._limit, self._folder = phase, limit, folder
-        self._checkpoints = Checkpoints(updater.model, dev, updater.settings, folder)
+        self._checkpoints = Checkpoints(updater.model, dev_loss, updater.settings.average, folder)
         self._record = _TrainingRecord(limit.seconds)
         self._started = self._saved = time.monotonic()
 
-    def run(self, description: str) -> dict[str, Any]:
-        """Train, or resume, until the phase is over. Returns a summary with the learning curve."""
+    def run(self, description: str, on_start: Callable[[], None] | None = None) -> dict[str, Any]:
+        """Train, or resume, until the phase is over. Returns a summary with the learning curve.
+
+        `on_start` is called just before the first step, when any saved state has been restored.
+        """
         if (self._folder / _STATE).exists():
             self._resume()
         else:
             # The starting point competes too, so a warm start cannot end worse on dev.
             self._checkpoint()
-        distributed.begin(self._updater)
+        if on_start:
+            on_start()
         with bar(100, description, "%") as shown:
             while self._record.progress < 1 and not self._stalled():
                 checkpoints = len(self._record.curve)
@@ -101,6 +149,10 @@ class Trainer:
             return True
         if self._settings.checkpoint_steps:
             return self._updater.position.step % self._settings.checkpoint_steps == 0
+        last, took = self._record.curve[-1], self._record.checkpoint_seconds
+        is_timed = self._record.allowed_seconds is not None  # or else a run must be repeatable
+        if is_timed and self._seconds() - last.seconds < _CHECKPOINT_SPACING * took:
+            return False
         count = round(_CHECKPOINTS * (self._phase.end - self._phase.start))
         return int(count * self._record.progress) > int(count * progress_before)
 
@@ -131,7 +183,7 @@ class Trainer:
 
     def _finish(self) -> dict[str, Any]:
         averaged, dev_loss = self._checkpoints.load_best_average(self._record.curve)
-        save_network(self._updater.model, self._folder)
+        self._updater.save(self._folder)
         (self._folder / _STATE).unlink()
         self._checkpoints.prune([])
         return {

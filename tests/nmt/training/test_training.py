@@ -156,7 +156,7 @@ def test_training_stops_early_and_keeps_the_best_average(small, monkeypatch, cap
     saved = []
 
     def dev_loss(checkpoints):
-        saved.append(checkpoints._model.embedding.detach().clone())
+        saved.append(checkpoints._weights["embedding"].detach().clone())
         return next(losses)
 
     monkeypatch.setattr(trainer.Checkpoints, "dev_loss", dev_loss)
