@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from anubad.engines.search_settings import with_search
 from anubad.model.manifest import Model
-from anubad.tracing import Trace
+from anubad.tracing import Assessment, Trace
 from anubad.translation.corrections import FILE_NAME, Correction, Corrections
 from anubad.translation.glossary import GlossarySource, read_glossary
 from anubad.translation.lines import Batches, Line, LineTranslator
@@ -96,6 +96,17 @@ class Translator:
     def stream(self, batches: Batches) -> Iterator[list[str]]:
         """Translate batch after batch, carrying a document's context across them."""
         return self._route.translate(batches)
+
+    def assess(
+        self, lines: Iterable[str], documents: Sequence[Hashable] | None = None
+    ) -> list[Assessment]:
+        """Translate as `translate` does, and give each line a confidence and its marks."""
+        batches = _batches(lines.split("\n") if isinstance(lines, str) else lines, documents)
+        return list(chain.from_iterable(self.assess_stream(batches)))
+
+    def assess_stream(self, batches: Batches) -> Iterator[list[Assessment]]:
+        """As `stream`, with each line's confidence and marks."""
+        return self._route.assess(batches)
 
     def trace(
         self,
