@@ -3,17 +3,32 @@
 Tokenising and aligning thousands of them would slow every start, so each result is cached.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
 
 from anubad.model.manifest import Model
 from anubad.offsets import Edit, Rewrite
 from anubad.translation.alignment_cache import digest_of
 from anubad.translation.corrections import Correction, Corrections
-from anubad.translation.masking import mask
+from anubad.translation.masking import Taught, mask
 from anubad.translation.placeholders import scan
+from anubad.translation.prose.items import LITERAL
+from anubad.translation.source import Preprocessor
 from anubad_corpora.core.engine import Adaptable, AlignedPair, Engine
 from anubad_corpora.text.accelerators import strip_translation
-from anubad_corpora.text.processor import TextProcessor
+
+
+def taught_by(corrections: Collection[Correction]) -> Taught:
+    """A test for a label, such as an acronym, that a correction does not keep as typed."""
+
+    @cache
+    def is_translated(label: str) -> bool:
+        whole = re.compile(rf"(?<!\w){re.escape(label)}(?!\w)")
+        return any(label in s and label not in t and whole.search(s) for s, t in corrections)
+
+    # One letter is in too many sentences to say anything about a label.
+    return lambda typed, item: item.kind == LITERAL and len(typed) > 1 and is_translated(typed)
 
 
 class Adapter:
@@ -23,11 +38,11 @@ class Adapter:
         self,
         engine: Adaptable,
         model: Model,
-        source: TextProcessor,
-        target: TextProcessor,
+        preprocessor: Preprocessor,
         file: Corrections,
     ) -> None:
-        self._engine, self._source, self._target, self._file = engine, source, target, file
+        self._engine, self._file, self._reader = engine, file, preprocessor.reader
+        self._source, self._target = preprocessor.source, preprocessor.target
         self._stages = " ".join(stage.folder.name for stage in model.stages.values())
         self._aligned: dict[str, AlignedPair] = {}  # by the digest of a correction
 
@@ -49,15 +64,25 @@ class Adapter:
 
     def _encode(self, correction: Correction) -> tuple[str, str]:
         """The pair as the engine would see it, with the same mask tokens on both sides."""
-        masked, target = mask(correction.source, self._source), correction.target
+        source, target = correction
+        # An item that the user wrote another way stays in view, or its mask would learn that way.
+        masked = mask(
+            source, self._source, self._reader, (), lambda _, item: item.text not in target
+        )
+        target = target.removeprefix(masked.list_marker)
         waiting: dict[str, list[str]] = {}
         for token, original in reversed(masked.originals.items()):
             waiting.setdefault(original.text, []).append(token)
-        edits = [
-            Edit(start, stop, tokens.pop())
-            for start, stop, _ in (scan(target) if waiting else ())
-            if (tokens := waiting.get(target[start:stop]))
-        ]
+        spans = [(start, stop) for start, stop, _ in scan(target)] if waiting else []
+        for text in {original.text for original in masked.originals.values() if original.is_prose}:
+            for match in re.finditer(rf"(?<![A-Za-z\d]){re.escape(text)}(?![A-Za-z\d])", target):
+                spans.append(match.span())
+        edits: list[Edit] = []
+        for start, stop in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if (not edits or edits[-1].stop <= start) and (
+                tokens := waiting.get(target[start:stop])
+            ):
+                edits.append(Edit(start, stop, tokens.pop()))
         target = Rewrite(target, edits).text
         target = strip_translation(target, masked.accelerator) if masked.accelerator else target
         return self._source.encode(masked.rewrite.text), self._target.encode(target)

@@ -1,13 +1,15 @@
 """Enforcing a sentence's constraints after decoding: numbers and placeholders must come out
-exactly once and in order, whatever the engine did.
+exactly once and in order, and quantities and acronyms with their value, whatever the engine did.
 
 A sentence that fails goes down this list until it passes, so only the few that need it pay:
 
 1. Decode it again with those tokens forced.
 2. Take the best of its other translations that passes. (An engine that had the tokens forced from
-   the start skips these two.)
+   the start needs these two only for an item that it was free to translate.)
 3. Cut it into chunks with one order-bound placeholder each, and translate those.
 4. Delete what is there too often, and add what is missing.
+
+Then stray stops are deleted, and paired marks put back (`prose.punctuation`).
 """
 
 import re
@@ -15,10 +17,13 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from anubad.translation.digits import NUMBER, to_ascii
 from anubad.translation.masking import find_invented
+from anubad.translation.prose import punctuation
+from anubad.translation.prose.labels import beside_heads
 from anubad.translation.source import Preprocessor, SourceSentence
 from anubad_corpora.core.engine import AlignedWord, Engine, Hypothesis, Request, Segment, Term
 from anubad_corpora.text import languages
@@ -41,26 +46,79 @@ class ConstrainedDecoder:
     def terms(self, sentence: SourceSentence) -> list[Term]:
         """What to force in the first attempt."""
         is_forced = self.engine.forces_numbers and sentence.required
-        return sentence.all_terms() if is_forced else sentence.terms
+        return sorted([*sentence.terms, *sentence.required]) if is_forced else sentence.terms
 
     def enforce(
         self, sentences: Sequence[SourceSentence], lists: list[list[Hypothesis]], request: Request
     ) -> list[list[Hypothesis]]:
         """The engine's answer to `request`, with only sound hypotheses, and at least one."""
+        lists = self._satisfy(sentences, lists, request)
+        if self.preprocessor.source.tokenized:
+            return lists
+        return [
+            listed if sentence.correction else self._tidy(sentence, listed)
+            for sentence, listed in zip(sentences, lists, strict=True)
+        ]
+
+    def _tidy(self, sentence: SourceSentence, listed: list[Hypothesis]) -> list[Hypothesis]:
+        """The hypotheses without stray marks, with marks in pairs and labels beside their words."""
+        source, target = self._languages
+        wanted = punctuation.enclosures(sentence.tokens, source)
+        best, *others = (self._without_strays(sentence, hypothesis) for hypothesis in listed)
+        is_paired = punctuation.are_paired(wanted, best.text, target)
+        if sentence.labels or (wanted and not is_paired):
+            best = self._without_strays(sentence, self._with_links(sentence))
+            best = _if_sound(sentence, best, beside_heads(best.aligned_words(), sentence.labels))
+            is_paired = punctuation.are_paired(wanted, best.text, target)
+        if not is_paired:
+            words = punctuation.with_marks(sentence.tokens, wanted, best.aligned_words(), target)
+            best = _if_sound(sentence, best, words)
+            sentence.repairs += ["quotation marks or brackets were put back"] * bool(wanted)
+        if not others:
+            return [best]
+        sound = {h.text: h for h in others if punctuation.are_paired(wanted, h.text, target)}
+        return [best, *(hypothesis for text, hypothesis in sound.items() if text != best.text)]
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        sides = self.preprocessor.source, self.preprocessor.target
+        return [languages.base(side.language) for side in sides]
+
+    def _without_strays(self, sentence: SourceSentence, hypothesis: Hypothesis) -> Hypothesis:
+        kept = punctuation.without_strays(sentence.tokens, hypothesis.text, self._languages[1])
+        if kept is None:
+            return hypothesis
+        words = hypothesis.aligned_words()
+        return _if_sound(sentence, hypothesis, [words[at] for at in kept])
+
+    def _with_links(self, sentence: SourceSentence) -> Hypothesis:
+        """The sentence decoded again. Links are too slow to ask for with every sentence."""
+        request = Request([[sentence.tokens]], terms=[self.terms(sentence)], with_links=True)
+        sentence.repairs.clear()
+        return self._satisfy([sentence], self.engine.translate(request), request)[0][0]
+
+    def _satisfy(
+        self, sentences: Sequence[SourceSentence], lists: list[list[Hypothesis]], request: Request
+    ) -> list[list[Hypothesis]]:
         failed = [at for at, one in enumerate(sentences) if not self.passes(one, lists[at][0].text)]
-        if not self.engine.forces_numbers:
-            forcible = [at for at in failed if sentences[at].required]
-            lists = lists.copy()
-            for at, found in self._force(sentences, forcible, request.nbest, request.with_links):
-                lists[at] = found
-            failed = [at for at in failed if not self.passes(sentences[at], lists[at][0].text)]
-            short = [at for at in failed if len(sentences[at].tokens) <= _LONGEST_RERANKED]
-            for at, found in self._force(sentences, short, 1 + _RUNNERS_UP, with_links=True):
-                lists[at] = [h for h in found if self.passes(sentences[at], h.text)] or lists[at]
+        lists = lists.copy()
+        retried = {at: sentences[at].all_terms(lists[at][0].text) for at in failed}
+        retried = {at: terms for at, terms in retried.items() if terms != self.terms(sentences[at])}
+        for at, found in self._force(sentences, retried, request.nbest, request.with_links):
+            lists[at] = found
+        failed = [at for at in failed if not self.passes(sentences[at], lists[at][0].text)]
+        for at in failed:
+            sentence = sentences[at]
+            reranks = len(sentence.tokens) <= _LONGEST_RERANKED and not self.engine.forces_numbers
+            if reranks or sentence.expected:
+                nbest = 1 + _RUNNERS_UP * reranks
+                ((_, found),) = self._force(sentences, {at: sentence.all_terms()}, nbest, True)
+                lists[at] = [h for h in found if self.passes(sentence, h.text)] or lists[at]
         for at in range(len(sentences)) if request.nbest > 1 else failed:
             sentence, (best, *others) = sentences[at], lists[at]
             if not self.passes(sentence, best.text):
                 best = self._repair(sentence, best, request.with_links)
+                sentence.repairs.append("a number, label or placeholder had to be mended")
             others = [h for h in others if h.text != best.text and self.passes(sentence, h.text)]
             lists[at] = [best, *others][: request.nbest]
         return lists
@@ -71,15 +129,21 @@ class ConstrainedDecoder:
             return True
         if not output or (sentence.required and not _satisfies(sentence, output)):
             return False
+        if sentence.expected and not all(item.is_met(output) for item in sentence.expected):
+            return False
         if not _MAY_HOLD_PLACEHOLDER.search(output):
             return True
         return not find_invented(self._detokenise(sentence, output))
 
     def _force(
-        self, sentences: Sequence[SourceSentence], chosen: list[int], nbest: int, with_links: bool
+        self,
+        sentences: Sequence[SourceSentence],
+        chosen: dict[int, list[Term]],
+        nbest: int,
+        with_links: bool,
     ) -> list[tuple[int, list[Hypothesis]]]:
         documents = [[sentences[at].tokens] for at in chosen]
-        terms = [sentences[at].all_terms() for at in chosen]
+        terms = list(chosen.values())
         request = Request(documents, terms=terms, nbest=nbest, with_links=with_links)
         return list(zip(chosen, self.engine.translate(request), strict=True)) if chosen else []
 
@@ -137,6 +201,12 @@ def _required_items(sentence: SourceSentence) -> Counter[str]:
 def _satisfies(sentence: SourceSentence, output: str) -> bool:
     found, required = Counter(_items(output)), _required_items(sentence)
     return all(found[item] == n for item, n in required.items()) and _in_order(sentence, output)
+
+
+def _if_sound(sentence: SourceSentence, old: Hypothesis, words: list[AlignedWord]) -> Hypothesis:
+    """The hypothesis with these words, unless that runs two numbers together or leaves none."""
+    new = old.with_words(words)
+    return new if words and _satisfies(sentence, new.text) else old
 
 
 def _in_order(sentence: SourceSentence, output: str) -> bool:

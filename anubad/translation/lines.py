@@ -13,10 +13,12 @@ from anubad.engines import recipe_for
 from anubad.model.manifest import Model
 from anubad.tracing import Assessment, Trace
 from anubad.translation import digits
-from anubad.translation.adaptation import Adapter
+from anubad.translation.adaptation import Adapter, taught_by
 from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.glossary import Glossary
+from anubad.translation.prose.concordance import Concordance
+from anubad.translation.prose.reader import ProseReader
 from anubad.translation.source import Preprocessor, SourceLine
 from anubad.translation.traces import trace_line
 from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
@@ -57,11 +59,13 @@ class LineTranslator:
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
-        self.preprocessor = Preprocessor(self.source, self.target, terms, numerals)
+        concordance = Concordance(model.corpus.training_paths())
+        reader = ProseReader(self.source, self.target.language, concordance)
+        self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
         self._corrections = corrections
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
-            self._adapter = Adapter(self._trained, model, self.source, self.target, corrections)
+            self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
         self._learned = _Learned({}, self._trained)
         self._lock = threading.Lock()
 
@@ -73,7 +77,8 @@ class LineTranslator:
         """The lines as tokenised sentences, with their constraints and saved corrections."""
         known = self._refresh().corrections
         corrected = self._corrections.finder(known) if self._corrections and known else None
-        return [self.preprocessor.read(line, corrected) for line in lines]
+        is_taught = taught_by(known.values()) if known and self._adapter else None
+        return [self.preprocessor.read(line, corrected, is_taught) for line in lines]
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         """The translations of each batch's lines."""

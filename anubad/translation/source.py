@@ -1,14 +1,17 @@
 """Preprocessing a line for an engine, and postprocessing what the engine wrote.
 
 A line is masked and split into tokenised sentences. Each sentence lists its constraints: the
-glossary's terms, and the numbers and placeholders that its translation must contain.
+glossary's terms, the numbers and placeholders that its translation must contain, and the items
+of prose that it must get right.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from anubad.offsets import Rewrite, Span, locate
 from anubad.translation.digits import NUMBER, to_ascii
@@ -16,6 +19,7 @@ from anubad.translation.glossary import Glossary
 from anubad.translation.masking import (
     TYPED,
     Masked,
+    Taught,
     Verbatim,
     find_invented,
     mask,
@@ -23,6 +27,8 @@ from anubad.translation.masking import (
     unmask,
 )
 from anubad.translation.placeholders import RESERVED
+from anubad.translation.prose.items import LABEL
+from anubad.translation.prose.reader import ProseReader
 from anubad_corpora.core.engine import Term
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.normalise import GLUE
@@ -33,7 +39,25 @@ Corrected = Callable[[str], str | None]  # raw source -> the user's translation,
 MAX_SENTENCE = 100_000  # tokens; the search holds a few kilobytes for each
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
-_SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th)")  # may become a word
+_SPOKEN_ORDINAL = re.compile(r"(?:[1-9]|10)(?:st|nd|rd|th|ত?ম|[ৰর]্থ|ষ্ঠ)")  # may become a word
+
+
+class Expected(NamedTuple):
+    """An item that the engine may translate in its own way, and the term to force if it fails."""
+
+    term: Term
+    accepts: str  # as in `Item`
+
+    def is_met(self, output: str) -> bool:
+        """Whether the output has the term, or something as good."""
+        text = _comparable(output)
+        return f" {_comparable(self.term.target)} " in f" {text} " or bool(
+            re.search(self.accepts, text)
+        )
+
+
+def _comparable(tokens: str) -> str:
+    return " ".join(to_ascii(tokens).replace(GLUE, "").lower().split())
 
 
 @dataclass(slots=True)
@@ -43,14 +67,19 @@ class SourceSentence:
     tokens: str
     terms: list[Term] = field(default_factory=list)  # always forced
     required: list[Term] = field(default_factory=list)  # numbers and masks; forced if need be
+    expected: list[Expected] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)  # the masks that stay behind a word
+    repairs: list[str] = field(default_factory=list)  # what had to be mended in the best output
     markers: dict[str, str] = field(default_factory=dict)  # for each mask token
     ordered: list[str] = field(default_factory=list)  # the masks that may not change places
     correction: str = ""  # the output marker that replaces the engine's translation
     given: str = ""  # the correction as tokens, which the next sentence may take as context
 
-    def all_terms(self) -> list[Term]:
-        """Every constraint as a term to force, in source order."""
-        return sorted([*self.terms, *self.required])
+    def all_terms(self, output: str = "") -> list[Term]:
+        """The constraints as terms to force, in source order, but for items right in `output`."""
+        unmet = [item.term for item in self.expected if not item.is_met(output)]
+        covered = {at for start, stop, _ in unmet for at in range(start, stop)}
+        return sorted([*self.terms, *unmet, *(t for t in self.required if t.start not in covered)])
 
     def with_markers(self, word: str) -> str:
         """An output token, with an output marker in place of a mask token."""
@@ -81,15 +110,20 @@ class Preprocessor:
     target: TextProcessor
     glossary: Glossary
     digits: str | None  # None leaves the output alone
+    reader: ProseReader
 
-    def read(self, text: str, corrected: Corrected | None) -> SourceLine:
+    def read(
+        self, text: str, corrected: Corrected | None, is_taught: Taught | None = None
+    ) -> SourceLine:
         """Mask and split a line, and find its corrections and constraints."""
-        masked = mask(text, self.source)
+        masked = mask(text, self.source, self.reader, self._term_spans(text), is_taught)
         line = SourceLine(
             text, masked, list(map(SourceSentence, self.source.sentences(masked.rewrite.text)))
         )
         if corrected and line.sentences:
             self._correct(line, corrected)
+        if line.masked.unmasked:
+            self._find_expected(line)
         for sentence in line.sentences:
             if sentence.tokens.count(" ") >= MAX_SENTENCE and not sentence.correction:
                 raise AnubadError(
@@ -128,7 +162,10 @@ class Preprocessor:
         """The sentences' outputs detokenised, and the steps from there to the translation."""
         marked = filter(None, map(self.with_markers, line.sentences, outputs))
         text = self.target.decode(marked, line.masked.rewrite.text)
-        return text, unmask(text, line.verbatim, line.masked.accelerator, self.digits)
+        masked = line.masked
+        return text, unmask(
+            text, line.verbatim, masked.accelerator, self.digits, masked.list_marker
+        )
 
     def display(self, line: SourceLine, sentence: SourceSentence, tokens: str) -> str:
         """Part of a sentence's output, for display."""
@@ -143,7 +180,7 @@ class Preprocessor:
             line.sentences = [
                 SourceSentence(" ".join(sentence.tokens for sentence in line.sentences))
             ]
-            line.masked = line.masked._replace(accelerator="")
+            line.masked = line.masked._replace(accelerator="", list_marker="", unmasked=())
         elif len(line.sentences) > 1:
             found = [corrected(line.text[s[0][0] : s[-1][1]]) for s in self.token_spans(line)]
         for sentence, text in zip(line.sentences, found, strict=True):
@@ -151,12 +188,38 @@ class Preprocessor:
                 sentence.correction = line.add_verbatim(Verbatim(text, TYPED))
                 sentence.given = self.target.encode(text)
 
+    def _term_spans(self, text: str) -> list[Span]:
+        """Where the glossary's terms stand in a raw line."""
+        if not self.glossary or self.source.tokenized:
+            return []
+        tokens = self.source.encode(text).split(" ")
+        terms = list(self.glossary.find(tokens))
+        spans = locate(tokens, text, self.source.language) if terms else []
+        return [(spans[start][0], spans[stop - 1][1]) for start, stop, _ in terms]
+
+    def _find_expected(self, line: SourceLine) -> None:
+        items, next_item = line.masked.unmasked, 0
+        for sentence, spans in zip(line.sentences, self.token_spans(line), strict=True):
+            starts, stops = zip(*spans, strict=True)
+            free = 0  # the first token that no item has
+            while next_item < len(items) and (item := items[next_item]).start < stops[-1]:
+                next_item += 1
+                start, stop = bisect_right(stops, item.start), bisect_left(starts, item.stop)
+                # Forcing an item that is only part of a token would lose the rest of that.
+                if free <= start < stop and (starts[start], stops[stop - 1]) == item[:2]:
+                    term = Term(start, free := stop, " ".join(self.target.split(item.text)))
+                    sentence.expected.append(Expected(term, item.accepts))
+
     def _find_constraints(self, line: SourceLine, sentence: SourceSentence) -> None:
         tokens, covered = sentence.tokens.split(" "), set[int]()
         for term in self.glossary.find(tokens) if self.glossary else ():
             if line.masked.originals.keys().isdisjoint(tokens[term.start : term.stop]):
                 sentence.terms.append(term._replace(target=self._term_tokens(line, term.target)))
                 covered.update(range(term.start, term.stop))
+        if covered:
+            sentence.expected = [
+                item for item in sentence.expected if covered.isdisjoint(range(*item.term[:2]))
+            ]
         for at, token in enumerate([] if self.source.tokenized else tokens):
             if at in covered or token.isalpha():
                 continue
@@ -165,6 +228,8 @@ class Preprocessor:
                 sentence.markers[token] = line.add_verbatim(original)
                 if original.kind == "ordered":
                     sentence.ordered.append(token)
+                elif original.kind == LABEL:
+                    sentence.labels[token] = at
             elif (numbers := NUMBER.findall(token)) and not _SPOKEN_ORDINAL.fullmatch(token):
                 # A code such as ZX9 can stand in any language, but a grammatical ending cannot.
                 is_code = token.isascii() and not _ORDINAL.fullmatch(token)

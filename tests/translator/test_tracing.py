@@ -31,7 +31,7 @@ def test_a_trace_tiles_the_translation(either_model):
         )
         assert len(trace.alternatives) <= 2
     words = {(LINES[4][slice(*s)], traces[4].text[slice(*t)]) for s, t in traces[4].links}
-    assert {("2,45,000",) * 2, ("https://example.org/a?x=1&y=2",) * 2} <= words
+    assert {("Rs. 2,45,000",) * 2, ("https://example.org/a?x=1&y=2",) * 2} <= words
     assert any(trace.alternatives for trace in traces)
     assert all(other.count("%s") == 2 for other in traces[1].alternatives)
 

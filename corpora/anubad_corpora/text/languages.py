@@ -25,6 +25,8 @@ _LANGUAGES = {
     "Hangul": "ko kor korean 한국어",
     "Hebrew": "he heb hebrew עברית",
     "Kannada": "kn kan kannada ಕನ್ನಡ",
+    "Khmer": "km khm khmer ខ្មែរ",
+    "Lao": "lo lao lao ລາວ",
     "Latin": "ca cat catalan català; cs ces czech čeština; da dan danish dansk; "
     "de deu german deutsch; en eng english ইংৰাজী englisch anglais inglés 英語; "
     "es spa spanish español; et est estonian eesti; fi fin finnish suomi; "
@@ -34,6 +36,7 @@ _LANGUAGES = {
     "pt por portuguese português; ro ron romanian română; sk slk slovak; sl slv slovenian; "
     "sv swe swedish svenska; sw swa swahili; tr tur turkish türkçe; vi vie vietnamese",
     "Malayalam": "ml mal malayalam മലയാളം",
+    "Myanmar": "my mya burmese မြန်မာ",
     "Oriya": "or ori odia oriya ଓଡ଼ିଆ",
     "Sinhala": "si sin sinhala",
     "Tamil": "ta tam tamil தமிழ்",
@@ -70,6 +73,8 @@ ORDINAL_WITH_STOP = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "no", "
 ELIDING = frozenset({"ca", "fr", "it"})  # they join a short word to the next: l'eau
 DANDA = frozenset({"as", "bn", "hi", "ne", "or", "pa", "sa"})  # they end a sentence with ।
 UNSPACED = frozenset({"ja", "zh"})  # they put no spaces between words
+SPACED_BY_PHRASE = frozenset({"km", "lo", "my", "th"})  # they put spaces only between phrases
+DOTLESS_I = frozenset({"az", "crh", "tr"})  # they pair i with İ, and ı with I
 
 
 class Pair(NamedTuple):

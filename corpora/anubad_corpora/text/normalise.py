@@ -1,6 +1,7 @@
 """Normalisation: one form for text that people type in several ways."""
 
 import re
+import unicodedata
 
 import regex
 
@@ -13,6 +14,7 @@ _GENERAL = {
     **dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "),
     **dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"), ""),
     ord(GLUE): "■",
+    **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},  # ﬁ, ﬂ
 }
 _ASSAMESE = {
     **_GENERAL,

@@ -13,6 +13,7 @@ from anubad_corpora.core.memo import Memo
 from anubad_corpora.core.vocabulary import split_tokens
 from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.normalise import normalise, normalise_line
+from anubad_corpora.text.segment import join_phrases
 from anubad_corpora.text.sentences import boundary_pattern, split_sentences
 from anubad_corpora.text.tokenise import Tokeniser
 
@@ -24,11 +25,19 @@ class TextProcessor:
     """A language's normaliser, tokeniser, sentence splitter and truecaser. A model saves it.
 
     Tokens travel as one string, joined by single spaces. With `tokenized`, text is split on spaces
-    and otherwise left exactly as it is.
+    and otherwise left exactly as it is. With `segmented`, Thai and its like are cut into words.
     """
 
-    def __init__(self, language: str, tokenized: bool = False, lower_case: Iterable[str] = ()):
+    def __init__(
+        self,
+        language: str,
+        tokenized: bool = False,
+        lower_case: Iterable[str] = (),
+        segmented: bool = True,
+    ) -> None:
         self.language = language
+        self._code = languages.base(language)
+        self._segmented = segmented and not tokenized and self._code in languages.SPACED_BY_PHRASE
         self.tokenized = tokenized
         self._lower_case = set(lower_case)
         self._word_counts: Counter[str] = Counter()
@@ -49,12 +58,18 @@ class TextProcessor:
             tokens = " ".join(split_tokens(line))
             return [tokens] if tokens else []
         chunks = map(self._chunk, normalise_line(line, self.language).split())
-        tokens = " ".join(filter(None, chunks))
+        tokens = (join_phrases if self._segmented else " ".join)(filter(None, chunks))
         return split_sentences(tokens, self._boundary) if tokens else []
 
     def truecase(self, sentence: str) -> str:
         """A tokenised sentence whose first word has its usual case."""
-        return truecase.truecase(sentence, self._lower_case) if self._lower_case else sentence
+        if not self._lower_case:
+            return sentence
+        return truecase.truecase(sentence, self._lower_case, self._code)
+
+    def is_word(self, word: str) -> bool:
+        """Whether the training text has this word, and usually in small letters."""
+        return word in self._lower_case
 
     def observe(self, sentences: Iterable[str]) -> None:
         """Gather evidence about casing from sentences that `split` gave."""
@@ -63,7 +78,7 @@ class TextProcessor:
 
     def learn_casing(self) -> None:
         """Decide each word's usual case from what has been observed."""
-        self._lower_case = truecase.lower_case_words(self._word_counts)
+        self._lower_case = truecase.lower_case_words(self._word_counts, self._code)
 
     def decode(self, sentences: Iterable[str], source: str = "") -> str:
         """Join sentences into a line, in the manner of `source`.
@@ -76,11 +91,12 @@ class TextProcessor:
         cased = [
             sentence
             if index == 0 and truecase.starts_small(source)
-            else truecase.capitalise(sentence)
+            else truecase.capitalise(sentence, self._code)
             for index, sentence in enumerate(sentences)
         ]
         is_spaced = source.rstrip().endswith(_SPACED_STOPS)
-        return self._tokeniser.detokenise(" ".join(cased).split(), is_spaced)
+        tokens = (join_phrases if self._segmented else " ".join)(cased)
+        return self._tokeniser.detokenise(tokens.split(), is_spaced)
 
     def save(self, path: Path) -> None:
         """Write the language and the truecasing model as JSON."""
@@ -88,17 +104,18 @@ class TextProcessor:
             "language": self.language,
             "tokenized": self.tokenized,
             "lower_case": sorted(self._lower_case),
+            **({"segmented": True} if self._segmented else {}),
         }
         path.write_text(json.dumps(state, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read what `save` wrote."""
-        return cls(**json.loads(path.read_bytes()))
+        """Read what `save` wrote. Tables learned from unsegmented text need it unsegmented."""
+        return cls(**{"segmented": False, **json.loads(path.read_bytes())})
 
     @cached_property
     def _tokeniser(self) -> Tokeniser:
-        return Tokeniser(self.language)
+        return Tokeniser(self.language, self._segmented)
 
     @cached_property
     def _boundary(self) -> regex.Pattern[str]:

@@ -17,6 +17,7 @@ from anubad_corpora.core.memo import Memo
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
 from anubad_corpora.text.patterns import ADDRESS, COMPOUND_NUMBER, ENTITY, PLACEHOLDER, URL
+from anubad_corpora.text.segment import join_words, segment
 
 _MARKUP = rf"{ENTITY}|</?\w{{1,32}}/?>"
 _INITIALS = r"(?:[A-Za-z]\.){2,}|(?!I\.)\p{Lu}\.(?!\w)"
@@ -32,7 +33,8 @@ _SPACE_IN_UNSPACED = regex.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
 class Tokeniser:
     """A reversible tokeniser for one language. It works on chunks: runs of non-spaces."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, segmented: bool = False) -> None:
+        self._segmented = segmented
         self._language = code = languages.base(language)
         abbreviation = "|".join(languages.abbreviations(language))
         word = r"\w+(?:['’‘ʼ]\w+)*"
@@ -47,16 +49,21 @@ class Tokeniser:
         kinds += [rf"(?:{abbreviation})\.", _DOTTED_NAME, word, _SYMBOL_RUN]
         self._token = regex.compile("|".join(kinds))  # the first kind that matches wins
         # Most chunks are one word, perhaps with a comma, and need none of the above.
-        self._plain = regex.compile(r"(\w+)([,।]?)" if code not in languages.UNSPACED else "(?!)")
+        has_spaces = code not in languages.UNSPACED and not segmented
+        self._plain = regex.compile(r"(\w+)([,।]?)" if has_spaces else "(?!)")
         self._tagger = require("fugashi", "ja").Tagger() if code == "ja" else None
         self._spacings = [Memo(partial(self._spacing, is_spaced)) for is_spaced in (False, True)]
 
     def tokenise(self, text: str) -> list[str]:
         """The tokens of normalised text."""
-        return [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
+        tokens = [token for chunk in text.split() for token in self._tokenise_chunk(chunk)]
+        if self._segmented:
+            return [word for token in tokens for word in segment(token, self._language)]
+        return tokens
 
     def detokenise(self, tokens: Iterable[str], is_spaced: bool = False) -> str:
         """Join tokens into text. If `is_spaced`, commas and stops keep a space before them."""
+        tokens = join_words(tokens) if self._segmented else tokens
         parts = []
         tight = True
         for spaced, bare, joins_next in map(self._spacings[is_spaced].__getitem__, tokens):

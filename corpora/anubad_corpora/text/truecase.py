@@ -5,8 +5,21 @@ from collections.abc import Callable, Iterable
 
 import regex
 
+from anubad_corpora.text.languages import DOTLESS_I
+
 _FIRST_WORD = regex.compile(r"(?:[^\p{L}\p{N} ]+ )*+(\p{LC}[^ ]*)")
 _PLAIN_WORD = regex.compile(r"\p{Ll}[\p{Ll}\p{M}']*")
+
+
+def lower(text: str, language: str) -> str:
+    """The text in small letters, by the rules of the language with this base code."""
+    if language in DOTLESS_I:
+        text = text.replace("I", "ı").replace("İ", "i")
+    return text.lower()
+
+
+def _with_capital(word: str, language: str) -> str:
+    return "İ" + word[1:] if word[0] == "i" and language in DOTLESS_I else word.capitalize()
 
 
 def count_inner_words(sentences: Iterable[str], counts: Counter[str]) -> None:
@@ -14,28 +27,30 @@ def count_inner_words(sentences: Iterable[str], counts: Counter[str]) -> None:
     counts.update(" ".join(map(_without_first_capital, sentences)).split())
 
 
-def lower_case_words(counts: Counter[str]) -> set[str]:
+def lower_case_words(counts: Counter[str], language: str) -> set[str]:
     """The words that are at least as often small as capitalised inside a sentence."""
     return {
         word
         for word, count in counts.items()
-        if word.islower() and count >= counts[word.capitalize()]
+        if word.islower() and count >= counts[_with_capital(word, language)]
     }
 
 
-def truecase(sentence: str, lower_case: set[str]) -> str:
+def truecase(sentence: str, lower_case: set[str], language: str) -> str:
     """Lower the first word if it is in `lower_case`, unless it has further capitals, as US has."""
 
-    def lower(word: str) -> str:
-        return word.lower() if word.lower() in lower_case and word[1:] == word[1:].lower() else word
+    def usual(word: str) -> str:
+        small = lower(word, language)
+        return small if small in lower_case and word[1:] == small[1:] else word
 
-    return _change_first_word(sentence, lower)
+    return _change_first_word(sentence, usual)
 
 
-def capitalise(sentence: str) -> str:
+def capitalise(sentence: str, language: str) -> str:
     """Capitalise the first word, unless it is a name such as iPhone or a URL."""
     return _change_first_word(
-        sentence, lambda word: word.capitalize() if _PLAIN_WORD.fullmatch(word) else word
+        sentence,
+        lambda word: _with_capital(word, language) if _PLAIN_WORD.fullmatch(word) else word,
     )
 
 

@@ -1,0 +1,1 @@
+"""What ordinary text holds besides plain words: quantities, labels, capitals and paired marks."""

@@ -1,0 +1,107 @@
+"""A concordance of the training text: how it uses a word, and what stands for it in translations.
+
+It answers what no list could for every pair: whether `US` is `us`, and whether the model has ever
+seen `mg` translated. Nothing is read until a line raises such a question.
+"""
+
+from collections import Counter
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from anubad_corpora.core.memo import Memo
+from anubad_corpora.core.ragged import Array
+from anubad_corpora.text.normalise import GLUE
+
+_MOST_BYTES = 1 << 23  # of source text; the start of a larger corpus speaks for it
+_EXAMPLES, _BACKGROUND = 50, 500  # translations read for one term, and for words in general
+_FEWEST_EXAMPLES = 3
+_LEAST_SHARE = 0.25  # of a term's translations that must hold a name
+_LEAST_LIFT = 20  # how much commoner it must be there than elsewhere
+_STEM = 5  # characters, so that the inflections of a name count together
+
+
+class Concordance:
+    """Looks words up in a tokenised parallel text. Without one, it has seen nothing."""
+
+    def __init__(self, paths: tuple[Path, Path] | None = None) -> None:
+        self._paths = paths if paths and all(path.is_file() for path in paths) else None
+        self._counts = Memo(lambda tokens: len(self._places(tokens)))
+        self._names = [Memo(partial(self._find_names, is_unit)) for is_unit in (False, True)]
+
+    def count(self, tokens: str) -> int:
+        """How often the source side has these tokens in a row."""
+        return self._counts[tokens]
+
+    def is_common(self, token: str) -> bool:
+        """Whether the source side has the token as often as it has its function words."""
+        return 100 * self.count(token) > len(self._line_ends)
+
+    def names(self, term: str, is_unit: bool = False) -> list[str]:
+        """The stems, in small letters, that translate an acronym, a unit or a currency.
+
+        A unit counts only where it follows a number.
+        """
+        return self._names[is_unit][term]
+
+    def _places(self, tokens: str) -> Array:
+        """The offset of each occurrence. The candidates are narrowed one byte at a time."""
+        wanted, (starts, heads) = f"{tokens} ".encode(), self._token_index
+        places: Array = starts[heads == wanted[0] << 8 | wanted[1]]
+        for offset, byte in enumerate(wanted[2:], 2):
+            places = places[self._source.take(places + offset, mode="clip") == byte]
+        return places
+
+    def _find_names(self, is_unit: bool, term: str) -> list[str]:
+        forms = (term, f"{term}.") if term.isalpha() else (term, GLUE + term, term + GLUE)
+        places = np.sort(np.concatenate([self._places(form) for form in forms]))
+        if is_unit:
+            places = places[np.isin(self._source[places - 2], list(b"0123456789"))]
+        lines = np.searchsorted(self._line_ends, places).tolist()
+        if len(lines) < _FEWEST_EXAMPLES:
+            return []
+        shares = {
+            stem: share
+            for stem, share in self._shares(lines, _EXAMPLES).items()
+            if stem == term.lower() or share >= _LEAST_LIFT * self._usual_shares.get(stem, 0)
+        }
+        least = max(_LEAST_SHARE, 2 / len(lines), max(shares.values(), default=0) / 2)
+        return [stem for stem, share in shares.items() if share >= least]
+
+    def _shares(self, lines: list[int] | range, most: int) -> dict[str, float]:
+        """For each stem, the share of the lines' translations that hold it, from an even sample."""
+        sample, counts = lines[:: len(lines) // most + 1], Counter[str]()
+        for line in sample:
+            words = self._target[line].decode().replace(GLUE, "").lower().split()
+            counts.update({word[:_STEM] for word in words if word[0].isalpha() or word in "%$€£₹"})
+        return {stem: count / len(sample) for stem, count in counts.items()}
+
+    @cached_property
+    def _usual_shares(self) -> dict[str, float]:
+        return self._shares(range(len(self._line_ends)), _BACKGROUND)
+
+    @cached_property
+    def _source(self) -> Array:
+        """The bytes of whole lines, with a space on each side of every token."""
+        text = b""
+        if self._paths:
+            with self._paths[0].open("rb") as file:
+                text = file.read(_MOST_BYTES) + file.readline()
+        return np.frombuffer(b" " + text.replace(b"\n", b" \n "), np.uint8)
+
+    @cached_property
+    def _token_index(self) -> tuple[Array, Array]:
+        """Where each token starts, and its first two bytes as one number."""
+        starts = np.flatnonzero(self._source[:-2] == ord(" ")) + 1
+        return starts, self._source[starts].astype(np.uint16) << 8 | self._source[starts + 1]
+
+    @cached_property
+    def _line_ends(self) -> Array:
+        return np.flatnonzero(self._source == ord("\n"))
+
+    @cached_property
+    def _target(self) -> list[bytes]:
+        assert self._paths, "only a term that the source side has is looked up"
+        with self._paths[1].open("rb") as file:
+            return [file.readline() for _ in self._line_ends]
