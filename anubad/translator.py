@@ -8,8 +8,10 @@ from typing import Any, overload
 from anubad.engines.search_settings import with_search
 from anubad.model.manifest import Model
 from anubad.tracing import Assessment, Trace
+from anubad.translation.choices import ChoiceTranslator
 from anubad.translation.corrections import FILE_NAME, Correction, Corrections
 from anubad.translation.glossary import GlossarySource, read_glossary
+from anubad.translation.icu import Choice, parse_choices
 from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.pivot import Pivot, check_chain, mark_terms
 from anubad_corpora.core.engine import Engine
@@ -61,10 +63,10 @@ class Translator:
         ]
         self.model = self.models[0]
         self.source, self.target = self.steps[0].source, self.steps[-1].target
-        self._route: LineTranslator | Pivot = self.steps[0]
         self._uses_corrections = corrections
-        if count > 1:
-            self._route = Pivot(self.steps, marked, self._corrections if corrections else None)
+        in_use = self._corrections if corrections else None
+        route = Pivot(self.steps, marked, in_use) if count > 1 else self.steps[0]
+        self._route = ChoiceTranslator(route, self.pair.target, in_use)
 
     @property
     def engine(self) -> Engine:
@@ -88,7 +90,7 @@ class Translator:
         """
         if not isinstance(text, str):
             return list(chain.from_iterable(self.stream(_batches(text, documents))))
-        lines = text.split("\n")
+        lines = _lines(text, documents)
         if len(lines) > 1 and documents is None and self._is_corrected_whole(lines):
             lines = [text]
         return "\n".join(self.translate(lines, documents))
@@ -101,7 +103,7 @@ class Translator:
         self, lines: Iterable[str], documents: Sequence[Hashable] | None = None
     ) -> list[Assessment]:
         """Translate as `translate` does, and give each line a confidence and its marks."""
-        batches = _batches(lines.split("\n") if isinstance(lines, str) else lines, documents)
+        batches = _batches(_lines(lines, documents) if isinstance(lines, str) else lines, documents)
         return list(chain.from_iterable(self.assess_stream(batches)))
 
     def assess_stream(self, batches: Batches) -> Iterator[list[Assessment]]:
@@ -117,7 +119,7 @@ class Translator:
         """Translate as `translate` does, and say which part of each line became what."""
         if not 0 <= alternatives <= MAX_ALTERNATIVES:
             raise AnubadError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
-        batches = _batches(lines.split("\n") if isinstance(lines, str) else lines, documents)
+        batches = _batches(_lines(lines, documents) if isinstance(lines, str) else lines, documents)
         return list(chain.from_iterable(self._route.trace(batches, alternatives)))
 
     def learn(self, pairs: Iterable[tuple[str, str]]) -> int:
@@ -182,6 +184,14 @@ def _with_settings(models: list[Model], changes: Mapping[str, Any]) -> list[Mode
         return name in model.settings or not any(name in other.settings for other in models)
 
     return [with_search(m, {k: v for k, v in changes.items() if concerns(k, m)}) for m in models]
+
+
+def _lines(text: str, documents: Sequence[Hashable] | None) -> list[str]:
+    """A string's lines. An ICU message that is laid out over several counts as one."""
+    lines = text.split("\n")
+    message = parse_choices(text) if len(lines) > 1 and documents is None else None
+    choices = (part for part in message or () if isinstance(part, Choice))
+    return [text] if any("\n" in text[one.start : one.stop] for one in choices) else lines
 
 
 def _batches(texts: Iterable[str], documents: Sequence[Hashable] | None) -> Iterator[list[Line]]:
