@@ -1,4 +1,4 @@
-"""Text that must pass through translation untouched: placeholders, URLs, addresses and tags.
+"""Text that must pass through translation untouched: placeholders, links, tags and code.
 
 Each is swapped for a mask token that the tokeniser leaves whole. The first masks are `%s` and
 `%d`, because a model that has seen software strings knows what to do with the words around those.
@@ -13,12 +13,14 @@ from typing import NamedTuple
 import regex
 
 from anubad.offsets import Span
-from anubad_corpora.text import patterns
+from anubad_corpora.text import code_patterns, patterns
 
 RESERVED = "ↀ"  # marks verbatim text on its way to the output, so the user's original is protected
 
 _KINDS = {
     "link": patterns.LINK,
+    "code": code_patterns.CODE,
+    "name": code_patterns.NAME,
     "named": patterns.NAMED_PLACEHOLDER,
     # These take their values, or pair up, by position.
     "ordered": f"{patterns.ORDERED_PLACEHOLDER}|{patterns.TAG}",
@@ -26,7 +28,14 @@ _KINDS = {
     # The tokeniser cuts up dates, ranges and signed numbers, and the parts could change places.
     "number": patterns.RANGE_OR_SIGNED_NUMBER,
 }
+_CODE_KINDS = ("code", "name")
+# Most lines have nothing to protect, and these say so at a small part of the patterns' cost. The
+# second starts with a set of characters, which `re` skips to quickly.
 _HINT = re.compile(rf"[%${{<&@{RESERVED}]|[:\d]/|\.[A-Za-z]{{2}}|[-–−+]\d|[wW]\.\w")
+_CODE_HINT = re.compile(
+    r"[/\\_#@=`+^⌘%{.:(A-Z-](?:(?<=[/\\_#@=`+^⌘%{])|(?<=[.:])[^\s\d.]|(?<=\.)7z|(?<=\()\d?\)"
+    r"|(?<=[a-z\[][A-Z])|(?<=-)(?:(?<!\w-)\S|[A-Z]|(?<=[lL]-)\w\b))"
+)
 _COUNTS = re.compile(r"^%.*[diuf]$|count|num|total", re.IGNORECASE)
 
 
@@ -45,9 +54,11 @@ def find_protected(text: str) -> list[Span]:
 
 def scan(text: str) -> list[Protected]:
     """The protected spans of a text, in order, each with its kind."""
-    if not _HINT.search(text):
+    may_hold_code = bool(_CODE_HINT.search(text))
+    if not (may_hold_code or _HINT.search(text)):
         return []
-    return [Protected(*match.span(), str(match.lastgroup)) for match in _pattern().finditer(text)]
+    matches = _pattern(may_hold_code).finditer(text)
+    return [Protected(*match.span(), _kind(match)) for match in matches]
 
 
 def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
@@ -55,7 +66,7 @@ def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
     unused, numbers = {"%s", "%d"}, count()
     for start, stop, kind in found:
         original = text[start:stop]
-        is_count = kind == "number" or (kind != "link" and _COUNTS.search(original))
+        is_count = kind == "number" or (kind in ("named", "ordered") and _COUNTS.search(original))
         natural = "%d" if is_count else "%s"
         neighbours = text[start - 1 : start] + text[stop : stop + 1]
         would_merge = any(near.isascii() and near.isalnum() for near in neighbours)
@@ -66,6 +77,16 @@ def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
             yield f"{{{next(numbers)}}}"
 
 
+def _kind(match: regex.Match[str]) -> str:
+    """Code with a placeholder in it, such as `--file=%s`, is bound as that placeholder is."""
+    kind = str(match.lastgroup)
+    if kind in _CODE_KINDS and _HINT.search(match[0]):
+        inner = {found.lastgroup for found in _pattern(False).finditer(match[0])}
+        return "ordered" if "ordered" in inner else "code" if "named" in inner else kind
+    return kind
+
+
 @cache
-def _pattern() -> regex.Pattern[str]:
-    return regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+def _pattern(with_code: bool) -> regex.Pattern[str]:
+    kinds = [kind for kind in _KINDS if with_code or kind not in _CODE_KINDS]
+    return regex.compile("|".join(f"(?P<{kind}>{_KINDS[kind]})" for kind in kinds))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from anubad.documents.formats.directive_syntax import syntaxes_of
 from anubad.documents.formats.directives import read_format_string
 from anubad.documents.formats.po_merging import merge
 from anubad.documents.job import DocumentJob
@@ -14,6 +15,7 @@ from anubad_corpora.formats.po_entries import (
     NOT_MESSAGES,
     PoEntry,
     declared_charset,
+    decode_escapes,
     header_fields,
     read_entries,
     stated_languages,
@@ -21,10 +23,13 @@ from anubad_corpora.formats.po_entries import (
 )
 from anubad_corpora.text.languages import names_language
 
+_SIGN = re.compile("[%{$~]")  # with which a directive starts
+
 
 def translate(data: bytes, job: DocumentJob) -> bytes:
     """Translate a catalog into UTF-8 with no byte order mark, since gettext's tools refuse one."""
-    text = job.decode(data, declared_charset(data))
+    charset = job.options.encoding or declared_charset(data)
+    text = decode_escapes(job.decode(data, charset), job.name, charset)
     text = re.sub(r"\r(?!\n)", "\n", text)  # gettext would read such a file as one line
     if job.earlier:
         text = merge(text, job.earlier, job)
@@ -37,7 +42,9 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
     forms = plural_forms((fields | changes).get("Plural-Forms", ""))
     if forms is None:
         raise AnubadError(f"{job.name}: the header's Plural-Forms is not a valid rule")
-    work = [(e, key, slot) for e in messages for key, slot in _untranslated(e, forms, job)]
+    work = [
+        (e, key, slot) for e in messages for key, slot in _untranslated(e, forms, line_end, job)
+    ]
     Template(slot for _, _, slot in work).translate(job.translate)
     for entry, keyword, slot in work:
         entry.write(keyword, str(slot), line_end)
@@ -48,7 +55,7 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
 
 
 def _untranslated(
-    entry: PoEntry, forms: PluralForms, job: DocumentJob
+    entry: PoEntry, forms: PluralForms, line_end: str, job: DocumentJob
 ) -> Iterator[tuple[str, TextUnit]]:
     """Each empty translation of an entry: its keyword, and the text to translate for it."""
     sources = {"msgstr": entry["msgid"]}
@@ -57,14 +64,19 @@ def _untranslated(
         if not any(entry[keyword] for keyword in entry.targets):
             for keyword in entry.targets:  # a template has two, whatever the language needs
                 del entry.lines[keyword]
-        if forms.is_one_shared and re.findall("[%{]", one) != re.findall("[%{]", many):
+        if forms.is_one_shared and _SIGN.findall(one) != _SIGN.findall(many):
             one = many  # "One file" will not do for a form that also serves 21
         sources = {f"msgstr[{form}]": many for form in range(forms.total)}
         if forms.total > 1 and forms.one < forms.total:
             sources[f"msgstr[{forms.one}]"] = one
+    syntaxes = syntaxes_of(entry.flags)
     for keyword, text in sources.items():
-        if not entry[keyword] and (plural or keyword in entry.lines):
-            slot = read_format_string(text, entry.flags)
+        if syntaxes is None or "\ufffd" in text:
+            # A draft could crash a program whose directives we cannot read, or garble its bytes.
+            if not entry[keyword] and plural:
+                entry.write(keyword, "", line_end)
+        elif not entry[keyword] and (plural or keyword in entry.lines):
+            slot = read_format_string(text, syntaxes)
             # With its markup taken out, a message would not match its correction.
             known = None if slot.segment == [text] else job.correction(text)
             yield keyword, TextUnit([Tag(Role.BREAK, known)], serialise) if known else slot

@@ -12,6 +12,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.po_entries import (
     PoEntry,
     declared_charset,
+    decode_escapes,
     header_fields,
     read_entries,
     stated_languages,
@@ -26,7 +27,8 @@ _DATE = "POT-Creation-Date"
 def merge(template: str, earlier: ExistingCatalog, job: DocumentJob) -> str:
     """The text of the merged catalog, whose empty translations are still to be filled."""
     with earlier.merging():
-        text = decode(earlier.data, earlier.name, declared_charset(earlier.data))
+        charset = declared_charset(earlier.data)
+        text = decode_escapes(decode(earlier.data, earlier.name, charset), earlier.name, charset)
         old, old_obsolete = _read(text, earlier.name)
         _check_languages(old, earlier.name, job)
     new, new_obsolete = _read(template, job.name)
@@ -92,6 +94,10 @@ def _carry(old: PoEntry, new: PoEntry, force: bool) -> None:
     is_fuzzy = "fuzzy" in old.flags
     is_superseded = is_fuzzy and _is_translated(new) and "fuzzy" not in new.flags
     stays = _is_translated(old) and not is_superseded and not (is_fuzzy and force)
+    if not (stays and is_fuzzy):  # our notes were on a draft that is now replaced or reviewed
+        old.set_notes([], "\n")
+    if stays:
+        new.set_notes([], "\n")
     notes = _translators_comments(old)
     notes += [line for line in _translators_comments(new) if line not in notes]
     # Which directives a message has is for the program to say.

@@ -22,6 +22,7 @@ from anubad_corpora.formats.plurals import PluralForms, plural_forms
 from anubad_corpora.formats.po_entries import (
     NOT_MESSAGES,
     declared_charset,
+    decode_escapes,
     header_fields,
     read_entries,
     stated_languages,
@@ -43,7 +44,8 @@ class _Message(NamedTuple):
 def read_po(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
     """The pairs in a PO file."""
     data, name = read_bytes(path), str(path)
-    text = decode(data, name, options.encoding or declared_charset(data))
+    charset = options.encoding or declared_charset(data)
+    text = decode_escapes(decode(data, name, charset), name, charset)
     header, messages = "", []
     for entry in read_entries(text, name):
         if entry.is_header:

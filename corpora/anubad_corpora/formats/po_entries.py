@@ -6,14 +6,15 @@ library such as polib would rewrap every message, move obsolete entries and rewr
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from anubad_corpora.core.encoding import declared_label
+from anubad_corpora.core.encoding import declared_label, decode
 from anubad_corpora.core.errors import AnubadError
 
 # The header's msgid, and those under which a program asks for its translators' names.
 NOT_MESSAGES = ("", "translator-credits", "translator_credits")
+NOTE = "# anubad: "  # starts a comment of ours, which a later run may replace
 
 # A template has the word CHARSET, and many a file that says ASCII has since been given UTF-8.
 _CHARSET = re.compile(r"Content-Type:.{0,40}charset=(?!(?i:charset|ascii))(?P<label>[\w.-]+)", re.A)
@@ -22,9 +23,11 @@ _STRINGS = re.compile(
     re.ASCII,
 )
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
-_ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
+# Numeric escapes are bytes, and it may take several to make a character.
+_ESCAPE = re.compile(r"(?P<bytes>(?:\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{1,2}))++)|\\(?P<letter>.)")
 _UNESCAPED = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
-_ESCAPES = {ord(character): "\\" + letter for letter, character in _UNESCAPED.items()}
+_ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)}
+_ESCAPES |= {ord(character): "\\" + letter for letter, character in _UNESCAPED.items()}
 # The grammar: which keywords may come just before each. "" is the start of an entry.
 _FOLLOWS = {
     "msgctxt": [""],
@@ -45,7 +48,7 @@ class PoEntry:
 
     def __getitem__(self, keyword: str) -> str:
         escaped = "".join(_STRING.findall("".join(self.lines.get(keyword, ()))))
-        return _ESCAPE.sub(_character, escaped)
+        return _ESCAPE.sub(_characters, escaped)
 
     def __str__(self) -> str:
         return "".join([*self.comments, *(line for part in self.lines.values() for line in part)])
@@ -95,6 +98,15 @@ class PoEntry:
                 return
         self.comments.append("#, fuzzy" + line_end)
 
+    def set_notes(self, notes: Sequence[str], line_end: str) -> None:
+        """Replace Anubad's comments on the draft. They follow the translators' own."""
+        start = self.comments_start()
+        kept = [line for line in self.comments[start:] if not line.startswith(NOTE)]
+        others = (at for at, line in enumerate(kept) if line.lstrip()[1:2] in (".", ":", ",", "|"))
+        at = next(others, len(kept))
+        added = (f"{NOTE}{' '.join(note.split())}{line_end}" for note in notes)
+        self.comments[start:] = [*kept[:at], *added, *kept[at:]]
+
     def comments_start(self) -> int:
         """Where this entry's comments start: those above an obsolete entry belong to that."""
         obsolete = (n for n, line in enumerate(self.comments, 1) if line.lstrip().startswith("#~"))
@@ -142,6 +154,17 @@ def declared_charset(data: bytes) -> str | None:
     return declared_label(data, _CHARSET)
 
 
+def decode_escapes(text: str, name: str, charset: str | None) -> str:
+    """A catalog of an older encoding with characters for its escaped bytes, as UTF-8 needs."""
+
+    def decoded(escape: re.Match[str]) -> str:
+        if not escape["bytes"] or (data := _bytes(escape)).isascii():
+            return escape[0]
+        return decode(data, name, charset).translate(_ESCAPES)
+
+    return _ESCAPE.sub(decoded, text) if charset else text
+
+
 def with_fields(header: str, changes: dict[str, str]) -> str:
     """The header's text, with these fields changed in place or added at its end."""
     lines = [line for line in header.split("\n") if line]
@@ -157,8 +180,12 @@ def _kind(keyword: str) -> str:
     return keyword.rstrip("0123456789]")
 
 
-def _character(escape: re.Match[str]) -> str:
-    code = escape[1]
-    if code[0] in "01234567":
-        return chr(int(code, 8))
-    return chr(int(code[1:], 16)) if len(code) > 1 else _UNESCAPED.get(code, code)
+def _characters(escape: re.Match[str]) -> str:
+    if letter := escape["letter"]:
+        return _UNESCAPED.get(letter, letter)
+    return _bytes(escape).decode(errors="replace")
+
+
+def _bytes(escape: re.Match[str]) -> bytes:
+    codes = escape["bytes"].split("\\")[1:]
+    return bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes)

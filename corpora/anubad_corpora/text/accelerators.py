@@ -1,17 +1,23 @@
 """Menu accelerators: the mark before a label's keyboard letter, as in `_File` or `E&xit`.
 
-GTK marks it with `_`, Qt and Windows with `&`, LibreOffice with `~`. A label in a script that
-lacks the letter shows it in brackets instead: `ফাইল (_F)`.
+GTK marks it with `_`, Qt and Windows with `&`, LibreOffice with `~`. A translation that lacks
+the letter marks another, or in a script other than Latin shows it in brackets: `ফাইল (_F)`.
 """
 
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+import regex
+
 LONGEST_LABEL = 200  # characters
 BRACKETED = re.compile(r" ?\(([_&~][A-Za-z0-9])\)")
 
 _MARK = re.compile(r"_|(?:&(?!\w+;)|~)(?=[^\W\d_])")  # &amp; is an entity
+# A tilde is "about" before a number, and before any small word of a whole sentence.
+_NUMBER_WORDS = "a|half|one|two|three|four|five|six|seven|eight|nine|ten|twelve|"
+_NUMBER_WORDS += r"(?:twen|thir|four|for|fif|six|seven|eigh|nine)t(?:een|y)"
+_ABOUT = re.compile(rf"(?<!\w)~(?:(?:{_NUMBER_WORDS}) |(?<= ~)[a-z].*(?<!\.)[.!?]$)")
 _ANY_MARK = re.compile("[_&~]")
 _HEAD = re.compile(r"(?<![\w/\\.=@])[^\W_]*$")
 _TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w)")
@@ -37,7 +43,7 @@ def find_accelerator(
     if bracketed := BRACKETED.search(label):
         return Accelerator(*bracketed.span(), bracketed[1])
     marks = [mark.start() for mark in _MARK.finditer(label)]
-    if len(marks) != 1:
+    if len(marks) != 1 or _ABOUT.match(label, marks[0]):
         return None
     at = marks[0]
     head, tail = _HEAD.search(label, 0, at), _TAIL.match(label, at + 1)
@@ -70,9 +76,12 @@ def strip_translation(translation: str, key: str) -> str:
 
 
 def mark_accelerator(label: str, key: str) -> tuple[int, str]:
-    """Where to insert what, so that a translated label answers to the same key."""
-    mark, letter = key[0], key[1]
-    for pattern in (rf"\b{letter}", letter):
+    """Where to insert what, so that a translated label has a key: the same one, if it can."""
+    mark, letter = key[0], re.escape(key[1])
+    places = [rf"\b{letter}", letter]
+    if 2 * len(regex.findall(r"(?=\p{L})\p{Latin}", label)) > sum(map(str.isalpha, label)):
+        places += [r"\b[a-z]", "[a-z]"]  # one that every Latin keyboard has
+    for pattern in places:
         if place := re.search(pattern, label, re.IGNORECASE):
             return place.start(), mark
     return len(label.rstrip(" .:…")), f" ({key})"

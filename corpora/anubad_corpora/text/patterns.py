@@ -6,8 +6,8 @@ placeholder such as `%s` is described three times, because three questions are a
 - `PLACEHOLDER`: what does the tokeniser keep whole? Trained models depend on the answer.
 - `NAMED_PLACEHOLDER`, `ORDERED_PLACEHOLDER`: what in any text must come through translation
   unchanged? These cover many languages' syntax, but must not take "50% of" for `% o`.
-- `PRINTF_DIRECTIVE`, `BRACE_DIRECTIVE`: what does a program read in a string that is known to be
-  a format? There `% o` is a directive.
+- `anubad.documents.formats.directive_syntax`: what does a program read in a string that is known
+  to be a format? There `% o` is a directive.
 """
 
 _DIGIT_GROUP = r"(?:[.,:]\d+)"
@@ -42,22 +42,17 @@ PLACEHOLDER = (
 )
 # These say which value they take, so a translation may put them in any order.
 NAMED_PLACEHOLDER = (
-    r"%[A-Za-z_]\w{2,63}%(?![A-Za-z])|%[A-Z][A-Z0-9_]{2,}"  # %PATH%, %PRODUCTNAME
+    r"%(?:[A-Za-z_]\w{2,63}|\d\d?)%(?![\w%])|%[A-Z][A-Z0-9_]{2,}"  # %PATH%, %PRODUCTNAME
     rf"|%{_ARGUMENT}{_CONVERSION}|(?<!\d)%\d\d?(?![\w$]|\.\d)"  # %2$s, %1
     r"|\$\(\w+\)|\$[A-Za-z_]\w*\$?|\$[1-9](?![.,]?\d)"  # $(name), $name, $1
     r"|\{\{[^{}]{1,80}\}\}|[$%#]?\{(?:[^\s{}:!][^\s{}]{0,80}| [^\s{}]{1,80} )\}"  # {{a}}, ${a}
+    r"|%L\d\d?|%<\w{1,40}>[a-z]\b|%\[\d\][a-z]"  # Qt's %L1, Ruby's %<name>s, Go's %[1]d
+    r"|\{ ?[\w.]{1,40}, ?(?:number|date|time|spellout|ordinal|duration|choice)\b[^{}]{0,200}\}"
     r"|\{ ?(?:[$\"-]|[A-Z]+\()[^{}]{1,200}\}"  # Fluent's { $name }
 )
 # These take their values in turn.
 ORDERED_PLACEHOLDER = (
-    rf"(?<!\d)%{_CONVERSION}|%[sSd](?![\w'’])"  # after a digit, most are percentages
+    r"(?<!\d)%(?:[a-z][a-z_]{2,63}|\d{0,2}<PRI\w{1,12}>|,(?:\.\d)?[df]\b)"  # %title, %,d
+    rf"|(?<!\d)%{_CONVERSION}|%[sSd](?![\w'’])"  # after a digit, most are percentages
     r"|\{(?:[:!][^\s{}]{1,20})?\}"  # {}, {:.2f}
 )
-
-# These two suit `re` as well. The group `key` is the argument that a directive names, if any.
-_WIDTH = r"(?:\*(?:\d+\$)?|\d*+)"
-PRINTF_DIRECTIVE = (
-    rf"%%|%(?P<key>\d++\$|\([^()]*+\))?[-+ #0'I]*+{_WIDTH}(?:\.{_WIDTH})?"
-    rf"(?:hh|ll|[hlLqjzt])?(?:<PRI\w+>|{_TYPE})"
-)
-BRACE_DIRECTIVE = r"\{\{|\}\}|\{(?P<key>[\w.\[\]]++)?(?:[^{}]|\{[^{}]*+\})*+\}"

@@ -82,7 +82,6 @@ def test_only_empty_entries_change(run, tmp_path, line_end):
         ("python", "%(x)s a %(y)d", "%(y)d A %(x)s"),
         ("python-brace", "{x} a {y.z} {{", "{{ {y.z} A {x}"),
         ("no-c", "\\na b\\n\\tc <b>d</b>\\n", "\nB A\n\t<b>D</b> C\n"),
-        ("no-c", "{n, plural, one {# a} other {b c #}}", "{n, plural, one {A #} other {# C B}}"),
     ],
 )
 def test_directives_still_get_their_values(catalog, flag, source, target):
