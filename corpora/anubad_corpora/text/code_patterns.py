@@ -39,7 +39,7 @@ _PATH_STARTS = (
     rf"(?<![)\]<])(?:~|\.\.?)?/\.?(?=[a-zA-Z_*%{{$]){_WORD}",  # /etc, ~/.ssh
     rf"(?:{_FOLDERS}|{_VALUE}|~\w++)/\.?{_WORD}",  # a bare a/b is prose, unless a says otherwise
     rf"(?=[a-z])(?:{_WORD}/)++(?![\w.-]| \w)",  # build/
-    r"(?<![^\s(\[\"'`‘“„«»]|\b[ie] )\*?\.(?:[a-z]|[A-Z]{3})\w*+",  # .profile, *.txt; but not "i .e ."
+    r"(?<![^\s(\[\"'`‘“„«»]|\b[ie] )\*?\.(?:[a-z]|[A-Z]{3})\w*+",  # .ssh, *.c; not "i .e"
     # notes.txt, bbc.in/news, docs/index.md. Abbreviations have shorter parts: p.ex., Ph.D.
     rf"(?!\w\w?\.\w\w?\b(?![/.]\w\w)|\d++\.[a-z]{{5}})(?:{_WORD}/)*+{_WORD}(?:\.{_WORD}(?=\.\w))*"
     rf"\.(?=[a-z%{{*]|7z|(?:{_EXTENSIONS})\b){_WORD}",
