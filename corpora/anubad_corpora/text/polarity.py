@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.normalise import GLUE
-from anubad_corpora.text.polarity_seeds import seeds
+from anubad_corpora.text.polarity_seeds import privatives, seeds
 
 # Tokens that only their neighbours explain: "don ' t" in spaced text, and the "No" of "No. 5".
 _SPACED_CONTRACTION = re.compile(rf"(?<=[nN] )({GLUE}?['’]{GLUE}? )[tT](?!\S)")
@@ -40,12 +40,15 @@ class Negators:
 
     `words` gives the sign of single words, and overrules the `affixes`: that is how a false friend
     is listed. An affix is a pattern with one `*`, such as "*n't", and covers unlisted words.
+    `privatives` are patterns too, of words that are only implicitly negative.
     """
 
-    def __init__(self, words: dict[str, int], affixes: Iterable[str] = ()) -> None:
+    def __init__(
+        self, words: dict[str, int], affixes: Iterable[str] = (), privatives: Iterable[str] = ()
+    ) -> None:
         self.words, self.affixes = words, sorted(set(affixes))
-        patterns = (re.escape(affix).replace(r"\*", ".*") for affix in self.affixes)
-        self._affixed = re.compile("|".join(patterns) or "(?!)")
+        self.privatives = list(privatives)
+        self._affixed, self._privative = _compile(self.affixes), _compile(self.privatives)
         self.sign = Memo(self._sign).__getitem__  # of one token, whatever stands beside it
 
     @classmethod
@@ -53,7 +56,7 @@ class Negators:
         """What is known of a language without a corpus, which may be nothing."""
         listed = list(map(fold, seeds(language)))
         words = {word: int(Sign.NEGATIVE) for word in listed if "*" not in word}
-        return cls(words, (word for word in listed if "*" in word))
+        return cls(words, (word for word in listed if "*" in word), privatives(language))
 
     def __bool__(self) -> bool:
         return bool(self.affixes) or Sign.NEGATIVE in self.words.values()
@@ -66,15 +69,19 @@ class Negators:
             sentence = _NUMBER_SIGN.sub("#", sentence)
         return list(map(self.sign, sentence.split(" ")))
 
-    def has_affix(self, word: str) -> bool:
-        """Whether a folded word has a negative affix, be it a false friend or not."""
-        return self._affixed.fullmatch(word) is not None
+    def sign_by_affix(self, word: str) -> Sign:
+        """The sign that a folded word's form suggests, be it a false friend or not."""
+        if self._affixed.fullmatch(word):
+            return Sign.NEGATIVE
+        return Sign.IMPLICIT if self._privative.fullmatch(word) else Sign.POSITIVE
 
     def _sign(self, token: str) -> Sign:
         word = fold(token)
-        if word in self.words:
-            return Sign(self.words[word])
-        return Sign.NEGATIVE if self.has_affix(word) else Sign.POSITIVE
+        return Sign(self.words[word]) if word in self.words else self.sign_by_affix(word)
+
+
+def _compile(patterns: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(one).replace(r"\*", ".*") for one in patterns) or "(?!)")
 
 
 class Mismatch(NamedTuple):
@@ -100,7 +107,10 @@ class Polarity(NamedTuple):
 
     def mismatch(self, source: str, translation: str) -> Mismatch | None:
         """How two tokenised sentences differ in polarity, if they do."""
-        before, after = self.source.signs(source), self.target.signs(translation)
+        return self.compare(self.source.signs(source), self.target.signs(translation))
+
+    def compare(self, before: list[Sign], after: list[Sign]) -> Mismatch | None:
+        """As `mismatch`, given the signs of the source and of the translation."""
         if abs(max(before) - max(after)) < Sign.NEGATIVE or not self:
             return None
         is_lost = Sign.NEGATIVE in before
@@ -109,7 +119,10 @@ class Polarity(NamedTuple):
 
     def to_json(self) -> list[dict[str, Any]]:
         """Plain values, which `from_json` reads."""
-        return [{"words": side.words, "affixes": side.affixes} for side in self]
+        return [
+            {"words": side.words, "affixes": side.affixes, "privatives": side.privatives}
+            for side in self
+        ]
 
     @classmethod
     def from_json(cls, sides: Sequence[dict[str, Any]]) -> Self:

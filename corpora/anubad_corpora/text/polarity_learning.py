@@ -36,6 +36,9 @@ _AFFIX_SMOOTHING = 1.5  # the positive words that every affix is taken to have
 _NEGATIVE, _IMPLICIT = 0.5, 0.25  # the least q for each sign
 _NEGATIVE_AFFIX = 0.6  # stricter, since an affix also decides for words that were never seen
 _FEWEST_NEGATIONS = 3  # that a word must explain, to get a sign with no help from an affix
+_FALSE_FRIEND = (
+    20  # the sentences that it takes to show that a privative, such as "united", is none
+)
 
 
 class _Affixes(NamedTuple):
@@ -93,16 +96,16 @@ def _learn(text: Ragged, vocabulary: Vocabulary, negated: Array, seeds: Negators
         q = np.minimum((credit + _PRIOR_WEIGHT * prior) / (counts + _PRIOR_WEIGHT), 0.99) * is_word
 
     affixes = [*seeds.affixes, *_negative_affixes(families, words, share, weight)]
-    has_affix = np.array(list(map(Negators({}, affixes).has_affix, words)))
-    # Either a word's affix or its own counts must speak for it. The two together need less.
+    by_form = Negators({}, affixes, seeds.privatives)
+    suggested = np.array(list(map(by_form.sign_by_affix, words)))
+    # Either a word's form or its own counts must speak for it. The two together need less.
     is_attested = credit >= _FEWEST_NEGATIONS
     is_negative = is_seed | (q >= _NEGATIVE) & (is_attested | (prior >= _IMPLICIT))
-    is_implicit = (has_affix & (q >= _IMPLICIT / 2)) | (is_attested & (q >= _IMPLICIT))
+    is_implicit = (q >= _IMPLICIT) & is_attested | (q >= _IMPLICIT / 2) & (suggested > 0)
+    is_implicit |= (suggested == Sign.IMPLICIT) & (counts < _FALSE_FRIEND)
     signs = np.where(is_negative, Sign.NEGATIVE, is_implicit)
-    listed = {
-        words[at]: int(signs[at]) for at in np.flatnonzero(signs != Sign.NEGATIVE * has_affix)
-    }
-    return Negators(listed | seeds.words, affixes)
+    listed = {words[at]: int(signs[at]) for at in np.flatnonzero(signs != suggested)}
+    return Negators(listed | seeds.words, affixes, seeds.privatives)
 
 
 def _group_by_affix(words: Sequence[str], is_word: Array) -> Iterator[_Affixes]:

@@ -68,6 +68,25 @@ _SEEDS = {
     "zh": "不 没 沒 未 无 無 勿 没有 沒有 不是 不能 不要 不会 无法",
 }
 
+# Words that often negate their own stem, as "unsafe" does, and that a corpus has too seldom.
+_PRIVATIVES = {
+    "as": "*হীন",
+    "bn": "*হীন",
+    "de": "un*lich un*bar un*ig *los",
+    "en": "un*able un*ible un*ed un*ful un*ly un*ary im*ible in*ible in*able *less lack* fail* "
+    "unable unsafe unfit unknown unwell unclear non",
+    "es": "in*ble im*ble",
+    "fr": "in*ble im*ble",
+    "it": "in*bile im*bile",
+    "nl": "on*lijk on*baar *loos",
+    "pt": "in*vel im*vel",
+}
+
+
+def privatives(language: str) -> list[str]:
+    """The words and patterns that a translation may or may not spell out as a negation."""
+    return composed(_PRIVATIVES.get(languages.base(language), "")).split()
+
 
 def seeds(language: str) -> list[str]:
     """The language's negative words and patterns, in small letters; none if we know none."""
