@@ -54,7 +54,8 @@ class Assessment(NamedTuple):
 
     def notes(self) -> list[str]:
         """Lines for a reviewer, as in a catalog's comments: the confidence, then each reason."""
-        return [f"confidence {self.confidence:.2f}", *(mark.reason for mark in self.marks)]
+        reasons = dict.fromkeys(mark.reason for mark in self.marks)
+        return [f"confidence {self.confidence:.2f}", *reasons]
 
 
 class Sentence(NamedTuple):
@@ -105,21 +106,29 @@ def rewrite_target(trace: Trace, rewrite: Rewrite) -> Trace:
     if rewrite.has_edits:
         pieces = [piece._replace(target=rewrite.forward(piece.target)) for piece in pieces]
         links = [(source, rewrite.forward(target)) for source, target in links]
+
+    def moved(part: Sentence) -> Sentence:
+        marks = [m._replace(target=list(map(rewrite.forward, m.target))) for m in part.marks]
+        return part._replace(target=rewrite.forward(part.target), marks=marks)
+
     return trace._replace(
         text=rewrite.text,
         pieces=[piece for piece in pieces if piece.target[0] < piece.target[1]],
         links=[link for link in links if link[1][0] < link[1][1]],
-        sentences=[part._replace(target=rewrite.forward(part.target)) for part in trace.sentences],
+        sentences=list(map(moved, trace.sentences)),
     )
 
 
 def compose(first: Trace, second: Trace) -> Trace:
-    """From the source of `first`, through its translation, to the translation of that."""
+    """From the source of `first`, through its translation, to the translation of that.
+
+    Confidences multiply, and a sentence has the marks of both steps.
+    """
     words = sorted((middle, source) for source, middle in first.links)
     pieces = [(piece.target, source) for piece in first.pieces for source in piece.source]
     sentences = [(sentence.target, sentence.source) for sentence in first.sentences]
 
-    def piece_source(middle: list[Span]) -> list[Span]:
+    def piece_source(middle: Sequence[Span]) -> list[Span]:
         found = _sources(middle, words) or _sources(middle, pieces)
         return merge(found, first.source)
 
@@ -127,16 +136,34 @@ def compose(first: Trace, second: Trace) -> Trace:
         found = _sources([middle], sentences) or [(0, len(first.source))]
         return found[0][0], found[-1][1]
 
+    numbered = [(part.target, (at, at)) for at, part in enumerate(first.sentences)]
+    onward = sorted(second.links)
+    unclaimed = dict(enumerate(part.marks for part in first.sentences))
+
+    def sentence(part: Sentence) -> Sentence:
+        earlier = [at for at, _ in _sources([part.source], numbered)]
+        marks = [
+            mark._replace(target=merge(_sources(mark.target, onward), second.text))
+            for at in earlier
+            for mark in unclaimed.pop(at, ())  # once, if the middle sentence was split again
+        ]
+        marks += [mark._replace(source=piece_source(mark.source)) for mark in part.marks]
+        lowest = min((first.sentences[at].confidence for at in earlier), default=1.0)
+        confidence = round(lowest * part.confidence, 3)
+        return part._replace(
+            source=sentence_source(part.source), confidence=confidence, marks=marks
+        )
+
     return second._replace(
         source=first.source,
         pieces=[part._replace(source=piece_source(part.source)) for part in second.pieces],
         links=sorted({(s, t) for middle, t in second.links for s in _sources([middle], words)}),
-        sentences=[part._replace(source=sentence_source(part.source)) for part in second.sentences],
+        sentences=list(map(sentence, second.sentences)),
         via=[*(first.via or [first]), second],
     )
 
 
-def _sources(middle: list[Span], links: Sequence[tuple[Span, Span]]) -> list[Span]:
+def _sources(middle: Sequence[Span], links: Sequence[tuple[Span, Span]]) -> list[Span]:
     """The far ends of the sorted links whose near ends touch any of the spans."""
     found = []
     for start, stop in middle:

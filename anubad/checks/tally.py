@@ -1,10 +1,11 @@
 """Counting the lines that have marks, for the one line that a command prints at its end."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from anubad.tracing import Assessment
+from anubad_corpora.core.progress import say
 
 
 @dataclass
@@ -40,3 +41,11 @@ class Tally:
         return (
             f"{self.marked:,} of {self.lines:,} {unit}{'s' * (self.lines > 1)} to check ({kinds})"
         )
+
+
+def counted(batches: Iterable[Sequence[Assessment]]) -> Iterator[list[str]]:
+    """Each batch's texts. After the last, their count goes to standard error if any is marked."""
+    tally = Tally()
+    yield from map(tally.add, batches)
+    if tally.marked:
+        say(tally.summary())

@@ -1,20 +1,35 @@
-"""The two stages that every engine has: preparing the corpus first, and scoring the model last."""
+"""The stages that every engine has, around those of its own recipe.
 
-from dataclasses import dataclass
+prepare -> checks -> (the engine's stages) -> confidence -> evaluate
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anubad.engines import recipe_for
+import numpy as np
+from sacrebleu.metrics import CHRF
+
+from anubad.checks import confidence, stored
+from anubad.checks.checker import Translated
+from anubad.engines import TrainingJob, recipe_for
 from anubad.evaluation.metrics import score_quickly
 from anubad.model.manifest import Model
 from anubad.model.stage import Stage, Summary
 from anubad.translator import Translator
 from anubad_corpora import formats
 from anubad_corpora.core.files import write_lines
+from anubad_corpora.formats.entries import ReadOptions
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.prepare.stage import prepare
 from anubad_corpora.sets.corpus import Sets
 from anubad_corpora.text.languages import Pair
+
+_CALIBRATED_LINES = 2000
+_PRETRAINED_LINES = 300  # a large network translates far more slowly
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,14 @@ class PrepareSettings:
     pair: Pair
     tokenized: bool
     sets: dict[str, Any]  # the names of each set's files, and how they are read
+
+
+@dataclass(frozen=True)
+class ChecksSettings:
+    """What decides the negators and the lexicon, beside the text."""
+
+    pair: Pair
+    reading: ReadOptions  # of the word list
 
 
 @dataclass(frozen=True)
@@ -42,13 +65,42 @@ def prepare_stage(sets: Sets, pair: Pair, tokenized: bool) -> Stage[PrepareSetti
     return Stage("prepare", partial(_prepare, sets), settings, files=files, code=[formats])
 
 
+def checks_stage(job: TrainingJob) -> Stage[ChecksSettings]:
+    """Learn the negators and the lexicon against which translations are checked."""
+    return Stage(
+        stored.STAGE,
+        partial(_learn_checks, Prepared(job.prepared.folder), job.lexicon),
+        ChecksSettings(job.pair, job.reading),
+        needs=[job.prepared.only(*Prepared.TRAINING_FILES)],
+        files=job.lexicon,
+    )
+
+
+def confidence_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
+    """Translate dev, and fit the confidence to each line's chrF++."""
+    dev = [name for name in model.corpus.held_out() if name == "dev"]
+    stage = _translating_stage(confidence.STAGE, _calibrate, model, threads, dev)
+    text = model.stages["prepare"].only(*Prepared.TRAINING_FILES, "raw.dev.*")
+    return replace(stage, needs=list((model.stages | {"prepare": text}).values()))
+
+
 def evaluate_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
     """Translate and score each test set, with no corrections."""
     tests = [name for name in model.corpus.held_out() if name != "dev"]
+    return _translating_stage("evaluate", _evaluate, model, threads, tests)
+
+
+def _translating_stage(
+    name: str,
+    build: Callable[[Model, int, EvaluateSettings, Path], Summary],
+    model: Model,
+    threads: int,
+    sets: list[str],
+) -> Stage[EvaluateSettings]:
     return Stage(
-        "evaluate",
-        partial(_evaluate, model, threads),
-        EvaluateSettings(model.settings, tests),
+        name,
+        partial(build, model, threads),
+        EvaluateSettings(model.settings, sets),
         needs=list(model.stages.values()),
         code=[recipe_for(model.engine).load],
     )
@@ -56,6 +108,38 @@ def evaluate_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
 
 def _prepare(sets: Sets, settings: PrepareSettings, folder: Path) -> Summary:
     return prepare(sets, settings.pair, settings.tokenized, folder)
+
+
+def _learn_checks(
+    prepared: Prepared, word_list: Sequence[Path], settings: ChecksSettings, folder: Path
+) -> Summary:
+    source, target = prepared.processors()
+    entries = read_pairs(word_list, settings.pair, settings.reading) if word_list else ()
+    extra = [(source.encode(entry.source), target.encode(entry.target)) for entry in entries]
+    files = [path for path in prepared.training_paths() if path.exists()]
+    statistics = stored.learn_statistics(files, settings.pair, extra)
+    (folder / stored.FILE).write_bytes(statistics.to_bytes())
+    return {"translations": len(statistics.tables[0].translations)}
+
+
+def _calibrate(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:
+    step = Translator(model, threads, corrections=False).steps[0]
+    most = _PRETRAINED_LINES if recipe_for(model.engine).is_pretrained else _CALIBRATED_LINES
+    metric, sentences, scores = CHRF(word_order=2), [], []
+    for name in settings.sets:
+        dev = model.corpus.raw(name)
+        rows = range(0, len(dev.source), 1 + (len(dev.source) - 1) // most or 1)
+        lines = [(dev.source[row], dev.documents[row]) for row in rows]
+        for row, (text, parts) in zip(rows, step.translate_with_tokens(lines), strict=True):
+            if parts and dev.target[row].strip():
+                source = " ".join(part.source for part in parts)
+                sentences.append(Translated(source, " ".join(part.output for part in parts)))
+                scores.append(metric.sentence_score(text, [dev.target[row]]).score / 100)
+    calibration = step.checker.calibration
+    if sentences:
+        calibration = calibration.fitted(step.checker.evidence(sentences), np.array(scores))
+    calibration.save(folder / confidence.FILE)
+    return {"lines": len(sentences)}
 
 
 def _evaluate(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:

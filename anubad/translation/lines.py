@@ -1,19 +1,25 @@
 """Translating lines with one model. `Pivot` chains several of these.
 
-mask and tokenise -> decode -> enforce the constraints -> detokenise and restore
-   (source.py)      (Engine)      (constraints.py)            (source.py)
+mask and tokenise -> decode -> enforce the constraints -> check -> detokenise and restore
+   (source.py)      (Engine)      (constraints.py)     (checking.py)      (source.py)
 """
 
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
 
+import regex
+
+from anubad.checks.checker import Checker, Translated, Verdict
 from anubad.engines import recipe_for
 from anubad.model.manifest import Model
-from anubad.tracing import Assessment, Trace
+from anubad.tracing import Assessment, Mark, Trace
 from anubad.translation import digits
 from anubad.translation.adaptation import Adapter, taught_by
+from anubad.translation.checking import as_translated, keep_polarity
 from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.glossary import Glossary
@@ -22,9 +28,12 @@ from anubad.translation.prose.reader import ProseReader
 from anubad.translation.source import Preprocessor, SourceLine
 from anubad.translation.traces import trace_line
 from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
+from anubad_corpora.text.polarity import fold
 
 Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
+
+_WORD = regex.compile(r"\w+(?:['’]\w+)*")
 
 
 class _Decoded(NamedTuple):
@@ -34,11 +43,17 @@ class _Decoded(NamedTuple):
     lists: list[list[Hypothesis]]
 
 
-class _Learned(NamedTuple):
+@dataclass
+class _Learned:
     """The corrections in force, by their key, and the engine that has been adapted to them."""
 
     corrections: Mapping[str, Correction]
     engine: Engine
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those of both sides of the corrections, folded."""
+        return set(_WORD.findall(fold(" ".join(map(" ".join, self.corrections.values())))))
 
 
 class LineTranslator:
@@ -55,7 +70,9 @@ class LineTranslator:
         self.model = model
         with model.loading():
             self.source, self.target = model.corpus.processors()
-            self._trained = recipe_for(model.engine).load(model, threads)
+            recipe = recipe_for(model.engine)
+            self._trained = recipe.load(model, threads)
+            self.checker = Checker(model, recipe.is_pretrained)
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
@@ -87,8 +104,13 @@ class LineTranslator:
 
     def assess(self, batches: Batches) -> Iterator[list[Assessment]]:
         """The translations of each batch's lines, with their confidences and marks."""
-        for batch in self.trace(batches, 0):
-            yield [trace.assessment for trace in batch]
+        for batch in self._decode(batches):
+            yield list(map(_assessment, map(self._text, batch), self._check(batch)))
+
+    def translate_with_tokens(self, lines: Sequence[Line]) -> list[tuple[str, list[Translated]]]:
+        """Each line's translation, and its sentences as the checks read them."""
+        (batch,) = self._decode([lines])
+        return [(self._text(decoded), _translated(decoded)) for decoded in batch]
 
     def score(self, batches: Batches) -> Iterator[list[tuple[float, str]]]:
         """Each line's translation, after the sum of its sentences' phrase-based scores."""
@@ -98,7 +120,17 @@ class LineTranslator:
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         """The traces of each batch's lines."""
         for batch in self._decode(batches, 1 + alternatives, with_links=True):
-            yield [trace_line(self.preprocessor, *decoded) for decoded in batch]
+            checked = zip(batch, self._check(batch), strict=True)
+            yield [trace_line(self.preprocessor, *one, verdicts) for one, verdicts in checked]
+
+    def _check(self, batch: Sequence[_Decoded]) -> list[list[Verdict]]:
+        """For each line, its sentences' verdicts. A correction is beyond doubt."""
+        sentences = [sentence for decoded in batch for sentence in _translated(decoded)]
+        found = iter(self.checker.check(sentences, self._learned.words))
+        return [
+            [Verdict() if one.correction else next(found) for one in line.sentences]
+            for line, _ in batch
+        ]
 
     def _text(self, decoded: _Decoded) -> str:
         return self.preprocessor.translation(
@@ -129,6 +161,7 @@ class LineTranslator:
                 # Within a batch the context is the engine's own text, so it is across batches too.
                 open_document, previous = ids[-1], (sentences[-1].tokens, lists[-1][0].text)
                 lists = decoder.enforce(sentences, lists, request)
+                keep_polarity(decoder, self.checker.polarity, sentences, lists, request)
             in_order = iter(lists)
             yield [_Decoded(line, list(islice(in_order, len(line.sentences)))) for line in lines]
 
@@ -142,6 +175,16 @@ class LineTranslator:
                 engine = adapter.adapt(list(known.values())) if adapter else self._trained
                 self._learned = _Learned(known, engine)
             return self._learned
+
+
+def _translated(decoded: _Decoded) -> list[Translated]:
+    pairs = zip(decoded.line.sentences, decoded.lists, strict=True)
+    return [as_translated(one, listed[0]) for one, listed in pairs if not one.correction]
+
+
+def _assessment(text: str, verdicts: Sequence[Verdict]) -> Assessment:
+    marks = [Mark(found.kind, found.reason) for one in verdicts for found in one.findings]
+    return Assessment(text, min((one.confidence for one in verdicts), default=1.0), marks)
 
 
 def _total_score(decoded: _Decoded) -> float:

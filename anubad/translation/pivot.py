@@ -4,10 +4,12 @@ A glossary term has no translation in the middle language, so it crosses as a pl
 correction of the whole chain belongs to neither model, so it applies only here.
 """
 
+import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise, tee
+from typing import TypeVar
 
 from anubad.model.manifest import Model
 from anubad.offsets import Edit, Rewrite
@@ -17,6 +19,8 @@ from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.traces import trace_correction
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text import languages
+
+Result = TypeVar("Result", Assessment, Trace)
 
 _MARKER = re.compile(r"\{anubad\.term\.[a-j]+\}")
 _LETTERS = str.maketrans("0123456789", "abcdefghij")
@@ -67,24 +71,40 @@ class Pivot:
             ]
 
     def assess(self, batches: Batches) -> Iterator[list[Assessment]]:
-        """The translations of each batch's lines, with their confidences and marks."""
-        for batch in self.trace(batches, 0):
-            yield [trace.assessment for trace in batch]
+        """Each line's translation, with every step's marks and the product of their confidences."""
+        for chains in self._chains(batches, LineTranslator.assess):
+            yield [Assessment(one) if one else self._combine(chain) for one, chain in chains]
 
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         """Each line's trace from the first model's source to the last model's translation."""
-        current, stages = iter(batches), []
-        for step in self._steps:
-            inputs, originals = tee(current)
-            kept, passed = tee(step.trace(inputs, alternatives if step is self._steps[-1] else 0))
-            stages.append(kept)
-            current = map(_in_documents, ([t.text for t in one] for one in passed), originals)
-        for _, *traces in zip(current, *stages, strict=True):
-            found = self._corrected([trace.source for trace in traces[0]])
+
+        def run(step: LineTranslator, inputs: Batches) -> Iterator[list[Trace]]:
+            return step.trace(inputs, alternatives if step is self._steps[-1] else 0)
+
+        for chains in self._chains(batches, run):
             yield [
                 trace_correction(chain[0].source, one) if one else self._join(chain)
-                for one, *chain in zip(found, *traces, strict=True)
+                for one, chain in chains
             ]
+
+    def _chains(
+        self, batches: Batches, run: Callable[[LineTranslator, Batches], Iterator[list[Result]]]
+    ) -> Iterator[list[tuple[str | None, Sequence[Result]]]]:
+        """For each line of each batch, its correction if it has one, and each step's result."""
+        (sources, current), stages = tee(batches), []
+        for step in self._steps:
+            inputs, originals = tee(current)
+            kept, passed = tee(run(step, inputs))
+            stages.append(kept)
+            current = map(_in_documents, ([t.text for t in one] for one in passed), originals)
+        for batch, _, *results in zip(sources, current, *stages, strict=True):
+            found = self._corrected([text for text, _ in batch])
+            yield list(zip(found, zip(*results, strict=True), strict=True))
+
+    def _combine(self, steps: Sequence[Assessment]) -> Assessment:
+        confidence = round(math.prod(step.confidence for step in steps), 3)
+        marks = [mark for step in steps for mark in step.marks]
+        return Assessment(self._unmark(steps[-1].text).text, confidence, marks)
 
     def _join(self, traces: Sequence[Trace]) -> Trace:
         trace = reduce(compose, traces)

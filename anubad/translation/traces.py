@@ -5,8 +5,9 @@ from itertools import groupby, islice
 
 import regex
 
+from anubad.checks.checker import Finding, Verdict
 from anubad.offsets import Span, locate
-from anubad.tracing import Link, Piece, Sentence, Trace, merge, rewrite_target
+from anubad.tracing import Link, Mark, Piece, Sentence, Trace, merge, rewrite_target
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence
 from anubad_corpora.core.engine import AlignedWord, Hypothesis, Segment
 
@@ -15,9 +16,12 @@ _WORD = regex.compile(r"\w+")
 
 
 def trace_line(
-    preprocessor: Preprocessor, line: SourceLine, lists: Sequence[Sequence[Hypothesis]]
+    preprocessor: Preprocessor,
+    line: SourceLine,
+    lists: Sequence[Sequence[Hypothesis]],
+    verdicts: Sequence[Verdict],
 ) -> Trace:
-    """The trace of a line, from each of its sentences' hypotheses, best first."""
+    """The trace of a line, from each of its sentences' hypotheses, best first, and verdict."""
     text, steps = preprocessor.postprocess(line, [listed[0].text for listed in lists])
     words = [
         _words(sentence, listed[0]) for sentence, listed in zip(line.sentences, lists, strict=True)
@@ -29,8 +33,8 @@ def trace_line(
     ]
     targets = iter(locate(marked, text))
     trace = Trace(line.text, text, [], [], [], [], [])
-    for sentence, listed, placed, sources in zip(
-        line.sentences, lists, words, preprocessor.token_spans(line), strict=True
+    for sentence, listed, placed, sources, verdict in zip(
+        line.sentences, lists, words, preprocessor.token_spans(line), verdicts, strict=True
     ):
         spans = list(islice(targets, len(placed)))
         terms = {term.start for term in sentence.terms}
@@ -51,8 +55,10 @@ def trace_line(
             )
         derivations = [d.derivation for d in listed if d.derivation and not sentence.correction]
         context = preprocessor.display(line, SourceSentence(""), listed[0].context)
+        marks = [_mark(trace, finding, sources, placed, spans) for finding in verdict.findings]
+        extents = _extent(sources), _extent(spans)
         trace.sentences.append(
-            Sentence(_extent(sources), _extent(spans), sentence.tokens, context, derivations)
+            Sentence(*extents, sentence.tokens, context, derivations, verdict.confidence, marks)
         )
     for step in steps:
         trace = rewrite_target(trace, step)
@@ -68,6 +74,25 @@ def trace_correction(source: str, text: str) -> Trace:
     piece = Piece([spans[0]], spans[1], CORRECTION, [])
     trace = Trace(source, text, [piece], [], [Sentence(*spans, "", "", [])], [], [])
     return trace._replace(links=_link_alike(trace, piece))
+
+
+def _mark(
+    trace: Trace,
+    finding: Finding,
+    sources: Sequence[Span],
+    words: Sequence[AlignedWord],
+    targets: Sequence[Span],
+) -> Mark:
+    """A finding with spans. The links also show what became of an unknown word."""
+    kind, reason, source, target = finding
+    if kind == "unknown":
+        target = [at for at, word in enumerate(words) if source[0] in word.links]
+        if any(words[at].segment.origin == "transliterated" for at in target):
+            kind, reason = "transliterated", reason.replace("was guessed", "was spelled by sound")
+    source_spans = merge((sources[at] for at in source), trace.source)
+    # An engine may give no words for an empty output, or for one that had to be repaired.
+    target_spans = merge((targets[at] for at in target if at < len(targets)), trace.text)
+    return Mark(kind, reason, source_spans, target_spans)
 
 
 def _link_alike(trace: Trace, piece: Piece) -> list[Link]:
