@@ -70,6 +70,8 @@ def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[ViewBloc
     else:
         context = LanguageText(sentence.context, pair.target) if sentence.context else "none"
         facts += [("Reason", "the neural network's beam search"), ("Context", context)]
+    facts.append(("Confidence", number(sentence.confidence, ".2f")))
+    facts += [(f"Check: {mark.kind}", mark.reason) for mark in sentence.marks]
     yield Heading("Sentence")
     yield Table((), facts)
 

@@ -32,6 +32,13 @@ class Fields(dict[str, Any]):
         except (ValueError, TypeError, OverflowError):
             raise AnubadError(f"the {name} parameter is not a number") from None
 
+    def flag(self, name: str) -> bool:
+        """A parameter that is true or false, as JSON or a form writes it. False if absent."""
+        value = str(self.get(name) or "false").lower()
+        if value not in ("true", "1", "false", "0"):
+            raise AnubadError(f"the {name} parameter must be true or false")
+        return value in ("true", "1")
+
     def file(self, name: str) -> UploadFile:
         """A parameter that holds an uploaded file."""
         if not isinstance(value := self._given(name), UploadFile):

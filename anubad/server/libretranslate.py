@@ -1,4 +1,5 @@
-"""LibreTranslate's API. Beyond it, a `model` parameter chooses among models of one pair."""
+"""LibreTranslate's API. Beyond it, `model` chooses among the models of one pair, and `checks`
+asks for each sentence's confidence and marks."""
 
 import tempfile
 from collections.abc import Sequence
@@ -18,7 +19,9 @@ from anubad.server import limits
 from anubad.server.downloads import Downloads
 from anubad.server.fields import Fields, read_fields
 from anubad.server.models import Models, ServedModel, current_models
+from anubad.server.parts import describe_checks
 from anubad.server.queues import request_size
+from anubad.tracing import Trace
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import language_name
@@ -31,6 +34,8 @@ async def translate(request: Request) -> Response:
     count = fields.count("alternatives", limits.ALTERNATIVES)
     if (form := fields.text("format", "text")) not in ("text", "html"):
         raise AnubadError("the format parameter must be text or html")
+    if (with_checks := fields.flag("checks")) and form == "html":
+        raise AnubadError("the checks parameter is for the format text")
 
     answer: dict[str, Sequence[Any]] = {}
     source, confidence = _source(fields, models, target)
@@ -38,22 +43,26 @@ async def translate(request: Request) -> Response:
         answer["detectedLanguage"] = [_detected(source, confidence)] * len(texts)
 
     alternatives: Sequence[Sequence[str]] = [()] * len(texts)
+    checks: Sequence[Sequence[Any]] = [()] * len(texts)
     if source != target:
         served = models.between(source, target, fields.text("model", ""))[0]
         queue = served.queue_for(texts)
         if form == "html":
             texts = await queue.run(partial(translate_html, served.translator, texts))
-        elif count:
+        elif count or with_checks:
             check_traceable(texts)
-            found = await queue.run(
-                lambda: [_with_alternatives(served.translator, t, count) for t in texts]
-            )
+            trace = partial(served.translator.trace, alternatives=count)
+            traces = await queue.run(lambda: [trace(text.split("\n")) for text in texts])
+            found = list(map(_with_alternatives, traces))
+            checks = list(map(describe_checks, traces)) if with_checks else checks
             texts, alternatives = [best[0] for best in found], [best[1:] for best in found]
         else:
             texts = await served.translate(texts)
     answer["translatedText"] = texts
     if count:
         answer["alternatives"] = alternatives
+    if with_checks:
+        answer["sentences"] = checks
     is_list = isinstance(fields["q"], list)
     return JSONResponse({key: each if is_list else each[0] for key, each in answer.items()})
 
@@ -170,9 +179,8 @@ def _source(fields: Fields, models: Models, target: str) -> tuple[str, float | N
     return models.language(fields.text("source")), None
 
 
-def _with_alternatives(translator: Translator, text: str, alternatives: int) -> list[str]:
+def _with_alternatives(traces: Sequence[Trace]) -> list[str]:
     """The translation, then its alternatives. A line that has too few keeps its best."""
-    traces = translator.trace(text.split("\n"), alternatives=alternatives)
     lines = [[trace.text, *trace.alternatives] for trace in traces]
     ranks = range(max(map(len, lines)))
     return ["\n".join(line[rank if rank < len(line) else 0] for line in lines) for rank in ranks]

@@ -1,6 +1,6 @@
-"""A traced translation, cut into the parts that the page draws.
+"""A traced translation, as JSON: the parts that the page draws, and the API's checks.
 
-Places in the source are offsets into the whole text in UTF-16 units, as JavaScript counts.
+Places are offsets into the whole text in UTF-16 units, as JavaScript counts.
 """
 
 from bisect import bisect_left
@@ -23,11 +23,42 @@ def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
     """Each line's sentences. Joined, the texts of a line's parts are its translation."""
     lines, start = [], 0
     for trace in translator.trace(text.split("\n")):
-        widths = (2 if character > "\uffff" else 1 for character in trace.source)
-        offsets = list(accumulate(widths, initial=start))
+        offsets = _offsets(trace.source, start)
         lines.append([_sentence(trace, sentence, offsets) for sentence in trace.sentences])
         start = offsets[-1] + 1
     return lines
+
+
+def describe_checks(traces: Sequence[Trace]) -> list[dict[str, Any]]:
+    """The sentences of one text's lines, each with its confidence and marks, for `/translate`."""
+    sentences, source_start, target_start = [], 0, 0
+    for trace in traces:
+        source, target = _offsets(trace.source, source_start), _offsets(trace.text, target_start)
+        for one in trace.sentences:
+            marks = [
+                {
+                    "kind": mark.kind,
+                    "reason": mark.reason,
+                    "source": [[source[at] for at in span] for span in mark.source],
+                    "target": [[target[at] for at in span] for span in mark.target],
+                }
+                for mark in one.marks
+            ]
+            sentences.append(
+                {
+                    "source": [source[at] for at in one.source],
+                    "target": [target[at] for at in one.target],
+                    "confidence": one.confidence,
+                    "marks": marks,
+                }
+            )
+        source_start, target_start = source[-1] + 1, target[-1] + 1
+    return sentences
+
+
+def _offsets(line: str, start: int) -> list[int]:
+    """Where each of a line's characters starts in the whole text, and where the line ends."""
+    return list(accumulate((2 if character > "\uffff" else 1 for character in line), initial=start))
 
 
 def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[str, Any]:
@@ -50,6 +81,8 @@ def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[
     return {
         "source": trace.source[slice(*sentence.source)],
         "context": sentence.context,
+        "confidence": sentence.confidence,
+        "marks": [{"kind": mark.kind, "reason": mark.reason} for mark in sentence.marks],
         "parts": [part for part in parts if part["text"]],
     }
 

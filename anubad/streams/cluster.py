@@ -14,9 +14,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from anubad.checks.tally import counted
 from anubad.engines import reads_context
 from anubad.model.digests import digest_file
 from anubad.model.manifest import Model
+from anubad.tracing import Assessment
 from anubad.translation.glossary import read_glossary
 from anubad.translator import Line, ModelSource, Translator, corrections_of, open_models, pair_of
 from anubad_corpora.core.errors import AnubadError, require
@@ -51,6 +53,16 @@ def cluster_stream(
     **options: Any,
 ) -> Iterator[list[str]]:
     """Like `Translator(model, threads, **options).stream`. `threads` is for each task."""
+    return counted(_assess_on_cluster(address, model, threads, batches, options))
+
+
+def _assess_on_cluster(
+    address: str,
+    model: ModelSource | Sequence[ModelSource],
+    threads: int | None,
+    batches: Iterable[Sequence[Line]],
+    options: dict[str, Any],
+) -> Iterator[list[Assessment]]:
     distributed = require("distributed", "cluster")
     models = list(map(_by_absolute_path, open_models(model)))
     if glossary := options.get("glossary"):  # the workers need not have its file
@@ -119,8 +131,8 @@ def _by_absolute_path(model: Model) -> Model:
     return replace(model, folder=folder, stages=stages)
 
 
-def _translate(run: _ClusterRun, text: _TaskInput) -> list[str]:
-    return list(chain.from_iterable(_translator(run).stream([text.lines])))
+def _translate(run: _ClusterRun, text: _TaskInput) -> list[Assessment]:
+    return list(chain.from_iterable(_translator(run).assess_stream([text.lines])))
 
 
 def _translator(run: _ClusterRun) -> Translator:

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
+from anubad.checks.tally import counted
 from anubad.documents.files import (
     MAX_BYTES,
     Options,
@@ -166,7 +167,7 @@ def _open_stream(arguments: TranslateArguments) -> Stream:
         return partial(cluster_stream, arguments.cluster, models, arguments.threads, **options)
     translator = arguments.load_translator()
     if not (arguments.nbest or arguments.scores):
-        return translator.stream
+        return lambda batches: counted(translator.assess_stream(batches))
     from anubad.streams.nbest import nbest_stream, scored_stream
 
     if arguments.nbest:

@@ -13,6 +13,7 @@ const ORIGINS = {
   forced: "from the glossary, or kept as it is",
 };
 
+const UNKNOWN_KINDS = ["unknown", "copied", "transliterated"];
 const CLOSER = /^[,.;:!?।॥)]/;
 const joinTexts = (parts) => parts.map((part) => part.text).join("");
 
@@ -68,6 +69,12 @@ export class Sentence {
       );
     } else if (this.#traced.parts.some((part) => part.origin === "correction")) {
       notes.append("Your correction", button("Undo", () => this.#pane.undo(this.source)));
+    }
+    if (this.#typed === null && !this.#changes.size) {
+      // The phrases themselves already show which words were unknown.
+      const doubts = this.#traced.marks.filter((mark) => !UNKNOWN_KINDS.includes(mark.kind));
+      const reasons = new Set(doubts.map((mark) => `Check: ${mark.reason}`));
+      notes.append(...[...reasons].map((reason) => element("p", { className: "doubt" }, reason)));
     }
     if (this.#traced.context) {
       const context = phrasing(this.#traced.context, this.#pane.model.target);
