@@ -32,7 +32,7 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     smt.train(pipeline, replace(job, minutes=None, start_from=None), settings)
     if base:
         for name, stage in base.stages.items():
-            if name not in ("prepare", "shortlist", "evaluate"):
+            if name not in ("prepare", "checks", "shortlist", "confidence", "evaluate"):
                 pipeline.build(Stage(name, partial(_copy, stage), None, [stage]))
     else:
         neural = TrainingJob(

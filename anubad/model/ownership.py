@@ -55,6 +55,7 @@ def remove_stage(folder: Path, stage: BuiltStage | None = None) -> None:
                     path.unlink()
             for name in stage.files:
                 digest_note(folder / Path(name).name).unlink(missing_ok=True)
+            (folder / ".checks.npz").unlink(missing_ok=True)  # see `anubad.checks.stored`
             mark.unlink(missing_ok=True)
             (folder / STAGE_RECORD).unlink(missing_ok=True)
             folder.rmdir()

@@ -13,7 +13,7 @@ from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
 from anubad.training.report import REPORT, write_report
-from anubad.training.stages import evaluate_stage, prepare_stage
+from anubad.training.stages import checks_stage, confidence_stage, evaluate_stage, prepare_stage
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.threads import count_threads
@@ -82,8 +82,10 @@ def train(
             rescore=reranker,
             reading=ReadOptions(encoding, columns),
         )
+        pipeline.build(checks_stage(job))
         recipe.train(pipeline, job, chosen)
-        pipeline.build(evaluate_stage(pipeline.model(engine, languages, asdict(chosen)), threads))
+        for stage in confidence_stage, evaluate_stage:
+            pipeline.build(stage(pipeline.model(engine, languages, asdict(chosen)), threads))
         trained = pipeline.model(engine, languages, asdict(chosen))
         pipeline.commit(trained)
         note_corpus(pipeline, paths)
