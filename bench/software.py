@@ -22,7 +22,7 @@ from bench.harness.context import Missing
 _CATALOGS = Path("/usr/share/locale/de/LC_MESSAGES")
 TRAIN = ("coreutils", "git", "gtk30", "psql-15")
 # The patterns were developed on other catalogs than these.
-TEST = ("adduser", "dpkg-dev", "gettext-tools", "gnupg2", "initdb-15", "man-db", "procps-ng", "xz")
+TEST = ("elfutils", "gprof", "ld", "libc", "net-tools", "pg_basebackup-15", "psmisc", "shadow")
 _PROSE = ("en-as/dev.en", "en-as/dev.as", "europarl-en-fr/dev.fr", "chat-en-de/dev.de")
 _KINDS = ("Options", "Paths", "Placeholders", "Identifiers")
 _BETWEEN_WORDS = re.compile(r"""[\s,;|=()\[\]<>"'`„“”‘’‚«»]+""")

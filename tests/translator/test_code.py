@@ -9,7 +9,7 @@ CODE = r"""
     src/main.c refs/heads/main %s/lib notes.txt Scan_2.PDF .profile *.tar.gz news.example/live
     --dry-run --sort=size,name --color[=WHEN] --[no-]edit --file=<name> -d -L -O2 -name -a/--all
     #water @teacher Ctrl+S Alt+Left Ctrl-Alt-Del ^C [X17X] :field %title %<PRIu64> %,d %L1 %1%
-    %s:%d $%s %sMB/s .PHONY /home/<user>/bin
+    %s:%d %ds {0}ms .../a/b $%s %sMB/s .PHONY /home/<user>/bin
     user_id LC_ALL __init__ getValue GtkTreeView open() ls(1) std::vector LANG=C `ls` :func:`open`
 """.split()  # noqa: SIM905
 CODE += [r"C:\Program Files (x86)\App", "Ctrl + C", "``max size``", "{price, number, currency}"]
@@ -29,6 +29,7 @@ def test_code_is_one_span(item):
     [
         "he and/or she, at 60 km/h, at 10:30, e.g. 50% of it, i.e. half",
         "Wait - no -- well--maybe a well-known X-ray, a Command-line tool",
+        "It costs $25/month or $30m",
         "-Yes. -I know. -A dog?",
         "Note:this is file(s) in section 3(a), No.5, Rs. 500/- for a Ph.D. or B.Sc.",
         "my iPhone, YouTube, McDonald, _very_ good, C# and #1",

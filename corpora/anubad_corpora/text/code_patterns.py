@@ -11,7 +11,7 @@ _LETTER = r"[^\W\u0e00-\u17ff\u2100-\uffff]"  # or digit, but not of a script th
 _PLAIN_WORD = r"[A-Za-z][a-z]*+(?:[,'’]| (?!\+))"  # ruled out first, as most words are
 _START = rf"(?<!{_LETTER}|[ↀ/\\.*~+@#$%}}-])(?=[!-~⌘])(?!{_PLAIN_WORD})"
 _END = rf"(?!{_LETTER})"
-_VALUE = r"%(?:\d\$|\(\w{1,40}\))?l{0,2}[sdu]|\$?\{\w{0,40}\}|\$\w{1,40}"  # within a path: %s/lib
+_VALUE = r"%(?:\d\$|\(\w{1,40}\))?l{0,2}[sdu]|\$?\{\w{0,40}\}|\$[A-Za-z_]\w*+"  # as in %s/lib
 _WORD = rf"(?:{_LETTER}|{_VALUE}|[*~+-](?=[\w*/.%{{]))++"  # a name between slashes or stops
 _BLANK = r"/(?:<[\w-]{1,40}>|\([\w|]{1,40}\))"  # for the reader to fill in: /home/<user>
 _REST_OF_PATH = rf"(?:[/\\.]{{1,4}}{_WORD}|{_BLANK})*+(?:[/\\]\*?)?"
@@ -36,7 +36,7 @@ _WINDOWS_FOLDER = rf"(?:{_WORD}(?:[ .]\(?{_WORD}\)?){{0,2}}\\)"  # Program Files
 _PATH_STARTS = (
     rf"[A-Za-z]:(?:\\{_WINDOWS_FOLDER}*+|/)(?:\.?{_WORD})?",  # C:\Users
     rf"(?:%\w{{1,40}}%|{_WORD})?\\{{1,2}}{_WORD}",  # \\server, HKLM\Software, \n
-    rf"(?<![)\]<])(?:~|\.\.?)?/\.?(?=[a-zA-Z_*%{{$]){_WORD}",  # /etc, ~/.ssh
+    rf"(?<![)\]<])(?:~|\.{{1,3}})?/\.?(?=[a-zA-Z_*%{{$]){_WORD}",  # /etc, ~/.ssh
     rf"(?:{_FOLDERS}|{_VALUE}|~\w++)/\.?{_WORD}",  # a bare a/b is prose, unless a says otherwise
     rf"(?=[a-z])(?:{_WORD}/)++(?![\w.-]| \w)",  # build/
     r"(?<![^\s(\[\"'`‘“„«»]|\b[ie] )\*?\.(?:[a-z]|[A-Z]{3})\w*+",  # .ssh, *.c; not "i .e"
@@ -59,8 +59,9 @@ _COLON_PLACEHOLDER = r"(?<![^\s(\[\"'‘“„«>]):(?:[a-z_]\w++|[A-Z_]{2,}+\b|
 _WEBLATE_PLACEHOLDER = r"\[X\d++X\]"
 _CALL = r"[A-Za-z_][\w.:-]{0,63}(?:\(\)|(?<=[a-z]{2})\([1-8]\))|\w++(?:::\w++)++"  # open(), ls(1)
 _ASSIGNMENT = rf"(?=[A-Za-z_]){_WORD}(?==[^\s=]){_SETTING}"
-# %s:%d, %dx%d, %sMB/s
-_JOINED_VALUES = rf"\$?(?:{_VALUE})(?:(?:[:=@x](?:{_VALUE}))++|[kKMGT]?i?B(?:/s)?\b)|\$%[sd]\b"
+# %s:%d, %dx%d, and a value with its unit: %ds, %sMB/s
+_UNIT = r"(?:[KMGT]iB|[A-Za-z]{1,2})(?:/s)?\b"
+_JOINED_VALUES = rf"\$?(?:{_VALUE})(?:(?:[:=@x](?:{_VALUE}))++|{_UNIT})|\$%[sd]\b"
 
 CODE = (
     rf"{_WEBLATE_PLACEHOLDER}|{_START}(?:{_LITERAL}|(?=--|-[a-zA-Z]\b){_OPTIONS}|{_SHORTCUT}"
