@@ -24,6 +24,7 @@ from anubad.translation.digits import NUMBER, to_ascii
 from anubad.translation.masking import find_invented
 from anubad.translation.prose import punctuation
 from anubad.translation.prose.labels import beside_heads
+from anubad.translation.prose.punctuation import copied
 from anubad.translation.source import Preprocessor, SourceSentence
 from anubad_corpora.core.engine import AlignedWord, Engine, Hypothesis, Request, Segment, Term
 from anubad_corpora.text import languages
@@ -31,6 +32,7 @@ from anubad_corpora.text.normalise import GLUE
 
 _RUNNERS_UP = 20
 _LONGEST_RERANKED = 400  # characters; the runners-up of a longer sentence differ too little
+_MOST_PLACED = 100  # pairs of marks and labels in a sentence; each costs a pass over it
 _GLUED = re.compile(f" ?{GLUE} ?")
 _MASK = re.compile(rf"(?<![^ {GLUE}])(?:%[sd]|\{{\d+\}})(?![^ {GLUE}])")
 _MAY_HOLD_PLACEHOLDER = re.compile("[%${<&@_~/]")
@@ -55,22 +57,40 @@ class ConstrainedDecoder:
         lists = self._satisfy(sentences, lists, request)
         if self.preprocessor.source.tokenized:
             return lists
-        return [
-            listed if sentence.correction else self._tidy(sentence, listed)
-            for sentence, listed in zip(sentences, lists, strict=True)
-        ]
-
-    def _tidy(self, sentence: SourceSentence, listed: list[Hypothesis]) -> list[Hypothesis]:
-        """The hypotheses without stray marks, with marks in pairs and labels beside their words."""
         source, target = self._languages
-        wanted = punctuation.enclosures(sentence.tokens, source)
+        marks = {
+            at: punctuation.enclosures(sentence.tokens, source)
+            for at, sentence in enumerate(sentences)
+            if not sentence.correction
+        }
+        marks = {
+            at: m for at, m in marks.items() if len(m) + len(sentences[at].labels) <= _MOST_PLACED
+        }
+        misplaced = [
+            at
+            for at, wanted in marks.items()
+            if sentences[at].labels
+            or (wanted and not punctuation.are_paired(wanted, lists[at][0].text, target))
+        ]
+        linked = self._with_links([sentences[at] for at in misplaced])
+        for at, best in zip(misplaced, linked, strict=True):
+            lists[at] = [best, *lists[at][1:]]
+        for at, wanted in marks.items():
+            lists[at] = self._tidy(sentences[at], wanted, lists[at])
+        return lists
+
+    def _tidy(
+        self,
+        sentence: SourceSentence,
+        wanted: list[punctuation.Enclosure],
+        listed: list[Hypothesis],
+    ) -> list[Hypothesis]:
+        """The hypotheses without stray marks, with marks in pairs and labels beside their words."""
+        target = self._languages[1]
         best, *others = (self._without_strays(sentence, hypothesis) for hypothesis in listed)
-        is_paired = punctuation.are_paired(wanted, best.text, target)
-        if sentence.labels or (wanted and not is_paired):
-            best = self._without_strays(sentence, self._with_links(sentence))
+        if sentence.labels:
             best = _if_sound(sentence, best, beside_heads(best.aligned_words(), sentence.labels))
-            is_paired = punctuation.are_paired(wanted, best.text, target)
-        if not is_paired:
+        if not punctuation.are_paired(wanted, best.text, target):
             words = punctuation.with_marks(sentence.tokens, wanted, best.aligned_words(), target)
             best = _if_sound(sentence, best, words)
             sentence.repairs += ["quotation marks or brackets were put back"] * bool(wanted)
@@ -91,11 +111,14 @@ class ConstrainedDecoder:
         words = hypothesis.aligned_words()
         return _if_sound(sentence, hypothesis, [words[at] for at in kept])
 
-    def _with_links(self, sentence: SourceSentence) -> Hypothesis:
-        """The sentence decoded again. Links are too slow to ask for with every sentence."""
-        request = Request([[sentence.tokens]], terms=[self.terms(sentence)], with_links=True)
-        sentence.repairs.clear()
-        return self._satisfy([sentence], self.engine.translate(request), request)[0][0]
+    def _with_links(self, sentences: list[SourceSentence]) -> list[Hypothesis]:
+        """The sentences decoded again. Links are too slow to ask for with every sentence."""
+        for sentence in sentences:
+            sentence.repairs.clear()
+        documents = [[sentence.tokens] for sentence in sentences]
+        request = Request(documents, terms=list(map(self.terms, sentences)), with_links=True)
+        lists = self.engine.translate(request) if sentences else []
+        return [best for best, *_ in self._satisfy(sentences, lists, request)]
 
     def _satisfy(
         self, sentences: Sequence[SourceSentence], lists: list[list[Hypothesis]], request: Request
@@ -157,7 +180,7 @@ class ConstrainedDecoder:
             return best
         # Nothing would be left, and an untranslated sentence is better than a lost one.
         tokens = enumerate(sentence.tokens.split(" "))
-        return best.with_words([_copied(token, at) for at, token in tokens])
+        return best.with_words([copied(token, at) for at, token in tokens])
 
     def _translate_in_chunks(self, sentence: SourceSentence, with_links: bool) -> list[AlignedWord]:
         """Chunks are translated apart and joined in source order, so their placeholders keep it."""
@@ -181,7 +204,7 @@ class ConstrainedDecoder:
             ]
             words += _shift(kept, start)
             if all(word.text != tokens[place] for word in kept):
-                words.append(_copied(tokens[place], place))
+                words.append(copied(tokens[place], place))
         return words
 
     def _detokenise(self, sentence: SourceSentence, output: str) -> str:
@@ -230,7 +253,7 @@ def _edit(sentence: SourceSentence, hypothesis: Hypothesis) -> Hypothesis:
         for item in _items(target):
             if wanted[item] > 0:
                 wanted[item] -= 1
-                missing.append(_copied(item, start))
+                missing.append(copied(item, start))
     ends_in_punctuation = words and not any(map(str.isalnum, words[-1].text))
     end = len(words) - 1 if ends_in_punctuation else len(words)
     hypothesis = hypothesis.with_words([*words[:end], *missing, *words[end:]])
@@ -239,10 +262,6 @@ def _edit(sentence: SourceSentence, hypothesis: Hypothesis) -> Hypothesis:
     # Glue has run two numbers together.
     loose = [word._replace(text=word.text.strip(GLUE)) for word in hypothesis.words]
     return hypothesis.with_words([word for word in loose if word.text])
-
-
-def _copied(text: str, source: int) -> AlignedWord:
-    return AlignedWord(text, [source], Segment([source], "copied"))
 
 
 def _terms_within(terms: list[Term], start: int, stop: int) -> list[Term]:

@@ -49,6 +49,7 @@ class Masked(NamedTuple):
     accelerator: str  # its mark and letter, if the line had one
     list_marker: str = ""
     unmasked: Sequence[Item] = ()  # the items that the engine sees, and must get right
+    in_capitals: bool = False  # all of it was, and so its translation will be
 
 
 def mask(
@@ -79,7 +80,7 @@ def mask(
     edits += reading.respellings
     if reading.list_marker:
         edits.append(Edit(0, len(reading.list_marker), ""))
-    originals, unmasked = {}, []
+    originals, unmasked = {}, list[Item]()
     if found or reading.items:
         items = [
             i for i in reading.items if not (is_taught and is_taught(line[i.start : i.stop], i))
@@ -91,7 +92,8 @@ def mask(
             space = " " * (span.start > 0 and line[span.start - 1] in "$%")
             edits.append(Edit(span.start, span.stop, space + token))
             originals[token] = hidden[span]
-    return Masked(Rewrite(reading.line, edits), originals, key, reading.list_marker, unmasked)
+    rewrite, in_capitals = Rewrite(reading.line, edits), reading.line != line and line.isupper()
+    return Masked(rewrite, originals, key, reading.list_marker, unmasked, in_capitals)
 
 
 def _combine(

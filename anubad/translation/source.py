@@ -31,6 +31,7 @@ from anubad.translation.prose.items import LABEL
 from anubad.translation.prose.reader import ProseReader
 from anubad_corpora.core.engine import Term
 from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.normalise import GLUE
 from anubad_corpora.text.processor import TextProcessor
 
@@ -163,6 +164,8 @@ class Preprocessor:
         marked = filter(None, map(self.with_markers, line.sentences, outputs))
         text = self.target.decode(marked, line.masked.rewrite.text)
         masked = line.masked
+        if masked.in_capitals and not any(sentence.terms for sentence in line.sentences):
+            text = truecase.upper(text, languages.base(self.target.language))
         return text, unmask(
             text, line.verbatim, masked.accelerator, self.digits, masked.list_marker
         )

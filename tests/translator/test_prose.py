@@ -131,6 +131,11 @@ def test_stops_of_the_engine_s_own_are_dropped(output, kept):
     assert " ".join(output.split()[at] for at in places) == kept
 
 
+def test_an_elision_is_no_quotation_mark():
+    assert punctuation.are_paired([], "jusqu ￭’ à l ￭’ eau", "fr")
+    assert not punctuation.are_paired([], "স্কুল ছোৱালীৰ ￭'", "as")
+
+
 class Reverser:
     """An engine that reverses the words, and loses every closing mark."""
 
@@ -159,6 +164,7 @@ class Reverser:
         ('we say "eat (hot) rice" now', 'now "rice (hot) eat" say we'),
         ("b) eat 6 to 9 eggs", "b) eggs 6ৰ পৰা 9 eat"),
         ("eat vitamin C daily", "daily vitamin C eat"),
+        ("WE EAT RICE", "RICE EAT WE"),
         ("pay 5 million now", "now 5 মিলিয়ন pay"),
     ],
 )

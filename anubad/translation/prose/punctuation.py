@@ -17,6 +17,7 @@ _FAMILIES = {"()": "(", "[]": "[", "（）": "(", '"“”„«»「」『』': 
 _FAMILY = {mark: family for marks, family in _FAMILIES.items() for mark in marks}
 _OPENS = {**dict.fromkeys("([（„「『", True), **dict.fromkeys(")]）」』", False)}
 _ANY_MARK = re.compile(rf"[{re.escape(''.join(_FAMILY))}](?<![^ {GLUE}].)(?![^ {GLUE}])")
+_ELIDED = re.compile(r"[cdjlmnst]|\w*qu|\w+ll|un|po", re.IGNORECASE)
 _STOPS = (".", "।")
 _INNER_STOP = re.compile(rf"[.।](?<![^ {GLUE}].){GLUE}? ")
 _STRAY_POSSESSIVE = re.compile(r"(?:^|[,.;:(] |'s )'s(?!\S)")
@@ -71,6 +72,8 @@ def enclosures(text: str, language: str) -> list[Enclosure]:
     for at, token in enumerate(tokens):
         if family := _FAMILY.get(token.strip(GLUE)):
             is_open = waiting.setdefault(family, [])
+            if family == "'" and at and _elides(tokens, at, language):
+                continue
             if _opens(token, bool(is_open), at):
                 is_open.append(len(found))
                 found.append(Enclosure(family, at, None))
@@ -91,11 +94,22 @@ def _opens(token: str, is_open: bool, at: int) -> bool:
     return not is_open and (at == 0 or mark not in "»”’")
 
 
+def _elides(tokens: Sequence[str], at: int, language: str) -> bool:
+    """Whether a mark is the apostrophe of "l’ eau" or "don’ t", typed with a space after it."""
+    if tokens[at][0] != GLUE:
+        return False
+    if language in languages.ELIDING:
+        return bool(_ELIDED.fullmatch(tokens[at - 1]))
+    return language == "en" and "".join(tokens[at + 1 : at + 2]).lower() in ("s", "t", "ll", "ve")
+
+
 def _ends_in_apostrophe(word: str, language: str) -> bool:
     """Whether the language's spelling can put an apostrophe after this word."""
     if language == "as":  # it marks a vowel, so it follows a bare letter: ভিডিঅ’
         return word[-1] == "অ" or (len(word) < 4 and unicodedata.category(word[-1]) == "Lo")
-    return word.endswith({"en": ("s", "in"), "de": ("s", "x", "z"), "it": ("o",)}.get(language, ()))
+    if language in ("de", "en"):
+        return word.endswith(("s", "x", "z", "in"))
+    return language not in languages.DANDA | languages.UNSPACED  # we know too little to delete it
 
 
 def are_paired(wanted: Sequence[Enclosure], output: str, language: str) -> bool:
@@ -128,7 +142,11 @@ def with_marks(
         inside = range(
             0 if opener is None else opener + 1, len(tokens) if closer is None else closer
         )
-        start, stop = _best_run(result, inside)
+        start, stop = _best_run(result, range(inside.start - 1, inside.stop + 1))
+        if start == stop and None not in (opener, closer):  # all that they enclosed was dropped
+            lost = [at for at in inside if tokens[at].isalpha()]
+            result[start:stop] = [copied(tokens[at], at) for at in lost]
+            stop += len(lost)
         if closer is not None:
             stop = len(result) if closer == len(tokens) - 1 else stop
             result.insert(stop, _mark(tokens[closer], closer, opens=False))
@@ -162,4 +180,9 @@ def _mark(token: str, source: int, opens: bool) -> AlignedWord:
     text = token.strip(GLUE)
     if text not in "()[]" and GLUE in token:
         text = text + GLUE if opens else GLUE + text
+    return copied(text, source)
+
+
+def copied(text: str, source: int) -> AlignedWord:
+    """A word of output that is the source's token at that position."""
     return AlignedWord(text, [source], Segment([source], "copied"))

@@ -7,6 +7,7 @@ Digits in groups, such as a telephone number, and ordinals are quantities too.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from anubad.translation.digits import to_ascii
 from anubad.translation.prose import numerals
@@ -51,15 +52,19 @@ class Quantities:
         self._target = languages.base(pair.target)
         self._concordance = concordance
         self._powers = {w: p for p, words in numerals.scale_words(source).items() for w in words}
-        scale = _as_typed(sorted(self._powers, key=len, reverse=True))
+        self._scale = _as_typed(sorted(self._powers, key=len, reverse=True))
+        self._hint = re.compile(rf"[\d¼-¾⅐-⅞]|{self._scale}")
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        source, scale = self._source, self._scale
         # In these languages a case ending is joined to the scale word.
         ending = r"(?P<ending>[^\s\d,.।?!;:)\"'’”]*)" if source in languages.DANDA else r"\b"
-        self._hint = re.compile(rf"[\d¼-¾⅐-⅞]|{scale}")
         links = _as_typed(numerals.RANGE_LINKS.get(source, []))
         unit = f"{_UNIT}|{_CLOCK}" if source == "en" else _UNIT
         unit = rf"{_SPACE}?(?:{unit})(?![\w'’])"
         ordinal = numerals.ORDINAL_ENDINGS.get(source, "(?!)")
-        self._pattern = re.compile(
+        return re.compile(
             r"(?<!\w)(?:"
             rf"(?P<ordinal>\d{{1,9}})(?:{ordinal})(?![^\s,.।)-])"
             r"|(?P<lead>(?:[Ff]rom|(?P<between>[Bb]etween)) )?"
@@ -147,7 +152,8 @@ class Quantities:
         text = numerals.ordinal(digits, self._target)
         if text is None or (int(digits) <= _LAST_SPOKEN_ORDINAL and text.startswith(digits)):
             return None  # the engine may know a word for it, and we could not tell
-        return Item(start, stop, text, QUANTITY, rf"(?<!\S)(?:{digits}[^\d\s]|{re.escape(text)})")
+        inflected = rf"(?<!\S)(?!{match[0]})(?:{digits}[^\d\s]|{re.escape(text)})"
+        return Item(start, stop, text, QUANTITY, inflected)
 
     def _power(self, word: str) -> int:
         word = composed(word)

@@ -28,7 +28,7 @@ class ProseReader:
 
     def __init__(self, source: TextProcessor, target: str, concordance: Concordance) -> None:
         pair = Pair(source.language, target)
-        self._speller = Speller(source, concordance)
+        self._speller = Speller(source, target, concordance)
         self._quantities = Quantities(pair, concordance)
         self._labels = Labels(pair, source, concordance)
 
@@ -46,9 +46,8 @@ class ProseReader:
         cased = self._speller.ordinary_case(text)
         if cased != text:
             quantities += self._quantities.find(cased)
-            line = "".join(
-                c if c != t else raw for raw, t, c in zip(line, text, cased, strict=True)
-            )
+            triples = zip(line, text, cased, strict=True)
+            line = "".join(raw if new in (old, BLANK) else new for raw, old, new in triples)
         # The longest wins, so "No. 5 to 9" and "Rs. 500" are not cut by what is inside them.
         found = sorted(chain(quantities, self._labels.find(cased)), key=lambda i: i.start - i.stop)
         taken = bytearray(len(line))

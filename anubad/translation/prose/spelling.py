@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
 import regex
 
 from anubad.offsets import Edit
 from anubad.translation.prose.concordance import Concordance
+from anubad.translation.prose.items import BLANK
 from anubad.translation.prose.labels import LABELLED, neighbours
 from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.processor import TextProcessor
 
 _TWO_CAPITALS = regex.compile(r"\p{Lu}['’]?\p{Lu}")
-_WORD = regex.compile(r"(?<![\w/]|\w\.)\p{Lu}[\p{Lu}\p{M}]*+(?:['’]\p{Lu}++)*+(?![\w/]|\.\w)")
-_RUN = regex.compile(rf"{_WORD.pattern}(?:[^\p{{L}}]{{1,12}}?{_WORD.pattern})*+")
+_WORD = r"(?<![\w/]|\w\.)\p{Lu}[\p{Lu}\p{M}]*+(?:['’]\p{Lu}++)*+(?![\w/]|\.\w)"
+_RUN = rf"{_WORD}(?:[^\p{{L}}]{{1,12}}?{_WORD})*+"
+_compiled = cache(regex.compile)  # on first use, since these two would slow every start
 _SENTENCE_START = re.compile(r"(?:^|[.!?] )[\s\"“‘'(\[¿¡]*$")
 # Stressed with capitals more than any others, and the worst to mistake for an acronym.
 _NEGATOR = re.compile("no|not|never|kein|nicht|nie|ne|non|pas|jamais|nunca|не|нет")
@@ -44,13 +48,17 @@ _KEPT_IF_COMMONER = 4  # times; a corpus of speech knows the contraction better 
 class Speller:
     """Respells lines of one language."""
 
-    def __init__(self, source: TextProcessor, concordance: Concordance) -> None:
+    def __init__(self, source: TextProcessor, target: str, concordance: Concordance) -> None:
         self._processor, self._concordance = source, concordance
         self._language = languages.base(source.language)
+        self._has_capitals = not languages.is_caseless(target)
 
     def ordinary_case(self, line: str) -> str:
-        """The line with only its acronyms and labels in capitals. No character moves."""
-        return _RUN.sub(self._recase_run, line) if _TWO_CAPITALS.search(line) else line
+        """The line with only its acronyms and labels in capitals. No character moves.
+
+        What the model has learned in capitals, such as a leaflet's headings, is blanked instead.
+        """
+        return _compiled(_RUN).sub(self._recase_run, line) if _TWO_CAPITALS.search(line) else line
 
     def full_forms(self, line: str) -> Iterator[Edit]:
         """Edits that write out English contractions, and the silent s of "the boys' school"."""
@@ -66,13 +74,15 @@ class Speller:
             yield from (Edit(*match.span(), "'s") for match in _PLURAL_POSSESSIVE.finditer(line))
 
     def _recase_run(self, run: regex.Match[str]) -> str:
-        line, words = run.string, list(_WORD.finditer(run.string, run.start(), run.end()))
+        line, words = run.string, list(_compiled(_WORD).finditer(run.string, *run.span()))
         long = [word[0] for word in words if len(word[0]) > 1]
         known = [word for word in long if self._is_word(word)]
         is_prose = len(words) > 1 and (
             (2 * len(known) >= len(long) and sum(map(len, known)) > _LONGEST_ACRONYM)
             or (len(long) > 2 and len(run[0]) > 6 * len(long) and "," not in run[0])
         )
+        if is_prose and self._is_known_in_capitals([word[0] for word in words]):
+            return BLANK * len(run[0])
         text = list(run[0])
         for word in words:
             start, stop = word.span()
@@ -85,6 +95,12 @@ class Speller:
                 text[start - run.start() : stop - run.start()] = spelled
         return "".join(text)
 
+    def _is_known_in_capitals(self, words: list[str]) -> bool:
+        pairs = list(pairwise(words))
+        return 3 * sum(self._concordance.count(" ".join(pair)) > 1 for pair in pairs) > 2 * len(
+            pairs
+        )
+
     def _stays(self, word: str, in_prose: bool, opens: bool, before: str, after: str) -> bool:
         """Whether a word in capitals is an acronym or a label, and not a word of prose."""
         small, corpus = self._lower(word), self._concordance
@@ -95,13 +111,19 @@ class Speller:
             return False
         if not self._is_word(word):
             is_long = len(word) > _LONGEST_ACRONYM
-            if (in_prose or is_long) and corpus.count(word[0] + small[1:]) > corpus.count(word):
+            # Where the target has capitals, a brand in them is best kept so.
+            may_be_name = in_prose or (is_long and not self._has_capitals)
+            if may_be_name and corpus.count(word[0] + small[1:]) > corpus.count(word):
                 return False  # a name
             return not (in_prose and is_long) or bool(corpus.names(word))
         # It is spelled like a word: does the corpus have that word between these neighbours?
         if in_prose:
-            is_both = len(word) <= _LONGEST_ACRONYM and before and corpus.names(word)
-            return bool(is_both) and not corpus.count(f"{before} {small}")
+            is_both = len(word) <= _LONGEST_ACRONYM and corpus.names(word)
+            return (
+                bool(is_both and before)
+                and corpus.is_common(before)
+                and not corpus.count(f"{before} {small}")
+            )
         if opens and len(word) >= _LONGEST_ACRONYM:
             return bool(corpus.names(word))
         fits = [corpus.count(f"{before} {small}")] if before else []

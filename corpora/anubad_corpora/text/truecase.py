@@ -18,6 +18,12 @@ def lower(text: str, language: str) -> str:
     return text.lower()
 
 
+def upper(text: str, language: str) -> str:
+    """The text in capitals, with no character moved."""
+    text = text.replace("i", "İ") if language in DOTLESS_I else text
+    return "".join(c.upper() if len(c.upper()) == 1 else c for c in text.replace("ß", "ẞ"))
+
+
 def _with_capital(word: str, language: str) -> str:
     return "İ" + word[1:] if word[0] == "i" and language in DOTLESS_I else word.capitalize()
 
