@@ -22,7 +22,16 @@ from bench.harness.context import Missing
 _CATALOGS = Path("/usr/share/locale/de/LC_MESSAGES")
 TRAIN = ("coreutils", "git", "gtk30", "psql-15")
 # The patterns were developed on other catalogs than these.
-TEST = ("elfutils", "gprof", "ld", "libc", "net-tools", "pg_basebackup-15", "psmisc", "shadow")
+TEST = (
+    "PackageKit",
+    "appstream",
+    "avahi",
+    "gstreamer-1.0",
+    "libpq5-15",
+    "opcodes",
+    "pg_ctl-15",
+    "pg_upgrade-15",
+)
 _PROSE = ("en-as/dev.en", "en-as/dev.as", "europarl-en-fr/dev.fr", "chat-en-de/dev.de")
 _KINDS = ("Options", "Paths", "Placeholders", "Identifiers")
 _BETWEEN_WORDS = re.compile(r"""[\s,;|=()\[\]<>"'`„“”‘’‚«»]+""")

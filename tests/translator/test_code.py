@@ -57,3 +57,8 @@ def test_a_tilde_in_prose_is_no_accelerator(label):
 def test_a_latin_label_without_the_letter_marks_another():
     assert mark_accelerator("Über uns", "_A") == (5, "_")
     assert mark_accelerator("Создать PC", "_N") == (10, " (_N)")
+
+
+def test_a_prompt_keeps_its_keys_and_a_function_its_underscore():
+    assert found("Go on? [y/N] or (Y/n/q)") == ["y/N", "Y/n/q"]
+    assert find_accelerator("in_to(x) failed", "into".__eq__) is None

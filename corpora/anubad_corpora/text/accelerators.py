@@ -20,7 +20,7 @@ _NUMBER_WORDS += r"(?:twen|thir|four|for|fif|six|seven|eigh|nine)t(?:een|y)"
 _ABOUT = re.compile(rf"(?<!\w)~(?:(?:{_NUMBER_WORDS}) |(?<= ~)[a-z].*(?<!\.)[.!?]$)")
 _ANY_MARK = re.compile("[_&~]")
 _HEAD = re.compile(r"(?<![\w/\\.=@])[^\W_]*$")
-_TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w)")
+_TAIL = re.compile(r"[^\W_]+(?![\w=/]|\.\w|\((?!s\)))")  # not of a function: in_tr(x)
 
 
 class Accelerator(NamedTuple):

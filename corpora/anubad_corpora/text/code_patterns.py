@@ -57,6 +57,7 @@ _LITERAL = r"(?::[\w:.-]{1,40}:)?(?:``[^`]{1,200}``|`[^`'\s][^`']{0,200}`(?!\w*+
 _HANDLE = r"(?<!&)[#@](?=\p{L})\w++(?:[.-][a-z0-9]\w*+)*+"  # #water, @teacher
 _COLON_PLACEHOLDER = r"(?<![^\s(\[\"'‘“„«>]):(?:[a-z_]\w++|[A-Z_]{2,}+\b|(?<=^:)[A-Z]\w++)"
 _WEBLATE_PLACEHOLDER = r"\[X\d++X\]"
+_PROMPT = r"(?<=[(\[])[yY](?:/[A-Za-z?])++(?=[)\]])"  # the keys that a program reads: [y/N]
 _CALL = r"[A-Za-z_][\w.:-]{0,63}(?:\(\)|(?<=[a-z]{2})\([1-8]\))|\w++(?:::\w++)++"  # open(), ls(1)
 _ASSIGNMENT = rf"(?=[A-Za-z_]){_WORD}(?==[^\s=]){_SETTING}"
 # %s:%d, %dx%d, and a value with its unit: %ds, %sMB/s
@@ -64,7 +65,7 @@ _UNIT = r"(?:[KMGT]iB|[A-Za-z]{1,2})(?:/s)?\b"
 _JOINED_VALUES = rf"\$?(?:{_VALUE})(?:(?:[:=@x](?:{_VALUE}))++|{_UNIT})|\$%[sd]\b"
 
 CODE = (
-    rf"{_WEBLATE_PLACEHOLDER}|{_START}(?:{_LITERAL}|(?=--|-[a-zA-Z]\b){_OPTIONS}|{_SHORTCUT}"
+    rf"{_WEBLATE_PLACEHOLDER}|{_PROMPT}|{_START}(?:{_LITERAL}|(?=--|-[a-zA-Z]\b){_OPTIONS}|{_SHORTCUT}"
     rf"|{_HANDLE}|{_COLON_PLACEHOLDER}|{_CALL}|{_ASSIGNMENT}|{_PATH}|{_JOINED_VALUES})"
 )
 # -name, user_id, __init__, getValue, GtkTreeView, CACHE.TAG; not _emphasis_, iPhone or YouTube.
