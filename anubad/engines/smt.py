@@ -5,22 +5,27 @@ the weights with which it reranks.
 """
 
 import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from anubad.checks.stored import polarity_of
 from anubad.engines import Recipe, TrainingJob
-from anubad.model.manifest import Model
+from anubad.model.manifest import MALFORMED, Model
 from anubad.model.memory_limit import PHRASE_BASED
+from anubad_corpora.core.errors import AnubadError
 from anubad_smt.engine import PhraseEngine, load_engine
+from anubad_smt.fidelity import Fidelity, learn_fidelity, load_fidelity, save_fidelity
 from anubad_smt.lm.kenlm_binary import KenlmScorer
-from anubad_smt.settings import PRESETS, Settings
+from anubad_smt.settings import NOISY_CHANNEL, PRESETS, Settings
 
 if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
     from anubad_smt.reranking import Reranker, RerankingEngine
 
 _KENLM_FILE = "kenlm.bin"
+_FIDELITY_CACHE, _LINKS_WORTH_KEEPING = ".fidelity", 50_000
 
 
 def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
@@ -30,6 +35,8 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: Settings) -> None:
     from anubad.engines.smt_stages import build_stages
     from anubad.engines.smt_tuning import reranking_stage
 
+    for path in pipeline.folder.glob(_FIDELITY_CACHE + ".*"):  # the new model has the stage
+        path.unlink()
     if job.rescore:
         KenlmScorer(job.rescore)  # a file that KenLM refuses is reported before any work is done
     if job.mono and settings.back_translation:
@@ -46,15 +53,37 @@ def load(model: Model, threads: int) -> "PhraseEngine | RerankingEngine":
     """The engine of a trained model."""
     if stage := model.stages.get("rescore"):
         return load_with_reranker(model, threads, _kenlm_reranker(stage.folder / _KENLM_FILE))
-    return load_engine(model.stages, Settings(**model.settings), threads)
+    return _load_phrase_engine(model, threads)
 
 
 def load_with_reranker(model: Model, threads: int, reranker: "Reranker") -> "RerankingEngine":
     """The engine of a model whose stage "rescore" was tuned for this reranker."""
     from anubad_smt.reranking import RerankingEngine  # which brings the tuner with it
 
-    engine = load_engine(model.stages, Settings(**model.settings), threads)
+    engine = _load_phrase_engine(model, threads)
     return RerankingEngine(engine, reranker, model.stages["rescore"].summary["weights"])
+
+
+def _load_phrase_engine(model: Model, threads: int) -> PhraseEngine:
+    settings = Settings(**model.settings)
+    is_older = "fidelity" not in model.settings and settings.weights != NOISY_CHANNEL
+    return load_engine(model.stages, settings, threads, _fidelity_of(model) if is_older else None)
+
+
+def _fidelity_of(model: Model) -> Fidelity:
+    """Learn what a model of format 2 lacks. A hidden file keeps it, if that saves any time."""
+    aligned = model.stages["align"]
+    cache = model.folder / (_FIDELITY_CACHE + aligned.folder.suffix)
+    with suppress(OSError, AnubadError, *MALFORMED):
+        return load_fidelity(cache, standalone=True)
+    from anubad.engines.smt_data import TrainingData
+
+    data = TrainingData(model.stages, threads=1)
+    fidelity = learn_fidelity(data.bitext, data.links, polarity_of(model.stages, model.pair))
+    if len(data.links.values) > _LINKS_WORTH_KEEPING:
+        with suppress(OSError, AnubadError):  # a read-only model learns it each time
+            save_fidelity(cache, fidelity)
+    return fidelity
 
 
 def _copy_kenlm(path: Path, folder: Path) -> "Reranker":

@@ -15,7 +15,11 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.core.vocabulary import split_tokens
+from anubad_corpora.formats.entries import ReadOptions
+from anubad_corpora.formats.readers import read_pairs
+from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.text.languages import Pair
 from anubad_smt.align.links import Links
 from anubad_smt.kernels.storage import load_arrays, load_bitext
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
@@ -91,6 +95,16 @@ class TrainingData:
         origins = self.prepared.origins()
         corpus = [text.between(0, len(origins)) for text in bitext.texts]
         return domain_weights(find_parts(origins, corpus[0].lengths), corpus, wanted)
+
+
+def lexicon_pairs(
+    prepared: Prepared, paths: Sequence[Path], pair: Pair, reading: ReadOptions
+) -> list[tuple[str, str]]:
+    """A word list's entries, tokenised. With no `paths` there are none."""
+    source, target = prepared.processors()
+    entries = read_pairs(paths, pair, reading) if paths else ()
+    pairs = ((source.encode(entry.source), target.encode(entry.target)) for entry in entries)
+    return [both for both in pairs if all(side and side.count(" ") < MAX_TOKENS for side in both)]
 
 
 def monolingual_sentences(

@@ -1,26 +1,29 @@
 """The stages of phrase-based training, in order. List a new feature's stage in `build_stages`.
 
-prepare -> words -> align -+-> phrases -+-> tune
-                           +-> order ---+
-                           +-> choice --+
-                           +-> guesses -+
-           words ------------> lm ------+
+prepare -> words -> align -+-> phrases --+-> tune
+                           +-> order ----+
+                           +-> choice ---+
+                           +-> guesses --+
+                           +-> fidelity -+
+           words ------------> lm -------+
 
 Models store these names. A stage's body is handed its own settings and no others.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from anubad.checks.stored import polarity_of
 from anubad.engines import TrainingJob
 from anubad.engines.smt_data import (
     BITEXT_FILE,
     HELD_OUT_FILES,
     LINKS_FILE,
     TrainingData,
+    lexicon_pairs,
     monolingual_sentences,
 )
 from anubad.engines.smt_tuning import tuning_stage
@@ -30,8 +33,6 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.files import read_lines
 from anubad_corpora.core.ragged import concatenate
 from anubad_corpora.formats.entries import ReadOptions
-from anubad_corpora.formats.readers import read_pairs
-from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair
 from anubad_smt.align.aligner import AlignerSettings, save_aligner, train_aligner
@@ -41,6 +42,7 @@ from anubad_smt.features.word_choice.feature import CHOICE_FILE
 from anubad_smt.features.word_choice.model import save_choice_model, train_choice_model
 from anubad_smt.features.word_order.feature import ORDER_FILE
 from anubad_smt.features.word_order.model import save_order_model, train_order_model
+from anubad_smt.fidelity import FIDELITY_FILE, learn_fidelity, save_fidelity
 from anubad_smt.kernels.storage import save_arrays, save_bitext
 from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
@@ -65,6 +67,8 @@ def build_stages(pipeline: Pipeline, job: TrainingJob, settings: Settings) -> No
         build(feature_stage("choice", _train_choice, data, settings))
     if settings.word_forms:
         build(_unknown_words_stage(data, settings))
+    if settings.fidelity:
+        build(_fidelity_stage(data, job.pair))
     build(_lm_stage(data, job, settings))
     build(tuning_stage(pipeline.stages, settings, job.threads))
 
@@ -90,7 +94,7 @@ def _words(
 ) -> Summary:
     """The text as the tables will hold it: the corpus, the lexicon, the back-translations."""
     bitext = read_two_files(*data.prepared.training_paths(), data.threads)
-    entries = list(_lexicon_pairs(data.prepared, lexicon, settings)) if lexicon else []
+    entries = lexicon_pairs(data.prepared, lexicon, settings.pair, settings.reading)
     bitext = _extended(bitext, [source for source, _ in entries], [target for _, target in entries])
     summary: Summary = {"lexicon": len(entries)}
     segmenter = None
@@ -106,16 +110,6 @@ def _words(
         bitext = bitext._replace(source=source, source_words=pieces)
     save_bitext(folder / BITEXT_FILE, bitext)
     return summary
-
-
-def _lexicon_pairs(
-    prepared: Prepared, lexicon: Sequence[Path], settings: _WordsSettings
-) -> Iterator[tuple[str, str]]:
-    source, target = prepared.processors()
-    for entry in read_pairs(lexicon, settings.pair, settings.reading):
-        pair = source.encode(entry.source), target.encode(entry.target)
-        if all(side and side.count(" ") < MAX_TOKENS for side in pair):
-            yield pair
 
 
 def _extended(bitext: Bitext, sources: list[str], targets: list[str]) -> Bitext:
@@ -197,6 +191,20 @@ def _unknown_words(data: TrainingData, settings: _UnknownWordSettings, folder: P
     return train_unknown_word_handler(
         folder, bitext, links, settings.variants, settings.transliteration, data.threads
     )
+
+
+def _fidelity_stage(data: TrainingData, pair: Pair) -> Stage[Pair]:
+    needs = data.aligned_inputs(with_weights=False)
+    if "checks" in data.stages:  # which holds the negators
+        needs.append(data.stages["checks"])
+    return Stage("fidelity", partial(_fidelity, data), pair, needs)
+
+
+def _fidelity(data: TrainingData, pair: Pair, folder: Path) -> Summary:
+    fidelity = learn_fidelity(data.bitext, data.links, polarity_of(data.stages, pair))
+    save_fidelity(folder / FIDELITY_FILE, fidelity)
+    _, source, target = fidelity.negation
+    return {"negative affixes": " ".join(map("-".join, [*source.affixes, *target.affixes]))}
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ from anubad_corpora.core.engine import AlignedPair, Hypothesis, Request, Terms
 from anubad_smt.decode.decoded import Decoded
 from anubad_smt.decode.decoder import Decoder, plan_batches
 from anubad_smt.decode.derivation import as_hypothesis, describe
-from anubad_smt.decode.options import Source
 from anubad_smt.features.feature_list import load_features
 from anubad_smt.features.standard import NOISY_CHANNEL_WEIGHTS, index_features
+from anubad_smt.fidelity import FIDELITY_FILE, Fidelity, load_fidelity
 from anubad_smt.kernels.parallel import Shard, in_order
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
 from anubad_smt.moses.feature_names import MosesFeature
+from anubad_smt.negation.options import NegationHandler
 from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import PAIR_COUNT, SCORE_NAMES, STANDARD_SCORES, load_table, unpad
 from anubad_smt.settings import NOISY_CHANNEL, USUAL_LIMIT, DecoderSettings
@@ -103,13 +104,13 @@ class PhraseEngine:
 
     def _add_learned(self, sentence: Preprocessed) -> Preprocessed:
         """Add the phrases learned from corrections. They replace an unknown word's options."""
-        words, extras = sentence.source
+        words, extras = sentence.source.words, sentence.source.extra_options
         learned = self.dynamic_table.suggest(words, self.decoder.table.score_count)
         spans = {(option.start, option.stop) for option in learned}
         kept = [
             extra for extra in extras if extra.is_forced or (extra.start, extra.stop) not in spans
         ]
-        return Preprocessed(Source(words, kept + learned), sentence.tokens)
+        return sentence._replace(source=sentence.source._replace(extra_options=kept + learned))
 
     def decode(
         self,
@@ -159,9 +160,15 @@ class StageOutput(Protocol):
 
 
 def load_engine(
-    stages: Mapping[str, StageOutput], settings: DecoderSettings, threads: int
+    stages: Mapping[str, StageOutput],
+    settings: DecoderSettings,
+    threads: int,
+    fidelity: Fidelity | None = None,
 ) -> PhraseEngine:
-    """The engine that these stages make up. Before tuning, it has the initial weights."""
+    """The engine that these stages make up. Before tuning, it has the initial weights.
+
+    `fidelity` is for a model older than that stage. Its features keep their initial weights.
+    """
     folders = {name: stage.folder for name, stage in stages.items()}
     table = load_table(folders["phrases"] / TABLE_FILE)
     words, models, word_maps = load_ensemble(folders["lm"], stages["lm"].files)
@@ -170,9 +177,13 @@ def load_engine(
     features = load_features(folders)
     if tuned:  # a feature that is newer than the model has no weight, and no part in it
         features = [feature for feature in features if feature.name in tuned["weights"]]
+    if "fidelity" in folders:
+        fidelity = load_fidelity(folders["fidelity"] / FIDELITY_FILE)
+    if fidelity:
+        features = [*fidelity.features(words.size), *features]
     index = index_features(len(models), table.score_count, features)
     if tuned:
-        weights = index.vector(tuned["weights"])
+        weights = index.vector(index.named(index.initial_weights()) | tuned["weights"])
     elif settings.weights == NOISY_CHANNEL:
         weights = index.vector(NOISY_CHANNEL_WEIGHTS)
     else:
@@ -180,9 +191,12 @@ def load_engine(
     search = settings.search(tuned.get("distortion_limit", USUAL_LIMIT))
     decoder = Decoder(table, words, models, word_maps, weights, search, features)
 
-    handler = None
+    handler = segmenter = negation = None
     if "guesses" in folders:
         segmenter = load_segmenter(folders["words"] / SEGMENTER_FILE)
-        handler = load_unknown_word_handler(folders["guesses"], segmenter, table, words)
+        lexicon = fidelity.lexicon if fidelity else None
+        handler = load_unknown_word_handler(folders["guesses"], segmenter, table, words, lexicon)
+    if fidelity and fidelity.negation.polarity:
+        negation = NegationHandler(fidelity.negation, table, words, segmenter)
     dynamic_table = DynamicTable(folders["align"] / ALIGNER_FILE)
-    return PhraseEngine(decoder, SourcePreprocessor(handler), dynamic_table, threads)
+    return PhraseEngine(decoder, SourcePreprocessor(handler, negation), dynamic_table, threads)

@@ -60,6 +60,7 @@ class Settings(TuningSettings):
     relevance: bool = True
     word_order: bool = True
     word_choice: bool = True
+    fidelity: bool = True
     lm: str = LanguageModelSettings.smoothing
     lm_order: int = LanguageModelSettings.order
     word_classes: int = 100
@@ -99,6 +100,7 @@ PRESETS = {
     # Singh, Borgohain and Gohain (2014).
     "paper": Settings(
         word_forms=False,
+        fidelity=False,
         hmm_rounds=5,
         links="grow-diag-final-and",
         phrase_smoothing="none",

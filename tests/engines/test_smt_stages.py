@@ -28,6 +28,7 @@ READERS = {
     "relevance": (False, {"phrases", "order", "choice"}),
     "word_order": (False, {"order", *TUNING}),
     "word_choice": (False, {"choice", *TUNING}),
+    "fidelity": (False, {"fidelity", *TUNING}),
     "lm": ("add-one", {"lm"}),
     "lm_order": (3, {"lm"}),
     "word_classes": (0, {"lm"}),

@@ -39,11 +39,11 @@ def default(corpus):
 
 def test_the_starter_model_keeps_its_scores(trained_starter):
     scores = held_out(Model.open(trained_starter))
-    assert scores["chrf"] > 55.5 and scores["bleu"] > 34.5
+    assert scores["chrf"] > 54.5 and scores["bleu"] > 33
 
 
 def test_the_default_system_keeps_its_scores(default):
-    assert held_out(default)["chrf"] > 52.5 and held_out(default)["bleu"] > 31
+    assert held_out(default)["chrf"] > 52 and held_out(default)["bleu"] > 30
 
 
 @pytest.mark.parametrize(

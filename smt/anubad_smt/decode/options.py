@@ -4,7 +4,7 @@ Most options come from the phrase table. A sentence may bring extra ones: for an
 a correction, or from a glossary. A word that is left with no option is copied.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from anubad_corpora.core.ragged import Array, Ragged, concatenate, from_rows, offsets_of, ranges
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.features.batch import OptionBatch
-from anubad_smt.phrases.table import PhraseTable, unpad
+from anubad_smt.phrases.table import NO_WORD, PhraseTable, unpad
 
 COPIED = "copied"
 _START, _LENGTH, _GROUP = range(3)  # the columns of `OptionBatch.spans`
@@ -32,6 +32,7 @@ class ExtraOption(NamedTuple):
     is_unknown: bool = False  # pays the unknown-word penalty
     is_forced: bool = False  # no option that is not forced may touch its span
     oov_scores: Sequence[float] = ()  # see features/oov.py
+    reordering: Sequence[float] = ()  # as in the table; without it, any order is free
 
 
 class Source(NamedTuple):
@@ -39,6 +40,16 @@ class Source(NamedTuple):
 
     words: Sequence[str]
     extra_options: Sequence[ExtraOption] = ()
+    negation_roles: Sequence[int] = ()  # for each word, if any has one: see features/polarity.py
+
+
+def table_options(table: PhraseTable, phrase: Sequence[str], origin: str) -> Iterator[ExtraOption]:
+    """A phrase's entries, best first, as options for the first word of some other sentence."""
+    entries, words = table.look_up(phrase), table.target_words.words
+    columns = (entries[name].tolist() for name in ("target", "scores", "reordering"))
+    for ids, scores, reordering in zip(*columns, strict=True):
+        target = [words[at] for at in ids if at != NO_WORD]
+        yield ExtraOption(0, 1, target, scores, origin, reordering=reordering)
 
 
 def collect_options(
@@ -61,17 +72,27 @@ def collect_options(
     scores[len(entries) :][is_given] = [score for extra in extras for score in extra.scores]
     is_unknown = np.zeros(len(scores), np.bool_)
     is_unknown[len(entries) :] = [extra.is_unknown for extra in extras]
+    reordering = with_room_for_extras(entries["reordering"])
+    for option, extra in enumerate(extras, len(entries)):
+        if extra.reordering:
+            reordering[option] = extra.reordering
+    roles = np.zeros(len(ids.values), np.int8)
+    for offset, sentence in zip(ids.offsets.tolist(), sentences, strict=False):
+        if sentence.negation_roles:
+            roles[offset : offset + len(sentence.words)] = sentence.negation_roles
     return OptionBatch(
         words=list(chain.from_iterable(sentence.words for sentence in sentences)),
+        word_ids=ids.values,
         offsets=ids.offsets,
         is_forced=is_forced,
+        negation_roles=roles,
         spans=spans,
         groups=offsets_of(np.concatenate([sizes, extra_sizes])),
         targets=concatenate([unpad(entries["target"]), extra_targets]),
         vocabulary=target_words,
         new_words=new_words,
         table_scores=scores,
-        reordering=with_room_for_extras(entries["reordering"]),
+        reordering=reordering,
         links=with_room_for_extras(entries["links"]),
         is_unknown=is_unknown,
         extra_origins=[extra.origin for extra in extras],

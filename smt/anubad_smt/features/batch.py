@@ -31,8 +31,10 @@ class OptionBatch:
     """Source sentences with their translation options, before any weight is applied."""
 
     words: list[str]  # [position]
+    word_ids: Array  # int32 [position]: as the phrase table numbers them
     offsets: Array  # int64 [sentence + 1]: each sentence's first position
     is_forced: Array  # bool [position]: its translation is prescribed, as by a glossary
+    negation_roles: Array  # int8 [position]: see polarity.py
 
     spans: Array  # int64 [span, 3]: start, length, group
     groups: Array  # int64 [group + 1]: each group's first option

@@ -26,6 +26,7 @@ COMMON = 100  # occurrences
 
 _SHORTEST_STEM, _LONGEST_SUFFIX = 3, 7
 _MOST_SUFFIXES, _FEWEST_STEMS = 80, 8
+_SHORTEST_COMPOUND, _FEWEST_OF_PART = 8, 5  # letters, and occurrences
 _SHARE_OF_WORDS = 0.001
 _SHARE_OF_ENDINGS = 0.12  # below this, the stems are words by chance
 
@@ -53,6 +54,19 @@ class Segmenter:
         word = _fold(token)
         is_plain_word = word.isupper() and not self.count(word) and self.count(word.lower())
         return word.lower() if is_plain_word else word
+
+    def split_compound(self, word: str) -> tuple[str, ...]:
+        """A new word as two well-known ones, each segmented; nothing if it is no such compound."""
+        if len(word) < _SHORTEST_COMPOUND or not LETTERS.fullmatch(word):
+            return ()
+        best: tuple[str, ...] = ()
+        best_count = _FEWEST_OF_PART - 1
+        for cut in range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM + 1):
+            if self.count(word[:cut]):
+                first, second = self.split(word[:cut]), self.split(word[cut:])
+                if (count := min(self.count(first[0]), self.count(second[0]))) > best_count:
+                    best, best_count = first + second, count
+        return best
 
     def cut(self, text: Ragged, tokens: Vocabulary) -> tuple[Ragged, Vocabulary]:
         """Segment a whole text. Return it as ids of stems and suffixes, and their vocabulary."""

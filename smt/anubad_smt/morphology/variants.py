@@ -5,6 +5,7 @@ rule that rewrites those letters. The rules then lead from an unknown word to a 
 For example, "colour" and "color" are evidence for dropping a "u" inside a word.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import permutations, takewhile
@@ -21,6 +22,7 @@ RewriteRule = tuple[str, str]  # letters and their replacement; a final space is
 _SHORTEST_WORD = 5
 _LONGEST_ENDING, _LONGEST_INSIDE = 3, 2
 _LARGEST_GROUP = 12
+_SHORTEST_SHARED, _SHARE_OF_LETTERS = 6, 0.6
 _MOST_RULES, _FEWEST_EXAMPLES = 200, 3
 
 
@@ -51,6 +53,17 @@ def variants(word: str, rules: Sequence[RewriteRule]) -> Iterator[str]:
         while at >= 0:
             yield (word[:at] + new + word[at + len(old) :])[:-1]
             at = word.find(old, at + 1)
+
+
+def relatives(word: str, known: Sequence[str]) -> list[str]:
+    """Of the sorted `known` words, those that start with most of the same letters as it."""
+    at = bisect_left(known, word)
+    near = [(_shared_start(word, other), other) for other in known[max(at - 3, 0) : at + 3]]
+    return [
+        other
+        for shared, other in sorted(near, key=lambda pair: (-pair[0], len(pair[1])))
+        if shared >= max(_SHORTEST_SHARED, _SHARE_OF_LETTERS * max(len(word), len(other)))
+    ]
 
 
 def _commonest_translations(bitext: Bitext, links: Links) -> Iterator[tuple[int, int]]:

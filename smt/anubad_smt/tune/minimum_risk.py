@@ -51,7 +51,7 @@ def improve_weights(
     deviation = np.sqrt(weights[is_free] @ covariance @ weights[is_free])
     if deviation < 1e-9:
         return weights
-    start = weights * SOFTMAX_SCALE / deviation
+    start, bounds = (values * SOFTMAX_SCALE / deviation for values in (weights, lower_bounds))
     # Whiten the features: a step of length 1 then changes the scores within a list by about 1.
     ridge = 1e-3 * np.diag(np.diag(covariance)) + RIDGE * np.eye(len(covariance))
     root = np.linalg.cholesky(covariance + ridge)
@@ -63,15 +63,13 @@ def improve_weights(
 
     def value_and_gradient(step: Array) -> tuple[float, Array]:
         moved = start + basis @ step
-        value, gradient = expected_objective(
-            pools, reference, np.fmax(moved, lower_bounds), threads
-        )
-        gradient[moved < lower_bounds] = 0
+        value, gradient = expected_objective(pools, reference, np.fmax(moved, bounds), threads)
+        gradient[moved < bounds] = 0
         return value - l2_penalty * float(step @ step), gradient @ basis - 2 * l2_penalty * step
 
-    improved = np.fmax(start + basis @ _maximise(value_and_gradient, len(along)), lower_bounds)
+    improved = np.fmax(start + basis @ _maximise(value_and_gradient, len(along)), bounds)
     improved *= deviation / np.sqrt(improved[is_free] @ covariance @ improved[is_free])
-    return np.where(is_free, improved, weights)
+    return np.where(is_free, np.fmax(improved, lower_bounds), weights)
 
 
 def expected_objective(

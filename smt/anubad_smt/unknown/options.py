@@ -1,37 +1,42 @@
-"""Translation options for a word that the phrase table lacks, or has from a single sentence.
+"""Translation options for a word that the phrase table lacks, or has from a stray link.
 
 An option is a transliteration, the translation of a spelling variant, or the word itself. All go
 into the search, where the language model and the feature of features/oov.py choose among them.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from anubad_corpora.core.vocabulary import Vocabulary
-from anubad_smt.decode.options import COPIED, ExtraOption
+from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
+from anubad_smt.decode.options import COPIED, ExtraOption, table_options
 from anubad_smt.features.oov import OovScores
+from anubad_smt.features.support.lexicon import SupportLexicon
 from anubad_smt.morphology.segmentation import LETTERS, Segmenter
-from anubad_smt.morphology.variants import RewriteRule, variants
+from anubad_smt.morphology.variants import RewriteRule, relatives, variants
 from anubad_smt.phrases.count_features import default_scores
-from anubad_smt.phrases.table import NO_WORD, PhraseTable
-from anubad_smt.transliteration.transliterator import Transliterator
+from anubad_smt.phrases.table import PhraseTable
+from anubad_smt.transliteration.transliterator import Transliteration, Transliterator
 
 TRANSLITERATED, VARIANT = "transliterated", "variant"
 HANDLER_FILE = "guesses.json"
 TRANSLITERATOR_KEY = "speller"  # in that file, as released models have it
 
 _VARIANT_TRANSLATIONS = 4
+_LINK_SCORES = (-2.0, -1.5, -2.0, -1.5)  # the standard four, about as a rare word has them
+_RARE, _RARE_SHARE = 5, 5e-5  # a rare word has at most so many occurrences, and share of the text
+_SUPPORTED, _SURE = 0.5, 0.8  # a pair that was linked only once is never sure
 
 
 class Segmentation(NamedTuple):
     """A token as the decoder gets it."""
 
     pieces: tuple[str, ...]  # its stem and suffixes, or the whole of it
-    options: Sequence[ExtraOption]  # for the first piece, at position 0
+    options: Sequence[ExtraOption]  # for all the pieces together
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class UnknownWordHandler:
     target_words: Vocabulary
     rules: Sequence[RewriteRule] = ()
     transliterator: Transliterator | None = None
+    lexicon: SupportLexicon | None = None
 
     def segment(self, tokens: Sequence[str]) -> dict[str, Segmentation]:
         """How each of these distinct tokens goes to the decoder."""
@@ -51,79 +57,134 @@ class UnknownWordHandler:
         # The decoder copies a number.
         known |= {pieces[0] for pieces in segmented.values() if pieces[0].isdecimal()}
         unknown = [token for token, pieces in segmented.items() if not known.issuperset(pieces)]
-        segmented |= {token: (self.segmenter.fold(token),) for token in unknown}
-        rare = [
+        doubtful = [
             token
             for token, pieces in segmented.items()
-            if len(pieces) == 1 and self.segmenter.count(pieces[0]) == 1
+            if known.issuperset(pieces) and self._is_doubtful(token, pieces[0])
         ]
-        options = self._transliterations({token: segmented[token][0] for token in unknown + rare})
+        seen_once = [t for t, pieces in segmented.items() if self.segmenter.count(pieces[0]) == 1]
+        options = self._transliterations(list(dict.fromkeys(unknown + doubtful + seen_once)))
+        for token in doubtful:
+            linked = self._best_link(token, segmented[token][0])
+            options[token] = [*options.get(token, []), *linked] or [self._copy(token)]
         for token in unknown:
+            parts = self._compound(token)
+            segmented[token] = parts or (self.segmenter.fold(token),)
             transliterations = options.get(token, [])
             others = [*transliterations, *self._variants(token)]
             # A word in another script is not left as it is, though an acronym may be.
-            if not others:
+            if not others and not parts:
                 others = [ExtraOption(0, 1, [token], (), COPIED, is_unknown=True)]
             elif not transliterations or token.isupper():
-                others.append(self._option(token, COPIED, OovScores(copied=1)))
+                others.append(self._copy(token))
             options[token] = others
         return {
             token: Segmentation(pieces, options.get(token, ()))
             for token, pieces in segmented.items()
         }
 
+    def _is_doubtful(self, token: str, stem: str) -> bool:
+        """Whether the table may know the word from nothing but a stray link or two."""
+        if not 0 < self.segmenter.count(stem) <= self._rare or not LETTERS.fullmatch(token):
+            return False
+        return not any(self._supported(stem, _enough_support(token)))
+
+    @cached_property
+    def _rare(self) -> float:
+        return min(_RARE, _RARE_SHARE * float(self.segmenter.counts.sum()))
+
+    def _supported(self, word: str, enough: float) -> Iterator[ExtraOption]:
+        """The word's translations whose content words all have that much support."""
+        source, targets = self.table.source_words.get(word, UNKNOWN), self.table.target_words
+        for option in table_options(self.table, [word], VARIANT):
+            target = [targets[word] for word in option.target]
+            if self.lexicon is None or self.lexicon.least_support(source, target) >= enough:
+                yield option
+
+    def _compound(self, token: str) -> tuple[str, ...]:
+        parts = () if token[0].isupper() else self.segmenter.split_compound(token)
+        return parts if all(len(self.table.look_up([part])) for part in parts) else ()
+
     def _pieces(self, token: str) -> tuple[str, ...]:
         word = self.segmenter.fold(token)
         is_new_name = token[0].isupper() and not self.segmenter.count(word)
         return (word,) if is_new_name else self.segmenter.split(word)
 
-    def _transliterations(self, words: dict[str, str]) -> dict[str, list[ExtraOption]]:
-        """`words` gives each token's case-folded form."""
+    def _transliterations(self, tokens: Sequence[str]) -> dict[str, list[ExtraOption]]:
         if self.transliterator is None:
             return {}
-        tokens = list(filter(self.transliterator.takes, words))
-        lists = self.transliterator.transliterate([words[token] for token in tokens])
-        options: dict[str, list[ExtraOption]] = {}
-        for token, found in zip(tokens, lists, strict=True):
-            for text, score in found:
-                cases = dict.fromkeys([text.capitalize(), text, text.upper()])
-                known = next(filter(self.target_words.get, cases), None)
-                scores = OovScores(
-                    transliterated=1,
-                    name=token[0].isupper(),
-                    transliteration_score=score - found[0].score,
-                    in_vocabulary=known is not None,
-                )
-                option = self._option(known or text.capitalize(), TRANSLITERATED, scores)
-                options.setdefault(token, []).append(option)
-        return options
+        tokens = list(filter(self.transliterator.takes, tokens))
+        lists = self.transliterator.transliterate(list(map(self.segmenter.fold, tokens)))
+        return {
+            token: list(self._spellings(token, found))
+            for token, found in zip(tokens, lists, strict=True)
+        }
+
+    def _spellings(self, token: str, found: Sequence[Transliteration]) -> Iterator[ExtraOption]:
+        """An ordinary word that is spelled out would pass for a name.
+
+        So a word in small letters may only become a loanword that the target language is known to
+        have. A word from a script with no capitals gets one only if it spells a known name.
+        """
+        is_name = token[0].isupper()
+        for text, score in found:
+            cases = [text] if token.islower() else [text.capitalize(), text, text.upper()]
+            known = next(filter(self.target_words.get, cases), None)
+            if known or not token.islower():
+                scores = OovScores(1, is_name, score - found[0].score, known is not None)
+                word = known or (text.capitalize() if is_name else text)
+                yield self._option(word, TRANSLITERATED, scores)
 
     def _variants(self, token: str) -> list[ExtraOption]:
         """The translations of the first known variant. A name is no variant of anything."""
         if token[0].isupper() or not LETTERS.fullmatch(token):
             return []
-        known = next(filter(self.segmenter.count, variants(token, self.rules)), None)
-        if known is None:
+        spellings = filter(self.segmenter.count, variants(token, self.rules))
+        for word in chain([token], spellings, relatives(token, self._sorted_words)):
+            stem = self.segmenter.split(word)[0]
+            best = list(islice(self._supported(stem, _SUPPORTED), _VARIANT_TRANSLATIONS))
+            if best := best or self._best_link(token, stem):
+                return [o._replace(oov_scores=OovScores(variant=1), reordering=()) for o in best]
+        return []
+
+    @cached_property
+    def _sorted_words(self) -> list[str]:
+        return sorted(self.table.source_words.words)
+
+    def _best_link(self, token: str, stem: str) -> list[ExtraOption]:
+        """A word may have a well supported link, and yet never have been extracted alone."""
+        source = self.table.source_words.get(stem, UNKNOWN)
+        if self.lexicon is None or source == UNKNOWN:
             return []
-        stem = self.segmenter.split(known)[0]
-        entries, words = self.table.look_up([stem])[:_VARIANT_TRANSLATIONS], self.target_words.words
-        targets = [[words[at] for at in ids if at != NO_WORD] for ids in entries["target"].tolist()]
-        return [
-            ExtraOption(0, 1, target, scores, VARIANT, oov_scores=OovScores(variant=1))
-            for target, scores in zip(targets, entries["scores"].tolist(), strict=True)
-        ]
+        target = self.lexicon.best_targets[source]
+        if self.lexicon.least_support(source, [target]) < _enough_support(token):
+            return []
+        option = self._option(self.table.target_words.words[target], VARIANT, OovScores(variant=1))
+        return [option._replace(scores=[*_LINK_SCORES, *option.scores[len(_LINK_SCORES) :]])]
+
+    def _copy(self, token: str) -> ExtraOption:
+        return self._option(token, COPIED, OovScores(copied=1))
 
     def _option(self, word: str, origin: str, oov_scores: OovScores) -> ExtraOption:
         scores = default_scores(self.table.score_count, [word])
         return ExtraOption(0, 1, [word], scores, origin, oov_scores=oov_scores)
 
 
+def _enough_support(token: str) -> float:
+    """A name needs more, since it loses nothing by being spelled out or copied."""
+    return _SURE if token[0].isupper() else _SUPPORTED
+
+
 def load_unknown_word_handler(
-    folder: Path, segmenter: Segmenter, table: PhraseTable, target_words: Vocabulary
+    folder: Path,
+    segmenter: Segmenter,
+    table: PhraseTable,
+    target_words: Vocabulary,
+    lexicon: SupportLexicon | None,
 ) -> UnknownWordHandler:
     """Read the folder that `train_unknown_word_handler` filled."""
     saved = json.loads((folder / HANDLER_FILE).read_bytes())
     arguments = saved[TRANSLITERATOR_KEY]
     transliterator = Transliterator(folder, **arguments) if arguments else None
     rules = list(map(tuple, saved["rules"]))
-    return UnknownWordHandler(segmenter, table, target_words, rules, transliterator)
+    return UnknownWordHandler(segmenter, table, target_words, rules, transliterator, lexicon)

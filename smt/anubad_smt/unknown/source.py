@@ -7,6 +7,7 @@ from typing import NamedTuple
 from anubad_corpora.core.engine import Term, Terms
 from anubad_corpora.core.vocabulary import split_tokens
 from anubad_smt.decode.options import ExtraOption, Source
+from anubad_smt.negation.options import NegationHandler
 from anubad_smt.unknown.options import Segmentation, UnknownWordHandler
 
 FORCED = "forced"
@@ -21,13 +22,15 @@ class Preprocessed(NamedTuple):
 
 
 class SourcePreprocessor:
-    """Lower-cases and segments tokens, and adds options for unknown words and for terms.
+    """Lower-cases and segments tokens, and adds options for unknown words, terms and negations.
 
     Without a handler, tokens go to the decoder as they are. Threads may share a preprocessor.
     """
 
-    def __init__(self, handler: UnknownWordHandler | None = None) -> None:
-        self._handler = handler
+    def __init__(
+        self, handler: UnknownWordHandler | None = None, negation: NegationHandler | None = None
+    ) -> None:
+        self._handler, self._negation = handler, negation
         self._cache: dict[str, Segmentation] = {}
 
     def preprocess(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
@@ -35,9 +38,16 @@ class SourcePreprocessor:
         split = list(map(split_tokens, sentences))
         rows = zip(split, terms or [()] * len(split), strict=True)
         if self._handler is None:
-            return [_unsegmented(tokens, forced) for tokens, forced in rows]
-        found = self._segment(self._handler, split)
-        return [_joined([found[token] for token in tokens], forced) for tokens, forced in rows]
+            done = [_unsegmented(tokens, forced) for tokens, forced in rows]
+        else:
+            found = self._segment(self._handler, split)
+            done = [_joined([found[token] for token in tokens], forced) for tokens, forced in rows]
+        if self._negation is None:
+            return done
+        return [
+            Preprocessed(self._negation.annotate(source, tokens, token_of), token_of)
+            for (source, token_of), tokens in zip(done, split, strict=True)
+        ]
 
     def _segment(
         self, handler: UnknownWordHandler, sentences: list[list[str]]
@@ -61,7 +71,7 @@ def _joined(segmentations: list[Segmentation], terms: Sequence[Term]) -> Preproc
     tokens, starts, extras = [], [0], []
     for token, (pieces, options) in enumerate(segmentations):
         for option in options:
-            extras.append(option._replace(start=len(words), stop=len(words) + 1))
+            extras.append(option._replace(start=len(words), stop=len(words) + len(pieces)))
         words += pieces
         tokens += [token] * len(pieces)
         starts.append(len(words))

@@ -1,0 +1,1 @@
+"""Negation in the source: which word carries it, and options that keep it."""

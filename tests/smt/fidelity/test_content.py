@@ -1,0 +1,158 @@
+import random
+
+import numpy as np
+import pytest
+
+from anubad_corpora.core.vocabulary import Vocabulary
+from anubad_smt.decode.options import Source, collect_options
+from anubad_smt.features.batch import PlacedOptions
+from anubad_smt.features.punctuation import punctuation_feature
+from anubad_smt.features.support.feature import support_feature
+from anubad_smt.features.support.lexicon import learn_support
+from anubad_smt.morphology.segmentation import train_segmenter
+from anubad_smt.morphology.variants import relatives
+from anubad_smt.phrases.phrase_alignment import list_links
+from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.table import load_table
+from anubad_smt.transliteration.transliterator import Transliteration
+from anubad_smt.unknown import options
+from anubad_smt.unknown.options import UnknownWordHandler
+from tests.smt.fidelity import made_up
+from tests.smt.phrases import toy
+
+
+def diagonal(source, target):
+    return source.split(), target.split(), {(at, at) for at in range(len(source.split()))}
+
+
+CORPUS = [
+    *[diagonal("we see red fish", "ami dekhu ronga mas")] * 8,
+    *[diagonal("they sell good rice", "xihot bese bhal bhat")] * 8,
+    diagonal("we see red boats", "ami dekhu ronga nao"),
+    diagonal("they sell red pond", "mas ami bhat Thames"),  # no translation at all
+    diagonal("well", "kua"),  # as from a word list
+    diagonal("we see good well", "ami dekhu bhal suker"),
+]
+
+
+def table_of(tmp_path, corpus):
+    bitext, links = toy.encode(corpus)
+    build_table(tmp_path / "table", bitext, links, PhraseSettings())
+    return load_table(tmp_path / "table"), learn_support(bitext, links), bitext
+
+
+def test_a_link_is_as_good_as_the_links_around_it(tmp_path):
+    table, lexicon, _ = table_of(tmp_path, CORPUS)
+
+    def support(source, target):
+        return lexicon.least_support(table.source_words[source], [table.target_words[target]])
+
+    assert support("fish", "mas") > support("boats", "nao") > 0.5 > support("pond", "Thames")
+    assert support("well", "kua") > support("well", "suker") > support("well", "mas") == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_support_feature_equals_its_definition(tmp_path, seed):
+    corpus = toy.random_corpus(seed)
+    table, lexicon, _ = table_of(tmp_path, corpus)
+    rng = np.random.default_rng(seed)
+    lexicon.source_content[:] = rng.choice([0, 0.4, 1], len(lexicon.source_content))
+    lexicon.target_content[:] = rng.choice([0, 0.7, 1], len(lexicon.target_content))
+    lexicon.scepticism[:] = 0.8
+    stems = np.repeat(np.arange(len(lexicon.offsets) - 1), np.diff(lexicon.offsets))
+    pairs = dict(zip(zip(stems, lexicon.partners, strict=True), lexicon.support, strict=True))
+    batch = collect_options([Source(pair[0]) for pair in corpus[:9]], table, table.target_words)
+    values = support_feature(lexicon).evaluate(batch).of_options
+    assert values.any(axis=0).sum() >= 2
+    for option in range(batch.first_extra):
+        source = batch.word_ids[batch.sources.start[option] : batch.sources.stop[option]]
+        target = batch.targets.row(option)
+        rows, columns = lexicon.source_stems[source], lexicon.target_stems[target]
+        support = np.array([[pairs.get((row, column), 0) for column in columns] for row in rows])
+        linked = list(zip(*list_links(int(batch.links[option])), strict=True))
+        expected = np.zeros(4)
+        sides = lexicon.source_content[source], lexicon.target_content[target]
+        for side, content in enumerate(sides):
+            for at, doubt in enumerate(content * (1 - support.max(axis=1 - side))):
+                expected[side + 2 * (at in linked[side])] -= doubt
+        expected[:2] *= 1 - np.exp(batch.table_scores[option, 2])
+        expected[2:] *= lexicon.scepticism
+        assert np.allclose(values[option], expected, atol=1e-5)
+
+
+def test_punctuation_counts_equal_their_definition(tmp_path):
+    kinds = [".।?", '"”', "([", ")]", ":;", ","]
+    rng, tokens = random.Random(0), [*"".join(kinds), "a", "b", "-"]
+    sides = [[" ".join(rng.choices(tokens, k=4)) for _ in range(2)] for _ in range(80)]
+    table, *_ = table_of(tmp_path, [diagonal(*pair) for pair in sides])
+    batch = collect_options([Source(pair[0].split()) for pair in sides], table, table.target_words)
+    feature = punctuation_feature(table.target_words.size)
+    values = feature.evaluate(batch).in_place(PlacedOptions(*batch.sources))
+    for option, target in enumerate(batch.texts(batch.targets)):
+        source = batch.words[batch.sources.start[option] : batch.sources.stop[option]]
+        more = [sum(map(target.count, kind)) - sum(map(source.count, kind)) for kind in kinds]
+        pauses = more[4] + more[5]
+        faults = sum(map(abs, more[:4])), max(-pauses, 0), max(pauses, 0), max(more[4], 0)
+        assert tuple(-values[option]) == faults
+
+
+def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
+    careless = [(f'"{noun}" we eat', f'"{what} ami khai.') for noun, what in made_up.NOUNS.items()]
+    quoted = [('we see "tea".', 'ami "sah" dekhe.')]
+    for fidelity in (False, True):
+        model = made_up.train(tmp_path / str(fidelity), careless * 9 + quoted, fidelity=fidelity)
+        text = "".join(made_up.decode(made_up.engine_of(model), '"￭ fish ￭" we eat'))
+        assert (text.count('"') == 2 and "." not in text) == fidelity, text
+
+
+class Speller:
+    """Spells every word as itself in the target's script, and as "bhat"."""
+
+    def takes(self, token):
+        return True
+
+    def transliterate(self, words):
+        return [[Transliteration(f"x{word}", 0), Transliteration("bhat", -1)] for word in words]
+
+
+def options_of(tmp_path, token, corpus=CORPUS, speller=None):
+    table, lexicon, bitext = table_of(tmp_path, corpus)
+    segmenter = train_segmenter(bitext.source, bitext.source_words)
+    words = Vocabulary(table.target_words.words[3:])
+    found = UnknownWordHandler(segmenter, table, words, (), speller, lexicon).segment([token])[
+        token
+    ]
+    return found.pieces, [" ".join(option.target) for option in found.options]
+
+
+def test_an_ordinary_word_is_not_spelled_out_as_a_name(tmp_path):
+    assert options_of(tmp_path, "Rita", speller=Speller())[1] == ["Xrita", "bhat"]
+    assert options_of(tmp_path, "polio", speller=Speller())[1] == ["bhat"]  # a known word
+    assert options_of(tmp_path, "পলিঅ", speller=Speller())[1] == ["xপলিঅ", "bhat"]
+
+
+def test_a_word_known_from_a_stray_link_may_be_copied(tmp_path, monkeypatch):
+    assert options_of(tmp_path, "pond")[1] == []  # in so small a corpus, no word is rare
+    monkeypatch.setattr(options, "_RARE_SHARE", 1)
+    assert options_of(tmp_path, "pond")[1] == ["pond"]
+    assert options_of(tmp_path, "boats")[1] == []
+
+
+def test_a_word_that_was_never_extracted_alone_gets_its_best_link(tmp_path):
+    tied = (
+        ["we", "see", "fishing", "nets"],
+        ["ami", "dekhu", "jal"],
+        {(0, 0), (1, 1), (2, 2), (3, 2)},
+    )
+    assert "jal" in options_of(tmp_path, "nets", CORPUS + [tied] * 3)[1]
+
+
+def test_a_new_compound_is_cut_into_known_words(tmp_path):
+    assert options_of(tmp_path, "goodrice")[0] == ("good", "rice")
+    assert options_of(tmp_path, "Goodrice")[0] == ("goodrice",)
+
+
+def test_relatives_share_most_of_their_letters():
+    known = ["consent", "election", "habitual", "habitually", "zebra"]
+    assert relatives("habituals", known) == ["habitual", "habitually"]
+    assert relatives("electromagnetic", known) == relatives("consequence", known) == []
