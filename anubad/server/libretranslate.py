@@ -155,7 +155,7 @@ def check_traceable(texts: Sequence[str]) -> None:
     if request_size(texts) > limits.TRACED_CHARACTERS + 1:
         limit = f"{limits.TRACED_CHARACTERS:,} characters"
         raise HTTPException(
-            413, f"over the limit of {limit} for the page, alternatives and corrections"
+            413, f"over the limit of {limit} for the page, checks, alternatives and corrections"
         )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from sacrebleu.metrics import CHRF
 
 from anubad.checks import confidence, stored
-from anubad.checks.checker import Translated
+from anubad.checks.findings import Translated
 from anubad.engines import TrainingJob, recipe_for
 from anubad.evaluation.metrics import score_quickly
 from anubad.model.manifest import Model

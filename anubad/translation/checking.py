@@ -3,7 +3,7 @@ and telling the checks which words the user chose."""
 
 from collections.abc import Sequence
 
-from anubad.checks.checker import Translated
+from anubad.checks.findings import Translated
 from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.source import SourceSentence
 from anubad_corpora.core.engine import Hypothesis, Request

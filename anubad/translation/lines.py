@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import regex
 
-from anubad.checks.checker import Checker, Translated, Verdict
+from anubad.checks.checker import Checker
+from anubad.checks.findings import Translated, Verdict
 from anubad.engines import recipe_for
 from anubad.model.manifest import Model
 from anubad.tracing import Assessment, Mark, Trace

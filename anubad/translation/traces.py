@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 import regex
 
-from anubad.checks.checker import Finding, Verdict
+from anubad.checks.findings import Finding, Verdict
 from anubad.offsets import Span, locate
 from anubad.tracing import Link, Mark, Piece, Sentence, Trace, merge, rewrite_target
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence

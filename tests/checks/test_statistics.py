@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from anubad.checks import confidence, stored
-from anubad.checks.checker import Checker, Translated
+from anubad.checks.checker import Checker
 from anubad.checks.confidence import Calibration
+from anubad.checks.findings import Translated
 from anubad.checks.lexicon import Side
 from anubad.model.manifest import Model
 from anubad_corpora.text.languages import Pair
@@ -93,3 +94,14 @@ def test_calibration_learns_which_translations_score_well(trained, tmp_path):
     predicted = Calibration.load(tmp_path / confidence.FILE).predict(checker.evidence(pairs[300:]))
     assert predicted == pytest.approx(truth[300:], abs=0.12)
     assert np.corrcoef(predicted, truth[300:])[0, 1] > 0.9
+
+
+def test_a_word_from_one_pair_is_marked_in_a_large_corpus(trained, monkeypatch):
+    files, extra = trained.corpus.training_paths(), [("child sees pond", "bimbo vidat temza")]
+    statistics = stored.learn_statistics(files, trained.pair, extra)
+    monkeypatch.setattr("anubad.checks.checker.statistics_of", lambda *_: statistics)
+    checker = Checker(without(trained, "confidence"))
+    sentences = [Translated("doctor likes pond", "kurata lubet temza")]
+    assert not checker.check(sentences)[0].findings
+    monkeypatch.setattr("anubad.checks.words._LARGE_CORPUS", 1000)
+    assert [finding.kind for finding in checker.check(sentences)[0].findings] == ["rare"]
