@@ -88,14 +88,20 @@ class Checker:
                 return [Finding("negation", f"the negation {_quote(source, at)} may be lost", at)]
             reason = f"{_quote(output, at)} adds a negation that the source may not have"
             return [Finding("negation", reason, (), at)]
+        if not any(signs) or not self.polarity:
+            return []
+        # What follows is too uncertain to choose a hypothesis by, but is worth a look.
+        words, by_affix = list(map(fold, source.split(" "))), self.polarity.source.sign_by_affix
+        at = [n for n, sign in enumerate(signs) if sign is Sign.NEGATIVE]
         # Concord spreads one negation over different words, but the same word twice is two.
-        if signs.count(Sign.NEGATIVE) < 2 or not self.polarity:
+        needed = max(Counter(words[n] for n in at).values(), default=0)
+        if not at and not any(after):  # a word with a negative affix, which training left in doubt
+            at = [n for n, word in enumerate(words) if signs[n] and by_affix(word) is Sign.NEGATIVE]
+            needed = len(at)
+        if needed <= after.count(Sign.NEGATIVE):
             return []
-        at, words = [n for n, sign in enumerate(signs) if sign is Sign.NEGATIVE], source.split(" ")
-        times = max(Counter(fold(words[n]) for n in at).values())
-        if times <= sum(map(bool, after)):
-            return []
-        return [Finding("negation", f"one of the negations {_quote(source, at)} may be lost", at)]
+        which = "one of the negations" if needed > 1 else "the negation"
+        return [Finding("negation", f"{which} {_quote(source, at)} may be lost", at)]
 
     def _length(self, source: Tokens, target: Tokens) -> Iterator[tuple[int, Finding]]:
         if self._length_ratio is None:

@@ -91,7 +91,8 @@ class Calibration(NamedTuple):
         """[sentence]: from 0 to 1."""
         # Not a matrix product, whose rounding would depend on the size of the batch.
         scores: Array = (_features(sides) * self.weights).sum(axis=1)
-        return np.clip(scores + _offset_sums(sides, self.offsets), 0, 1)
+        scores += _offset_sums(sides, self.offsets)
+        return scores.clip(0, 1)
 
     def fitted(self, sides: list[Evidence], scores: Array) -> Self:
         """The model that predicts these sentences' scores, and otherwise stays near this one."""

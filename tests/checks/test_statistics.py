@@ -105,3 +105,12 @@ def test_a_word_from_one_pair_is_marked_in_a_large_corpus(trained, monkeypatch):
     assert not checker.check(sentences)[0].findings
     monkeypatch.setattr("anubad.checks.words._LARGE_CORPUS", 1000)
     assert [finding.kind for finding in checker.check(sentences)[0].findings] == ["rare"]
+
+
+def test_a_negator_that_became_a_privative_is_marked_but_not_a_privative_spelled_out(trained):
+    stages = {"prepare": trained.stages["prepare"].only("text.*")}
+    weakened, spelled_out = Checker(replace(trained, pair=Pair("en", "de"), stages=stages)).check(
+        [Translated("not useless", "nutzlos"), Translated("unsafe", "nicht sicher")]
+    )
+    assert [finding.kind for finding in weakened.findings] == ["negation"]
+    assert not spelled_out.findings
