@@ -1,8 +1,10 @@
 """The neural recipe:
 
-    prepare -> subwords -> shortlist -> sentence model -> predicted contexts -> context model
+    prepare -> subwords -> shortlist -> references -> predictions -> context
 
-Fine-tuning starts from a trained network in place of the sentence model.
+The network first reads reference contexts. It then translates the corpus, and goes on training
+with a mixture of the two. The paper's systems have a sentence model in place of `references`, and
+fine-tuning has a trained network. Monolingual text is first back-translated.
 """
 
 import os
@@ -29,9 +31,9 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: NeuralSettings) -> N
     from anubad.engines.nmt_stages import NeuralStages
     from anubad_nmt.training import distributed
 
-    base = _check_base(job)
+    base = base_network(job)
     with distributed.leading(settings):
-        stages = NeuralStages(pipeline, job, settings)
+        stages = NeuralStages(pipeline, job, settings, synthetic=_back_translate(pipeline, job))
         settings = stages.settings
         if base and base.summary["settings"]["context"] != "none":
             inherited = {name: base.summary["settings"][name] for name in _INHERITED}
@@ -42,10 +44,8 @@ def train(pipeline: "Pipeline", job: TrainingJob, settings: NeuralSettings) -> N
 
         if base:
             stages.fine_tuned(settings, base)
-        elif settings.context == "none":
-            stages.sentence_model(settings, whole=True)
         else:
-            stages.context_model(settings, stages.sentence_model(settings, whole=False))
+            stages.network(settings)
 
 
 def load(model: Model, threads: int) -> "NeuralEngine":
@@ -90,7 +90,7 @@ def start_torch(threads: int) -> None:
 
 
 def _network(model: Model) -> BuiltStage:
-    for name in ("fine-tuned", "context", "sentence"):
+    for name in ("guided", "fine-tuned", "context", "sentence"):
         if name in model.stages:
             return model.stages[name]
     raise _damaged(model)
@@ -100,10 +100,18 @@ def _damaged(model: Model) -> AnubadError:
     return AnubadError(f"{model.folder / MANIFEST} is damaged; copy or train the model again")
 
 
-def _check_base(job: TrainingJob) -> BuiltStage | None:
-    """The network to fine-tune, if there is one."""
-    if job.mono:
-        raise AnubadError("only the phrase-based engine can use monolingual text")
+def _back_translate(pipeline: "Pipeline", job: TrainingJob) -> BuiltStage | None:
+    """The phrase-based engine is far quicker to train, and on a small corpus better."""
+    if not job.mono:
+        return None
+    from anubad.engines.back_translation import back_translation_stage
+    from anubad_smt.settings import PRESETS as PHRASE_BASED
+
+    return pipeline.build(back_translation_stage(job, PHRASE_BASED["default"]))
+
+
+def base_network(job: TrainingJob) -> BuiltStage | None:
+    """The network to start from, if there is one."""
     base = job.neural_base()
     return _network(base) if base else None
 

@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from anubad.engines import TrainingJob
+from anubad.engines.nmt_data import TextSettings, read_text
 from anubad.model.manifest import BuiltStage
 from anubad.model.pipeline import Pipeline
 from anubad.model.stage import Stage, Summary, select
@@ -19,6 +20,7 @@ from anubad_corpora.core.vocabulary import MARKERS, Vocabulary
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_nmt import auto_size, stages
 from anubad_nmt.data.context import prediction_rate
+from anubad_nmt.data.text import TrainingText
 from anubad_nmt.network.hardware import choose_device
 from anubad_nmt.settings import HardwareSettings, NeuralSettings, TrainingSettings
 from anubad_nmt.training import distributed
@@ -26,22 +28,23 @@ from anubad_nmt.training.schedule import Phase, TimeLimit
 
 Chosen = TypeVar("Chosen")  # a stage's settings
 
-_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers")
+_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "matches")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
 _FINE_TUNING = Phase(start=0.9, end=1, epochs=10)
 
-# Time that --minutes keeps back for scoring the test sets. Beam search costs about as much for one
-# subword as training does for `_SEARCH_COST`, which holds on a slow machine as on a fast one.
+# Time that --minutes keeps back for translating dev and test. Beam search costs about as much for
+# one subword as training does for `_SEARCH_COST`, which holds on a slow machine as on a fast one.
 _SCORING_SECONDS = 2
-_SEARCH_COST = 5
+_SEARCH_COST = 2.5
 
 
 class NeuralStages:
     """The stages of one corpus. It builds subwords and shortlist at once, the rest when asked.
 
     With `timed_apart`, `job.minutes` is the training time of each network with those it starts
-    from, and is not a deadline for the run.
+    from, and is not a deadline for the run. `synthetic` is a stage of back-translations, and
+    `drafts` a hybrid's stage of that name.
     """
 
     def __init__(
@@ -50,8 +53,11 @@ class NeuralStages:
         job: TrainingJob,
         settings: NeuralSettings,
         timed_apart: bool = False,
+        synthetic: BuiltStage | None = None,
+        drafts: BuiltStage | None = None,
     ) -> None:
         self._pipeline, self._job = pipeline, job
+        self._synthetic, self._drafts = synthetic, drafts
         self._prepared = Prepared(job.prepared.folder, job.prepared.files)
         gpu = choose_device(settings.device).type == "cuda"
         self.data = self._subwords(settings, gpu)
@@ -70,17 +76,39 @@ class NeuralStages:
             if self._seconds <= 0:
                 raise AnubadError(f"--minutes {job.minutes:g} was used up before training began")
 
+    def network(self, settings: NeuralSettings) -> BuiltStage:
+        """Train the model that the settings describe, in as many stages as it takes."""
+        if settings.context == "none":
+            return self.sentence_model(settings, whole=True)
+        if _starts_with_context(settings) and not settings.needs_predictions:
+            return self._from_nothing("context", settings, share=1)
+        return self.context_model(settings, self.first_model(settings))
+
+    def first_model(self, settings: NeuralSettings) -> BuiltStage:
+        """The network that predicts the contexts, and that a context model continues.
+
+        For the paper's systems it is the sentence model. The pointer architecture reads references.
+        """
+        if not _starts_with_context(settings):
+            return self.sentence_model(settings, whole=False)
+        references = replace(settings, context="reference", k=NeuralSettings.k)
+        return self._from_nothing("references", references, 1 - settings.context_share)
+
     def sentence_model(self, settings: NeuralSettings, whole: bool) -> BuiltStage:
         """Train over the whole schedule, or over the part that a context model leaves."""
         share = 1 if whole else 1 - settings.context_share
-        phase = Phase(
-            start=0, end=share if settings.warm_start else 1, epochs=share * settings.epochs
-        )
-        limit = TimeLimit(self._allow(share * self._seconds), share * self._reserved_tokens)
         # It does not read these, so every context model can share one sentence model.
         defaults = {name: getattr(NeuralSettings(), name) for name in _CONTEXT_SETTINGS}
-        settings = replace(settings, context="none", **defaults)
-        return self._train("sentence", settings, phase, limit, self.data)
+        return self._from_nothing("sentence", replace(settings, context="none", **defaults), share)
+
+    def guided_model(self, settings: NeuralSettings, base: BuiltStage | None) -> BuiltStage:
+        """Train a hybrid's network, from nothing or from `base`.
+
+        The drafts serve as the predicted contexts too, so this takes one stage.
+        """
+        phase = Phase(start=0, end=1, epochs=settings.epochs)
+        limit = TimeLimit(self._allow(self._seconds), self._reserved_tokens)
+        return self._train("guided", settings, phase, limit, self.data, base)
 
     def context_model(
         self, settings: NeuralSettings, sentence: BuiltStage, name: str = "context"
@@ -109,6 +137,13 @@ class NeuralStages:
         limit = TimeLimit(self._allow(self._seconds), self._reserved_tokens)
         return self._train("fine-tuned", settings, phase, limit, data, base)
 
+    def _from_nothing(self, name: str, settings: NeuralSettings, share: float) -> BuiltStage:
+        """Train a new network for the first `share` of the run."""
+        end = share if settings.warm_start else 1
+        phase = Phase(start=0, end=end, epochs=share * settings.epochs)
+        limit = TimeLimit(self._allow(share * self._seconds), share * self._reserved_tokens)
+        return self._train(name, settings, phase, limit, self.data)
+
     def _subwords(self, settings: NeuralSettings, gpu: bool) -> BuiltStage:
         job = self._job
         earlier = job.start_from.stages["subwords"] if job.start_from else None
@@ -117,9 +152,15 @@ class NeuralStages:
             threshold=settings.subword_threshold,
             max_length=settings.max_length,
         )
-        build = partial(stages.encode, self._prepared, _folder(earlier))
+        text = TextSettings(settings.relevance, job.pair, job.reading)
+        read = partial(read_text, self._prepared, job.lexicon, self._synthetic, self._drafts)
         return self._build(
-            "subwords", build, chosen, job.prepared.only("train.*", "dev.*"), earlier
+            "subwords",
+            partial(_encode, read, _folder(earlier)),
+            _EncodingSettings(text, chosen),
+            *(job.prepared.only("train.*", "dev.*", "text.*"), earlier),
+            *(self._synthetic, self._drafts),
+            files=job.lexicon,
         )
 
     def _shortlist(self, settings: NeuralSettings) -> BuiltStage | None:
@@ -171,7 +212,9 @@ class NeuralStages:
         earlier_epochs: int = 0,
     ) -> BuiltStage:
         training = select(TrainingSettings, settings)
-        chosen = stages.NetworkSettings(training, phase, earlier_epochs, self._job.minutes)
+        chosen = stages.NetworkSettings(
+            training, phase, earlier_epochs, self._job.minutes, reads_draft=bool(self._drafts)
+        )
         build = partial(stages.train_network, data.folder, _folder(start), limit)
         return self._build(name, build, chosen, data, start)
 
@@ -181,8 +224,9 @@ class NeuralStages:
         build: Callable[[Chosen, Path], Summary],
         settings: Chosen,
         *needs: BuiltStage | None,
+        files: Sequence[Path] = (),
     ) -> BuiltStage:
-        return self._pipeline.build(Stage(name, build, settings, list(filter(None, needs))))
+        return self._pipeline.build(Stage(name, build, settings, list(filter(None, needs)), files))
 
     def _allow(self, seconds: float) -> float | None:
         """So many seconds, if the deadline leaves them; None if there is no limit."""
@@ -190,11 +234,29 @@ class NeuralStages:
         return max(0, seconds) if math.isfinite(seconds) else None
 
     def _test_tokens(self) -> float:
-        """About how many target subwords the test sets have."""
-        tests = [name for name in self._prepared.held_out() if name != "dev"]
+        """About how many target subwords dev and the test sets have."""
+        tests = self._prepared.held_out()
         words = sum(len(line.split()) for n in tests for line in self._prepared.sentences(n).target)
-        summary = self.data.summary
-        return float(words * summary["target_tokens"] / self._job.prepared.summary["words"][1])
+        return float(words * self.data.summary["subwords_a_word"])
+
+
+@dataclass(frozen=True)
+class _EncodingSettings:
+    text: TextSettings
+    subwords: stages.SubwordSettings
+
+
+def _encode(
+    read: Callable[[TextSettings], tuple[TrainingText, TrainingText]],
+    earlier: Path | None,
+    settings: _EncodingSettings,
+    folder: Path,
+) -> Summary:
+    return stages.encode(*read(settings.text), earlier, settings.subwords, folder)
+
+
+def _starts_with_context(settings: NeuralSettings) -> bool:
+    return settings.architecture == "pointer" and settings.warm_start
 
 
 def _folder(stage: BuiltStage | None) -> Path | None:

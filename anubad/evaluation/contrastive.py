@@ -56,7 +56,9 @@ def score_contrastive(file: Path, model: Path, threads: int | None = None) -> Co
     items, opened = read_items(file), Model.open(model)
     engine = recipe_for(opened.engine).load(opened, count_threads(threads))
     if not isinstance(engine, Scorer):
-        raise AnubadError(f"{model} is {opened.engine}; a contrastive set needs a ctx-nmt model")
+        raise AnubadError(
+            f"{model} is {opened.engine}; a contrastive set needs a ctx-nmt or pretrained model"
+        )
     source, target = opened.corpus.processors()
     encode_source, encode_target = cache(source.encode), cache(target.encode)
     sources, contexts, targets = [], [], []

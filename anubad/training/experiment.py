@@ -1,7 +1,8 @@
 """The experiment of Mino et al. (2020), Tables 2 to 4, on any corpus with documents.
 
-For each seed, every system starts from one sentence model and trains for the rest of one
-schedule. The baseline does so too, without context, so no system gains by training longer.
+For each seed, the paper's systems start from one sentence model and train for the rest of one
+schedule. The baseline does so too, without context, so no system gains by training longer. Our
+pointer architecture has the same schedule, and reads its context in both parts of it.
 """
 
 import random
@@ -44,9 +45,14 @@ SYSTEMS = {
     "multi-reference": ("reference", "multi-encoder"),
     "multi-predicted": ("predicted", "multi-encoder"),
     "multi-sampled": ("sampled", "multi-encoder"),
+    "pointer-sampled": ("sampled", "pointer"),
 }
 # Systems that are also tested with a context that is not their own: Table 3, and a control.
-_GIVEN_CONTEXT = {"multi-reference": "reference", "multi-sampled": "shuffled"}
+_GIVEN_CONTEXT = {
+    "multi-reference": "reference",
+    "multi-sampled": "shuffled",
+    "pointer-sampled": "shuffled",
+}
 _OUTPUT = "test.output"
 
 
@@ -127,14 +133,13 @@ class _Experiment:
 
     def run(self, names: Sequence[str], seed: int) -> list[SystemRun]:
         common = replace(self._stages.settings, seed=seed)
-        sentence = self._stages.sentence_model(common, whole=False)
         runs = []
         for name in names:
             context, architecture = SYSTEMS[name]
             settings = replace(common, context=context, architecture=architecture)
-            network = sentence
+            network = self._stages.first_model(settings)
             if name != BASELINE or settings.warm_start:
-                network = self._stages.context_model(settings, sentence, f"{name}-seed{seed}")
+                network = self._stages.context_model(settings, network, f"{name}-seed{seed}")
             for given in filter(None, ["own", _GIVEN_CONTEXT.get(name)]):
                 tested = self._test(
                     f"{name}-seed{seed}-test-{given}",

@@ -47,13 +47,13 @@ def train(work: Path, precision: str, optimizer: str) -> float:
     The output layer is as large as Sockeye's, but a step samples it, as by default.
     """
     source, target = read_ids(work / "source"), read_ids(work / "target")
-    corpus = EncodedCorpus(
-        source, target, [EMPTY] * len(source), [EMPTY] * len(source), np.zeros(len(source), bool)
-    )
+    none, weights = [EMPTY] * len(source), np.ones(len(source), np.float32)
+    corpus = EncodedCorpus(source, target, none, none, np.zeros(len(source), bool), weights)
     settings = NeuralSettings(
         batch_tokens=BATCH_TOKENS,
         dropout=DROPOUT,
         dropout_ramp=0,
+        word_dropout=0,
         device="cpu",
         precision=precision,
         optimizer=optimizer,

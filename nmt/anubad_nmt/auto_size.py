@@ -18,14 +18,15 @@ class NetworkSize(NamedTuple):
     decoder_layers: int
 
 
-TINY = NetworkSize(128, 4, 256, 4, 4)
-SMALL = NetworkSize(256, 4, 1024, 6, 4)
+# Search runs the decoder once for each hypothesis, so the depth is in the encoder (Kasai et al.,
+# 2021).
+TINY = NetworkSize(128, 4, 384, 4, 2)
+SMALL = NetworkSize(256, 4, 1024, 8, 2)
 BASE = NetworkSize(512, 8, 2048, 6, 6)
 
 _MOST_EPOCHS = 80
 _MOST_TIMED_EPOCHS = 200  # a generous --minutes is not spent on a small corpus
-_FEW_EPOCHS = 20
-_TOKENS_A_CORE_MINUTE = 400_000  # roughly, for the tiny network
+_CONTEXT_SHARE = 0.3
 
 
 class Machine(NamedTuple):
@@ -53,22 +54,11 @@ def complete(settings: NeuralSettings, tokens: int, machine: Machine) -> NeuralS
     epochs = _MOST_TIMED_EPOCHS if machine.minutes else min(_MOST_EPOCHS, max(4, affordable))
     chosen: dict[str, Any] = size._asdict() | {
         "epochs": epochs,
-        "context_share": _context_share(settings.epochs or epochs, tokens, machine),
+        "context_share": _CONTEXT_SHARE,
         "batch_tokens": min(max(500, tokens // 40), 8000 if machine.gpu else 2000),
     }
     unset = {name: value for name, value in chosen.items() if not getattr(settings, name)}
     return replace(settings, **unset)
-
-
-def _context_share(epochs: float, tokens: int, machine: Machine) -> float:
-    """The context model's share of the schedule.
-
-    Context makes a step a fifth slower. In a run of few epochs, the steps that this costs are
-    worth more than the context, so it comes in only at the end.
-    """
-    if machine.minutes and not machine.gpu:
-        epochs = min(epochs, machine.cores * machine.minutes * _TOKENS_A_CORE_MINUTE / tokens)
-    return 0.1 if epochs < _FEW_EPOCHS else 0.3
 
 
 def _size(tokens: int, machine: Machine) -> NetworkSize:

@@ -8,25 +8,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anubad_corpora.core.engine import AlignedWord, Hypothesis, Previous, Request, Segment, Term
+from anubad_corpora.core.engine import Hypothesis, Previous, Request, Term
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.progress import say
-from anubad_nmt.data.context import Example, after_break, compose
-from anubad_nmt.data.subwords import END, Ids, Subwords
+from anubad_nmt.data.context import Draft, Example, after_break, compose
+from anubad_nmt.data.subwords import EMPTY, END, Ids, Subwords
 from anubad_nmt.network.files import load_network
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.transformer import Transformer
-from anubad_nmt.search.attention_links import WordLink, link_words, read_attention
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.documents import in_waves
+from anubad_nmt.search.fragments import (
+    Fragment,
+    as_hypotheses,
+    link_sentences,
+    text_of,
+    with_links,
+)
 from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import (
     OutputWord,
     SourceWords,
+    encode_draft,
     encode_words,
     mark_placeholders,
     restore_placeholders,
 )
+from anubad_nmt.search.revisions import Drafted, Revision, revise
 from anubad_nmt.search.scoring import score_tokens
 from anubad_nmt.search.shortlist import Shortlist, load_shortlist
 from anubad_nmt.settings import DecodingSettings
@@ -34,14 +41,12 @@ from anubad_nmt.settings import DecodingSettings
 NO_PREVIOUS = ("", "")
 
 
-class _Fragment(NamedTuple):
-    """A translated sentence, or one of the fragments of a long one."""
+class _Input(NamedTuple):
+    """All that the translation of one fragment depends on."""
 
     words: SourceWords
     context: str
-    example: Example  # its target is what the network wrote
-    output: list[OutputWord]
-    truncated: bool
+    match: str = ""
 
 
 class NeuralEngine:
@@ -85,32 +90,40 @@ class NeuralEngine:
         listed = load_shortlist(shortlist, len(vocabulary)) if shortlist else None
         return cls(model, vocabulary, settings, listed)
 
+    @property
+    def reads_translations(self) -> bool:
+        """Whether a sentence must wait for the translation of the one before."""
+        return self._config.side == "target"
+
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """The n-best list of each sentence, translated in the context of the one before.
 
-        Links and n-best lists each cost another pass, and never change the best text.
+        Links and n-best lists each cost another pass, and never change the best text. Only a
+        network with a pointer reads the request's guides.
         """
         sources, documents, given = request.sentences, request.documents, request.given
         terms = request.terms or [()] * len(sources)
         split = list(map(self._split, sources, terms))
         follows = [place > 0 for document in documents for place in range(len(document))]
         previous_source, previous_output = request.previous or NO_PREVIOUS
-        found: dict[int, list[_Fragment]] = {}
+        found: dict[int, list[Fragment]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
-            wave = self._translate([[] if n in given else split[n] for n in numbers], contexts)
+            wanted = [[] if n in given else split[n] for n in numbers]
+            wave = self._translate(wanted, contexts, [request.guides.get(n, "") for n in numbers])
             found.update(zip(numbers, wave, strict=True))
-            return [given[n] if n in given else _text(found[n]) for n in numbers]
+            return [given[n] if n in given else text_of(found[n]) for n in numbers]
 
-        if self._config.side == "target":
+        if self.reads_translations:
             in_waves(follows, translate, previous_output)
         else:
             before = [sources[i - 1] if follows[i] else "" for i in range(1, len(sources))]
             translate(list(range(len(sources))), [previous_source, *before][: len(sources)])
         sentences = [found[n] for n in range(len(sources))]
-        best = _hypotheses(sentences)
+        best = as_hypotheses(sentences)
         if request.with_links:
-            best = list(map(_with_links, best, self._links(sentences), terms))
+            links = link_sentences(self._model, self._subwords, sentences)
+            best = list(map(with_links, best, links, terms))
         lists = [[Hypothesis(given[n]) if n in given else one] for n, one in enumerate(best)]
         if request.nbest > 1:
             for listed, others in zip(
@@ -124,7 +137,13 @@ class NeuralEngine:
     ) -> list[Hypothesis]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
         split = [self._split(source) for source in sources]
-        return _hypotheses(self._translate(split, list(map(self._context_text, contexts))))
+        texts = list(map(self._context_text, contexts))
+        return as_hypotheses(self._translate(split, texts, [""] * len(split)))
+
+    def revise(self, sentences: Sequence[Drafted]) -> list[list[Revision]]:
+        """For a hybrid: each sentence's draft and then the network's rewrites, all scored."""
+        shortened = [one._replace(context=self._shortened(one.context)) for one in sentences]
+        return revise(self._model, self._subwords, self._search, shortened)
 
     def score(
         self, sources: Sequence[str], contexts: Sequence[Previous], targets: Sequence[str]
@@ -162,15 +181,18 @@ class NeuralEngine:
         return split_long(words, self._subwords, self._config.longest_source)
 
     def _translate(
-        self, split: list[list[SourceWords]], contexts: list[str]
-    ) -> list[list[_Fragment]]:
-        """Translate each sentence's fragments, all in that sentence's context."""
-        wanted = [
-            [(fragment, context) for fragment in fragments]
-            for fragments, context in zip(split, map(self._shortened, contexts), strict=True)
-        ]
+        self, split: list[list[SourceWords]], contexts: list[str], matches: list[str]
+    ) -> list[list[Fragment]]:
+        """Translate each sentence's fragments, all in that sentence's context.
+
+        A close match cannot be cut as its sentence was, so only a whole sentence reads one.
+        """
+        wanted = []
+        for fragments, context, match in zip(split, contexts, matches, strict=True):
+            guide = match if self._config.has_pointer and len(fragments) == 1 else ""
+            wanted.append([_Input(words, self._shortened(context), guide) for words in fragments])
         found = self._search_all(list(chain.from_iterable(wanted)))
-        return [[found[pair] for pair in sentence] for sentence in wanted]
+        return [[found[fragment] for fragment in sentence] for sentence in wanted]
 
     def _shortened(self, context: str) -> str:
         """As much of the end of a context as the network reads."""
@@ -181,45 +203,35 @@ class NeuralEngine:
             return " ".join(word.text for word in fragments[-1])
         return " ".join(context.split()[-self._config.context_length :])
 
-    def _search_all(
-        self, pairs: list[tuple[SourceWords, str]]
-    ) -> dict[tuple[SourceWords, str], _Fragment]:
-        """The translation of each distinct (source, context)."""
-        pairs = list(dict.fromkeys(pairs))
-        examples = [self._compose(*pair) for pair in pairs]
+    def _search_all(self, inputs: list[_Input]) -> dict[_Input, Fragment]:
+        """The translation of each distinct input."""
+        inputs = list(dict.fromkeys(inputs))
+        examples = list(map(self._compose, inputs))
         found, without_break = {}, []
-        for pair, example, best in zip(pairs, examples, self._search(examples), strict=True):
+        for given, example, best in zip(inputs, examples, self._search(examples), strict=True):
             written = example._replace(target=np.append(best.ids, np.int32(END)))
-            found[pair] = _Fragment(*pair, written, self._restore(best.ids, *pair), best.truncated)
-            if self._config.translates_context and pair[1] and not found[pair].output:
-                without_break.append(pair)
+            output = self._restore(best.ids, given.words, given.context)
+            found[given] = Fragment(given.words, given.context, written, output, best.truncated)
+            if self._config.translates_context and given.context and not output:
+                without_break.append(given)
         if without_break:
-            alone = self._search_all([(words, "") for words, _ in without_break])
-            found |= {pair: alone[pair[0], ""] for pair in without_break}
+            alone = self._search_all([given._replace(context="") for given in without_break])
+            found |= {given: alone[given._replace(context="")] for given in without_break}
         return found
 
-    def _compose(self, words: SourceWords, context: str) -> Example:
-        source = np.concatenate(encode_words(words, self._subwords), dtype=np.int32)
-        return compose(self._config, source, *self._subwords.encode([context]))
+    def _compose(self, given: _Input) -> Example:
+        words, subwords = given.words, self._subwords
+        source = np.concatenate(encode_words(words, subwords), dtype=np.int32)
+        match = encode_draft(given.match, words, subwords) if given.match else EMPTY
+        (context,) = subwords.encode([given.context])
+        return compose(self._config, source, context, draft=Draft(match, bool(given.match)))
 
     def _restore(self, ids: Ids, words: SourceWords, context: str) -> list[OutputWord]:
         if self._config.translates_context and context:
             ids = after_break(ids)
         return restore_placeholders(ids, words, self._subwords) if len(ids) else []
 
-    def _links(self, sentences: list[list[_Fragment]]) -> Iterator[list[WordLink]]:
-        """The word alignment of each sentence, across its fragments."""
-        examples = [fragment.example for fragments in sentences for fragment in fragments]
-        attention = iter(read_attention(self._model, examples))
-        for fragments in sentences:
-            links, written = [], 0
-            for fragment in fragments:
-                pairs = link_words(fragment.words, fragment.output, next(attention), self._subwords)
-                links += [(source, written + target) for source, target in pairs]
-                written += len(fragment.output)
-            yield links
-
-    def _alternatives(self, sentences: list[list[_Fragment]], nbest: int) -> Iterator[list[str]]:
+    def _alternatives(self, sentences: list[list[Fragment]], nbest: int) -> Iterator[list[str]]:
         """The rest of each sentence's n-best list.
 
         Of a sentence in fragments, only the last is varied.
@@ -227,41 +239,9 @@ class NeuralEngine:
         last = [fragments[-1].example for fragments in sentences if fragments]
         found = iter(self._search.ranked(last, nbest))
         for fragments in sentences:
-            texts = [_text(fragments)]
-            for ids, _, truncated in next(found) if fragments else ():
+            texts = [text_of(fragments)]
+            for ids, _, truncated, _ in next(found) if fragments else ():
                 output = self._restore(ids, fragments[-1].words, fragments[-1].context)
                 if output and not truncated:
-                    texts.append(_text([*fragments[:-1], fragments[-1]._replace(output=output)]))
+                    texts.append(text_of([*fragments[:-1], fragments[-1]._replace(output=output)]))
             yield list(dict.fromkeys(texts))[1:nbest]
-
-
-def _hypotheses(sentences: list[list[_Fragment]]) -> list[Hypothesis]:
-    if truncated := sum(
-        any(fragment.truncated for fragment in fragments) for fragments in sentences
-    ):
-        say(f"Warning: {truncated} translation(s) reached the length limit and may be incomplete.")
-    return [
-        Hypothesis(_text(fragments), context=fragments[0].context if fragments else "")
-        for fragments in sentences
-    ]
-
-
-def _with_links(hypothesis: Hypothesis, links: list[WordLink], terms: Sequence[Term]) -> Hypothesis:
-    """Each word is one segment, except that the words of a term share one."""
-    texts = hypothesis.text.split()
-    sources: list[list[int]] = [[] for _ in texts]
-    for source, target in links:
-        sources[target].append(source)
-    forced: dict[tuple[int, str], Segment] = {}
-    for term in terms:
-        segment = Segment(range(term.start, term.stop), "forced")
-        forced |= {(at, word): segment for at in segment.tokens for word in term.target.split(" ")}
-    words = []
-    for text, linked in zip(texts, sources, strict=True):
-        segments = (forced[at, text] for at in linked if (at, text) in forced)
-        words.append(AlignedWord(text, linked, next(segments, None) or Segment(linked, "network")))
-    return hypothesis._replace(words=words)
-
-
-def _text(fragments: Sequence[_Fragment]) -> str:
-    return " ".join(token.text for fragment in fragments for token in fragment.output)

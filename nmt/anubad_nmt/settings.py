@@ -7,13 +7,16 @@ from anubad_corpora.core.errors import AnubadError
 
 _CHOICES = {
     "context": ("none", "source", "reference", "predicted", "sampled"),
-    "architecture": ("multi-encoder", "concat", "concat-2to2"),
+    "architecture": ("pointer", "multi-encoder", "concat", "concat-2to2"),
     "optimizer": ("muon", "adam"),
     "schedule": ("linear", "plateau"),
     "device": ("auto", "cpu", "cuda"),
     "precision": ("auto", "float32", "bfloat16"),
 }
-_FRACTIONS = ("context_share", "dropout", "label_smoothing", "weight_decay", "slots")
+_FRACTIONS = (
+    *("context_share", "dropout", "word_dropout", "label_smoothing"),
+    *("weight_decay", "slots", "matches"),
+)
 _POSITIVE = (
     *("context_length", "learning_rate", "patience"),
     *("average", "dev_sentences", "beam", "prediction_beam"),
@@ -36,7 +39,7 @@ class TrainingSettings(HardwareSettings):
 
     # Context
     context: str = "sampled"
-    architecture: str = "multi-encoder"
+    architecture: str = "pointer"
     k: float = 2.0  # of the sampling schedule, `data.context.reference_rate`
     context_length: int = 48
     context_layers: int = 1
@@ -52,15 +55,17 @@ class TrainingSettings(HardwareSettings):
     # Learning
     batch_tokens: int = 0
     optimizer: str = "muon"
-    learning_rate: float = 0.008
+    learning_rate: float = 0.005
     weight_decay: float = 0.05
     schedule: str = "linear"
     warmup_steps: int = 100
     dropout: float = 0.25
     dropout_ramp: int = 20
+    word_dropout: float = 0.1
     label_smoothing: float = 0.1
     sampled_outputs: int = 768
     slots: float = 0.06  # the share of pairs that get placeholders
+    matches: float = 0.02  # the share of pairs that get a made-up close match as their draft
     seed: int = 1
 
     # Validation
@@ -86,13 +91,14 @@ class DecodingSettings(HardwareSettings):
 
 @dataclass(frozen=True)
 class NeuralSettings(DecodingSettings, TrainingSettings):
-    """Every key of `--set`, checked. `auto_size` fills in a size or share of 0."""
+    """Every key of `--set`, checked. `auto_size` fills in a size of 0."""
 
     # The vocabulary
     subwords: int = 0
     subword_threshold: int = 0
+    relevance: bool = True  # weight the corpus towards dev
 
-    # How the sentence model and the context model share a run
+    # How a run is shared between the training before the predicted contexts and after them
     epochs: float = 0.0
     context_share: float = 0.0
     warm_start: bool = True
@@ -134,6 +140,7 @@ PRESETS = {
     "default": NeuralSettings(),
     # Section 4.3 of the paper, which leaves the Transformer's size at Sockeye's default, "base".
     "paper": NeuralSettings(
+        architecture="multi-encoder",
         context_length=100,
         context_layers=6,
         context_share=0.5,
@@ -141,6 +148,7 @@ PRESETS = {
         prediction_beam=5,
         subwords=48_000,
         subword_threshold=35,
+        relevance=False,
         width=512,
         heads=8,
         feed_forward=2048,
@@ -155,8 +163,10 @@ PRESETS = {
         warmup_steps=0,
         dropout=0.1,
         dropout_ramp=0,
+        word_dropout=0.0,
         sampled_outputs=0,
         slots=0.0,
+        matches=0.0,
         checkpoint_steps=4000,
         dev_sentences=2000,
         patience=32,

@@ -16,13 +16,11 @@ import torch
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Ragged, offsets_of
-from anubad_corpora.prepare.prepared import Prepared
-from anubad_corpora.sets.corpus import ParallelText
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.context import compose
 from anubad_nmt.data.corpus import EncodedCorpus, sorted_batches
 from anubad_nmt.data.placeholder_pairs import find_word_pairs
-from anubad_nmt.data.subwords import EMPTY, SYMBOLS, Ids, Subwords
+from anubad_nmt.data.subwords import EMPTY, START, SYMBOLS, Ids, Subwords
+from anubad_nmt.data.text import TrainingText
 from anubad_nmt.network.files import TensorFile, load_network, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.network.transformer import Transformer
@@ -60,6 +58,7 @@ class NetworkSettings:
     phase: Phase
     earlier_epochs: int  # passes over this corpus by the network that this one starts from
     minutes: float | None  # as asked for: the seconds that are left differ from run to run
+    reads_draft: bool  # the corpus has a draft of every sentence, which the network revises
 
 
 @dataclass(frozen=True)
@@ -73,22 +72,26 @@ class PredictionSettings:
 
 
 def encode(
-    prepared: Prepared, earlier: Path | None, settings: SubwordSettings, folder: Path
+    train: TrainingText,
+    dev: TrainingText,
+    earlier: Path | None,
+    settings: SubwordSettings,
+    folder: Path,
 ) -> dict[str, Any]:
     """Learn the subwords, or take the `earlier` ones, and write them with the encoded corpus.
 
     Pairs that are too long are left out.
     """
-    train, dev = prepared.sentences("train"), prepared.sentences("dev")
     if earlier:
         subwords = Subwords.load(earlier)
     else:
-        subwords = Subwords.learn(train.source + train.target, settings.merges, settings.threshold)
+        sentences = train.pairs.source + train.pairs.target
+        subwords = Subwords.learn(sentences, settings.merges, settings.threshold)
     max_length = settings.max_length
     kept, kept_dev = (_encode(text, subwords, max_length) for text in (train, dev))
     if not len(kept):
         raise AnubadError(f"every training pair is longer than max_length={max_length} subwords")
-    if skipped := len(train.source) - len(kept):
+    if skipped := len(train.weights) - len(kept):
         say(f"Skipped {skipped:,} pairs longer than max_length={max_length} subwords")
     if not len(kept_dev):
         say("There is no dev set, so validation uses the training data")
@@ -101,6 +104,8 @@ def encode(
         "skipped": skipped,
         "with_context": int(kept.follows.sum()),
         "target_tokens": kept.target_tokens,
+        "subwords_a_word": sum(map(len, kept.target))
+        / sum(line.count(" ") + 1 for line in train.pairs.target),
     }
 
 
@@ -127,9 +132,10 @@ def train_network(
     training = settings.training
     vocabulary, train, dev = _read(data)
     torch.manual_seed(training.seed)
-    model = _new_network(vocabulary, train, training, load_network(start) if start else None)
+    model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
     updater = Updater(model, train, training, settings.earlier_epochs)
-    name = "sentence model" if training.context == "none" else "context model"
+    name = "context model" if model.config.side != "none" else "sentence model"
+    name = "guided model" if settings.reads_draft else name
     trainer = Trainer(updater, DevLoss(model, dev, training), settings.phase, limit, folder)
     summary = trainer.run(name, lambda: distributed.begin(updater))
     return {"settings": asdict(training), **summary}
@@ -152,20 +158,28 @@ def predict(
     return {"predicted": made, "wanted": wanted}
 
 
-def _encode(text: ParallelText, subwords: Subwords, max_length: int) -> EncodedCorpus:
-    source, target = subwords.encode(text.source), subwords.encode(text.target)
-    ids = text.documents
-    follows = np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool)
-    short = [i for i in range(len(ids)) if max(len(source[i]), len(target[i])) <= max_length]
-    none = [EMPTY] * len(ids)
-    return EncodedCorpus(source, target, predicted=none, word_pairs=none, follows=follows).select(
-        short
+def _encode(text: TrainingText, subwords: Subwords, max_length: int) -> EncodedCorpus:
+    source, target = subwords.encode(text.pairs.source), subwords.encode(text.pairs.target)
+    # A tag tells the network that a source is a machine's work (Caswell et al., 2019).
+    for line in range(len(source) - text.synthetic, len(source)):
+        source[line] = np.insert(source[line], 0, START)
+    ids, none = text.pairs.documents, [EMPTY] * len(source)
+    corpus = EncodedCorpus(
+        source,
+        target,
+        predicted=[draft[: 2 * max_length] for draft in subwords.encode(text.drafts)] or none,
+        word_pairs=none,
+        follows=np.array([i > 0 and ids[i] == ids[i - 1] for i in range(len(ids))], bool),
+        weights=text.weights.astype(np.float32),
     )
+    lengths = (max(len(one), len(other)) for one, other in zip(source, target, strict=True))
+    return corpus.select([line for line, length in enumerate(lengths) if length <= max_length])
 
 
 def _new_network(
-    vocabulary: int, train: EncodedCorpus, settings: TrainingSettings, start: Transformer | None
+    vocabulary: int, train: EncodedCorpus, network: NetworkSettings, start: Transformer | None
 ) -> Transformer:
+    settings = network.training
     outputs = np.union1d(np.arange(SYMBOLS), np.concatenate(train.target))
     longest = max(min(_SHORTEST_FRAGMENT, settings.max_length), *map(len, train.source))
     if start is None:
@@ -183,6 +197,7 @@ def _new_network(
         architecture=settings.architecture,
         context_layers=settings.context_layers,
         context_length=settings.context_length,
+        reads_draft=network.reads_draft,
         longest_source=longest,
         length_ratio=sum(map(len, train.target)) / sum(map(len, train.source)),
     )
@@ -195,9 +210,12 @@ def _new_network(
 def _predict(
     search: BeamSearch, model: Transformer, corpus: EncodedCorpus, deadline: float
 ) -> EncodedCorpus:
-    lines = np.flatnonzero(corpus.follows) - 1
-    sources = list({corpus.source[line].tobytes(): corpus.source[line] for line in lines}.values())
-    examples = [compose(model.config, source, EMPTY) for source in sources]
+    lines = (np.flatnonzero(corpus.follows) - 1).tolist()
+    wanted = corpus.examples(model.config, np.ones(len(corpus), bool), {}, lines)
+    keys = [(example.source.tobytes(), example.context.tobytes()) for example in wanted]
+    distinct = dict(zip(keys, wanted, strict=True))
+    distinct_keys = list(distinct)
+    examples = [example._replace(target=EMPTY) for example in distinct.values()]
     batches = sorted_batches(examples, search.batch_tokens)
     found = {}
     with bar(len(examples), "predicted contexts", "sentence") as shown:
@@ -207,11 +225,11 @@ def _predict(
                 break
             numbers = batches[batch]
             for number, best in zip(numbers, search([examples[n] for n in numbers]), strict=True):
-                found[sources[number].tobytes()] = best.ids
+                found[distinct_keys[number]] = best.ids
             shown.update(len(numbers))
     predicted = [EMPTY] * len(corpus)
-    for line in lines:
-        predicted[line] = found.get(corpus.source[line].tobytes(), EMPTY)
+    for line, key in zip(lines, keys, strict=True):
+        predicted[line] = found.get(key, EMPTY)
     return replace(corpus, predicted=predicted)
 
 

@@ -69,7 +69,7 @@ def test_only_the_stages_that_use_the_edited_code_run_again(
         train("hybrid", toy_corpus, tmp_path)
         return set(pipelines[-1].stages) - pipelines[-1].reused
 
-    networks = {"sentence", "predictions", "context"}
+    networks = {"guided"}
     assert networks < rerun_after(None)
     assert rerun_after("anubad.server.page") == set()
     assert rerun_after("anubad_corpora.formats.tmx") & {"prepare", *networks} == {"prepare"}

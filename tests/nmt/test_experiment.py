@@ -22,8 +22,8 @@ def run(folder, *options, **settings):
 
 def test_context_beats_the_baseline_and_shuffling_it_loses_the_gain(trained, tmp_path):
     shutil.copytree(trained[1] / "corpus", tmp_path / "corpus")
-    shutil.copytree(trained[0].folder, tmp_path / "out")  # its sentence model need not train again
-    result, rows = run(tmp_path, "--seeds=1", "--system=multi-sampled")
+    shutil.copytree(trained[0].folder, tmp_path / "out")  # its first model need not train again
+    result, rows = run(tmp_path, "--seeds=1", "--system=pointer-sampled")
     baseline, sampled, shuffled = rows.values()
     assert sampled["bleu"] > max(baseline["bleu"], shuffled["bleu"]) + 5
     assert sampled["bleu_p"] < 0.05
@@ -34,7 +34,8 @@ def test_every_system_runs_for_equal_epochs_and_a_second_seed_adds_only_its_own(
     toy.write_corpus(tmp_path / "corpus", documents=8)
     brief = {"epochs": 2, "context_share": 0.5, "beam": 1}
     _, rows = run(tmp_path, "--seeds=1", **brief)
-    extra = {("multi-reference", "reference"), ("multi-sampled", "shuffled")}
+    extra = {("multi-reference", "reference")}
+    extra |= {("multi-sampled", "shuffled"), ("pointer-sampled", "shuffled")}
     assert set(rows) == {(name, "own") for name in SYSTEMS} | extra
     assert {row["seeds"][0]["epochs"] for row in rows.values()} == {1}
     curves = (tmp_path / "out" / "curves.tsv").read_text().splitlines()

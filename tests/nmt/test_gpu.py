@@ -37,9 +37,10 @@ def test_the_cpu_keeps_torchs_own_layer_norm(precision):
     assert torch.equal(LayerNorm(16)(states), torch.nn.LayerNorm(16)(states))
 
 
-def test_training_in_bfloat16_follows_the_cpu():
+@pytest.mark.parametrize("system", [toy.SYSTEMS[1], toy.POINTER])
+def test_training_in_bfloat16_follows_the_cpu(system):
     def losses(device, precision):
-        model = toy.random_network(**toy.SYSTEMS[1]).to(device)
+        model = toy.random_network(**system).to(device)
         model.precision = precision
         optimizer, examples = (
             Optimizer(model, NeuralSettings()),
@@ -47,10 +48,10 @@ def test_training_in_bfloat16_follows_the_cpu():
         )
         found = []
         for _ in range(2):
-            model.dropout.reset(0.1)
-            states, layer = model(examples)
+            model.dropout.reset(0.1, word_rate=0.1)
+            states, layer, copies = model(examples)
             outputs = sample_outputs(layer, model.labels(examples), 0, np.random.default_rng(0))
-            found.append(float(backpropagate(states, *outputs, 0.1)))
+            found.append(float(backpropagate(states, *outputs, 0.1, copies)))
             optimizer.step(0.02)
             optimizer.restore({name: saved.cpu() for name, saved in optimizer.state().items()})
         return [*found, -float(log_probabilities(model, examples).sum())]
@@ -61,10 +62,17 @@ def test_training_in_bfloat16_follows_the_cpu():
     assert expected[2] < 0.9 * expected[0]
 
 
-@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
-def test_search_scoring_and_links_follow_the_cpu(precision):
+@pytest.mark.parametrize(
+    ("precision", "system"),
+    [
+        (torch.float32, toy.POINTER | {"reads_draft": True}),
+        (torch.bfloat16, toy.POINTER),
+        (torch.bfloat16, toy.SYSTEMS[1]),
+    ],
+)
+def test_search_scoring_and_links_follow_the_cpu(precision, system):
     size = 700
-    network = toy.random_network(size, **toy.SYSTEMS[1], length_ratio=0.1)
+    network = toy.random_network(size, **system, length_ratio=0.1)
     examples = toy.random_examples(network.config, 4, longest=12)
     targets = torch.randint(size, (size, 3), dtype=torch.int32)
     shortlist = Shortlist(targets, torch.rand(size, 3), torch.rand(size))

@@ -16,18 +16,6 @@ def test_size_follows_the_corpus_and_the_machine_but_never_overrides_a_choice():
     assert auto_size.complete(PRESETS["paper"], 9999, laptop) == PRESETS["paper"]
 
 
-def test_context_comes_in_late_when_time_allows_few_epochs():
-    machines = (
-        auto_size.Machine(False, 1, 7),
-        auto_size.Machine(False, 8, 7),
-        auto_size.Machine(False, 1, None),
-    )
-    shares = [
-        auto_size.complete(NeuralSettings(), 400_000, machine).context_share for machine in machines
-    ]
-    assert shares == [0.1, 0.3, 0.3]
-
-
 @pytest.mark.parametrize(
     "bad",
     [

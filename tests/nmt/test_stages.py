@@ -15,14 +15,14 @@ SUMMARY = {
     "vocabulary": 9000,
     "with_context": 100,
     "target_tokens": 9000,
+    "subwords_a_word": 1,
     "epochs": 7,
     "training_seconds": 1,
 }
 BASE = NeuralSettings(device="cpu", epochs=10, context_share=0.3)
-NETWORKS = {"sentence", "context"}
+NETWORKS = {"references", "context"}
 OTHER_CHOICE = {
     "context": "predicted",
-    "architecture": "concat",
     "optimizer": "adam",
     "schedule": "plateau",
     "device": "auto",
@@ -32,13 +32,12 @@ OTHER_CHOICE = {
 READERS = {
     "subwords": {"subwords"},
     "subword_threshold": {"subwords"},
+    "relevance": {"subwords"},
     "max_length": {"subwords", *NETWORKS},
     "prediction_beam": {"predictions"},
     "device": {"predictions", *NETWORKS},
     "precision": {"predictions", *NETWORKS},
-    **dict.fromkeys(
-        ("context", "architecture", "k", "context_length", "context_layers"), ("context",)
-    ),
+    **dict.fromkeys(("context", "k"), ("context",)),
     **dict.fromkeys(("beam", "length_penalty", "shortlist"), ()),
 }
 
@@ -66,16 +65,27 @@ def another_value(name):
     return value + (8 if isinstance(value, int) else 0.125)
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(NeuralSettings)])
+@pytest.mark.parametrize(
+    "name", sorted({field.name for field in fields(BASE)} - {"architecture", "warm_start"})
+)
 def test_a_setting_changes_the_fingerprints_of_just_the_stages_that_read_it(name):
     before, after = fingerprints(BASE), fingerprints(replace(BASE, **{name: another_value(name)}))
     assert (
         list(before)
         == list(after)
-        == ["subwords", "shortlist", "sentence", "predictions", "context"]
+        == ["subwords", "shortlist", "references", "predictions", "context"]
     )
     changed = {stage for stage in before if before[stage] != after[stage]}
     assert changed == set(READERS.get(name, NETWORKS))
+
+
+def test_the_papers_systems_share_a_sentence_model_and_references_alone_take_one_stage():
+    concat = fingerprints(replace(BASE, architecture="concat", context_length=9))
+    gated = fingerprints(replace(BASE, architecture="multi-encoder", k=3))
+    assert list(concat)[2:] == ["sentence", "predictions", "context"]
+    assert concat["sentence"] == gated["sentence"] and concat["context"] != gated["context"]
+    assert "sentence" in fingerprints(replace(BASE, warm_start=False))
+    assert list(fingerprints(replace(BASE, context="reference")))[2:] == ["context"]
 
 
 def test_doing_without_a_shortlist_changes_no_other_stage():

@@ -12,7 +12,7 @@ import torch
 
 import anubad
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.context import compose
+from anubad_nmt.data.context import Draft, compose
 from anubad_nmt.data.subwords import SYMBOLS
 from anubad_nmt.network.transformer import Transformer
 
@@ -30,6 +30,7 @@ SMALL = {
     "batch_tokens": 300,
     "learning_rate": 0.02,
     "dropout": 0.05,
+    "word_dropout": 0.0,
     "epochs": 14,
     "context_share": 0.6,
     "beam": 2,
@@ -101,7 +102,10 @@ def random_examples(config, count, seed=0, longest=20):
         length = draw.integers(shortest, longest + 1)
         return draw.integers(SYMBOLS, config.vocabulary, length, dtype=np.int32)
 
-    return [compose(config, *map(sentence, (1, 0, 1, 1))) for _ in range(count)]
+    return [
+        compose(config, *map(sentence, (1, 0, 1, 1)), Draft(sentence(0), is_match=number % 3 == 0))
+        for number in range(count)
+    ]
 
 
 SYSTEMS = [
@@ -109,4 +113,6 @@ SYSTEMS = [
     {"side": "target", "architecture": "multi-encoder", "context_layers": 2},
     {"side": "target", "architecture": "concat"},
     {"side": "source", "architecture": "concat-2to2"},
+    {"side": "target", "architecture": "pointer"},
 ]
+POINTER = SYSTEMS[-1]

@@ -133,7 +133,7 @@ def test_a_hybrid_holds_both_engines_traces_and_learns(corpus):
     neural = trained("ctx-nmt", settings=SMALL | {"epochs": 1}).model
     translator = trained("hybrid", start_from=neural.folder)
     shutil.rmtree(neural.folder)
-    assert {"tune", "sentence", "rescore"} <= set(translator.model.stages)
+    assert {"tune", "guided", "selection"} <= set(translator.model.stages)
     assert read_lines(translator.model.stages["evaluate"].folder / "test.output") == ["FISH TEA"]
     lines = ["rice bank", "", "ZX9 tea"]
     assert [trace.text for trace in translator.trace(lines)] == translator.translate(lines)

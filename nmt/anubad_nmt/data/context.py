@@ -5,8 +5,11 @@
     concat           context BREAK source                               target
     concat-2to2      context BREAK source                               previous BREAK target
     multi-encoder    source                     context BREAK           target
+    pointer          source                     context BREAK draft     target
 
-The first sentence of a document has an empty context.
+The first sentence of a document has an empty context. The pointer architecture is ours. Its draft
+is the phrase-based translation in a hybrid, and otherwise empty. A close match, the translation of
+a similar sentence, can take the draft's place, and is marked by START in place of BREAK.
 """
 
 import math
@@ -15,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.subwords import BREAK, EMPTY, END, Ids
+from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, Ids
 
 _BREAK = np.array([BREAK], np.int32)
 _END = np.array([END], np.int32)
@@ -29,6 +32,17 @@ class Example(NamedTuple):
     first_position: int  # of the source
     context: Ids  # for the context encoder, if there is one
     target: Ids  # ends with END
+    draft_start: int = 0  # in `context`
+
+
+class Draft(NamedTuple):
+    """A text for the pointer architecture to revise."""
+
+    ids: Ids = EMPTY
+    is_match: bool = False  # a sound translation of a similar sentence, not a rough one of this
+
+
+NO_DRAFT = Draft()
 
 
 def reference_rate(epoch: int, k: float) -> float:
@@ -54,9 +68,15 @@ def compose(
     context: Ids,
     target: Ids = EMPTY,
     previous_target: Ids = EMPTY,
+    draft: Draft = NO_DRAFT,
 ) -> Example:
     """Arrange a sentence and its context as the table above says."""
     source, target = np.concatenate([source, _END]), np.concatenate([target, _END])
+    if config.has_pointer:
+        context = EMPTY if config.side == "none" else context[-config.context_length :]
+        mark = np.array([START if draft.is_match else BREAK], np.int32)
+        guide = np.concatenate([context, mark, draft.ids, _END])
+        return Example(source, 0, guide, target, draft_start=len(context) + 1)
     if config.has_context_encoder:
         return Example(source, 0, _join(context[-config.context_length :], EMPTY), target)
     if config.side == "none" or len(context) == 0:

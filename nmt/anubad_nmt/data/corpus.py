@@ -1,8 +1,9 @@
 """Encoded sentence pairs in document order, and the batches of one epoch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,13 +12,22 @@ from torch import Tensor
 
 from anubad_corpora.core.ragged import offsets_of
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.context import Example, compose, reference_rate
+from anubad_nmt.data.context import NO_DRAFT, Draft, Example, compose, reference_rate
 from anubad_nmt.data.placeholder_pairs import with_placeholders
 from anubad_nmt.data.subwords import EMPTY, Ids
 from anubad_nmt.settings import TrainingSettings
 
 # Each field that has an array for every sentence, and its name in a stored corpus.
 _TEXTS = {"source": "source", "target": "target", "predicted": "predicted", "word_pairs": "twins"}
+_LONGEST_CHANGE = 0.3  # of a sentence, in making a close match of it
+
+
+class Sentence(NamedTuple):
+    """A sentence pair and its draft."""
+
+    source: Ids
+    target: Ids
+    draft: Draft
 
 
 @dataclass(frozen=True)
@@ -26,50 +36,37 @@ class EncodedCorpus:
 
     source: list[Ids]
     target: list[Ids]
-    predicted: list[Ids]  # the sentence model's translation; empty where none was made
+    predicted: list[Ids]  # an earlier network's translation, or the draft; empty if there is none
     word_pairs: list[Ids]  # words that a placeholder may replace, from `find_word_pairs`
     follows: NDArray[np.bool_]  # (sentences,) whether the line before is the previous sentence
+    weights: NDArray[np.float32]  # (sentences,) the chance of being drawn in an epoch
 
     def __len__(self) -> int:
         return len(self.source)
 
     @property
     def target_tokens(self) -> int:
-        """The number of target subwords, counting each sentence's END."""
-        return sum(map(len, self.target)) + len(self)
+        """The number of target subwords in an epoch, counting each sentence's END."""
+        return round(float(self.weights @ np.array([len(ids) + 1.0 for ids in self.target])))
 
     def select(self, lines: Sequence[int]) -> "EncodedCorpus":
         """These lines, in order. One whose previous sentence is left out loses its context."""
         texts = {name: [getattr(self, name)[i] for i in lines] for name in _TEXTS}
         adjacent = np.diff(lines, prepend=-2) == 1
-        return EncodedCorpus(**texts, follows=self.follows[list(lines)] & adjacent)
-
-    def draw_placeholder_pairs(
-        self, share: float, random: np.random.Generator
-    ) -> dict[int, list[Ids]]:
-        """Synthetic (source, target) pairs with placeholders, by line, for that share of the lines.
-
-        At most half of the lines that have word pairs are drawn, so the words are still learnt.
-        """
-        lines = np.flatnonzero([len(word_pairs) for word_pairs in self.word_pairs])
-        count = min(round(share * len(self)), len(lines) // 2)
-        return {
-            line: with_placeholders(
-                self.source[line], self.target[line], self.word_pairs[line], random
-            )
-            for line in random.permutation(lines)[:count].tolist()
-        }
+        follows, weights = self.follows[list(lines)] & adjacent, self.weights[list(lines)]
+        return EncodedCorpus(**texts, follows=follows, weights=weights)
 
     def examples(
         self,
         config: NetworkConfig,
         use_reference: NDArray[np.bool_],
-        replaced: Mapping[int, list[Ids]],
+        altered: Mapping[int, Sentence],
+        lines: Iterable[int] | None = None,
     ) -> list[Example]:
-        """Every sentence with its context, which is the reference where there is no prediction."""
+        """Each line with its context, which is the reference where there is no prediction."""
         examples = []
-        for line, pair in enumerate(zip(self.source, self.target, strict=True)):
-            source, target = replaced.get(line, pair)
+        for line in range(len(self)) if lines is None else lines:
+            source, target, draft = altered.get(line) or self.sentence(line, config)
             context = previous_target = EMPTY
             if self.follows[line]:
                 context = previous_target = self.target[line - 1]
@@ -77,12 +74,18 @@ class EncodedCorpus:
                     context = self.source[line - 1]
                 elif not use_reference[line] and len(self.predicted[line - 1]):
                     context = self.predicted[line - 1]
-            examples.append(compose(config, source, context, target, previous_target))
+            examples.append(compose(config, source, context, target, previous_target, draft))
         return examples
+
+    def sentence(self, line: int, config: NetworkConfig) -> Sentence:
+        """A line as such a network reads it, without its context."""
+        draft = Draft(self.predicted[line]) if config.reads_draft else NO_DRAFT
+        return Sentence(self.source[line], self.target[line], draft)
 
     def to_tensors(self) -> dict[str, Tensor]:
         """The corpus as a few flat tensors, for storing or sending."""
         arrays: dict[str, np.ndarray] = {"follows": self.follows.copy()}
+        arrays["weights"] = self.weights.copy()
         for name, stored in _TEXTS.items():
             sentences = getattr(self, name)
             arrays[stored] = np.concatenate([EMPTY, *sentences])
@@ -98,7 +101,7 @@ class EncodedCorpus:
             return [values[start:end] for start, end in pairwise(offsets)]
 
         texts = {name: sentences(stored) for name, stored in _TEXTS.items()}
-        return cls(**texts, follows=tensors["follows"].numpy())
+        return cls(**texts, follows=tensors["follows"].numpy(), weights=tensors["weights"].numpy())
 
 
 def epoch_batches(
@@ -112,15 +115,58 @@ def epoch_batches(
     random = np.random.default_rng([*seed, epoch])
     rates = {"sampled": reference_rate(epoch, settings.k), "predicted": 0.0}
     use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
-    examples = corpus.examples(
-        config, use_reference, corpus.draw_placeholder_pairs(settings.slots, random)
-    )
+    lines = np.flatnonzero(random.random(len(corpus)) < corpus.weights)
+    altered = _draw_placeholders(corpus, config, settings.slots, random)
+    if config.has_pointer:
+        altered |= _draw_matches(corpus, settings.matches, random)
+    examples = corpus.examples(config, use_reference, altered, lines.tolist())
     # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
     # and batches of mixed lengths are better samples of the corpus.
     band = np.maximum(2, (_lengths(examples) + 7) // 8)
     order = np.lexsort((random.random(len(examples)), band))
     batches = _fill(examples, order, settings.batch_tokens)
     return [[examples[i] for i in batches[number]] for number in random.permutation(len(batches))]
+
+
+def _draw_placeholders(
+    corpus: EncodedCorpus, config: NetworkConfig, share: float, random: np.random.Generator
+) -> dict[int, Sentence]:
+    """That share of the lines, with placeholders for some of their words.
+
+    At most half of the lines that have word pairs are drawn, so the words are still learnt.
+    """
+    lines = np.flatnonzero([len(word_pairs) for word_pairs in corpus.word_pairs])
+    count, drawn = min(round(share * len(corpus)), len(lines) // 2), {}
+    for line in random.permutation(lines)[:count].tolist():
+        source, target, (draft, _) = corpus.sentence(line, config)
+        source, target, draft = with_placeholders(
+            source, target, corpus.word_pairs[line], random, draft
+        )
+        drawn[line] = Sentence(source, target, Draft(draft))
+    return drawn
+
+
+def _draw_matches(
+    corpus: EncodedCorpus, share: float, random: np.random.Generator
+) -> dict[int, Sentence]:
+    """That share of the lines, each with a close match such as a translation memory would give.
+
+    It is the reference, with a stretch replaced by one from another line. Either may be empty.
+    """
+
+    def stretch(ids: Ids, longest: int) -> tuple[int, int]:
+        length = random.integers(min(longest, len(ids)) + 1)
+        start = random.integers(len(ids) - length + 1)
+        return int(start), int(start + length)
+
+    drawn = {}
+    for line, other_line in random.integers(len(corpus), size=(int(share * len(corpus)), 2)):
+        target, other = corpus.target[line], corpus.target[other_line]
+        longest = 1 + int(_LONGEST_CHANGE * len(target))
+        (start, stop), inserted = stretch(target, longest), stretch(other, longest)
+        match = np.concatenate([target[:start], other[slice(*inserted)], target[stop:]])
+        drawn[int(line)] = Sentence(corpus.source[line], target, Draft(match, is_match=True))
+    return drawn
 
 
 def sorted_batches(examples: Sequence[Example], tokens: int) -> list[list[int]]:

@@ -50,20 +50,38 @@ def find_word_pairs(source: Sequence[Ids], target: Sequence[Ids], subwords: Subw
 
 
 def with_placeholders(
-    source: Ids, target: Ids, word_pairs: Ids, random: np.random.Generator
+    source: Ids, target: Ids, word_pairs: Ids, random: np.random.Generator, draft: Ids = EMPTY
 ) -> list[Ids]:
-    """The source and target with some word pairs replaced by placeholders, numbered at random."""
-    spans = random.permutation(word_pairs.reshape(-1, 2, 2))[
-        : min(PLACEHOLDERS, random.geometric(0.4))
-    ]
+    """Source, target and draft with some word pairs replaced by placeholders, numbered at random.
+
+    A draft holds the terms that were forced in it, so with a draft only its words are replaced.
+    """
+    spans: list[tuple[list[int], ...]] = []
+    for in_source, in_target in random.permutation(word_pairs.reshape(-1, 2, 2)).tolist():
+        in_draft = _find(target[slice(*in_target)], draft)
+        if not len(draft) or (in_draft and all(_are_apart(in_draft, s[2]) for s in spans)):
+            spans.append((in_source, in_target, in_draft))
+    del spans[min(PLACEHOLDERS, random.geometric(0.4)) :]
     placeholders = (FIRST_PLACEHOLDER + random.permutation(PLACEHOLDERS)).tolist()
-    pair = []
-    for side, ids in enumerate((source.tolist(), target.tolist())):
-        places = zip(spans[:, side].tolist(), placeholders, strict=False)
+    texts = []
+    for side, ids in enumerate((source.tolist(), target.tolist(), draft.tolist())):
+        places = zip((span[side] for span in spans if span[side]), placeholders, strict=False)
         for (start, stop), placeholder in sorted(places, reverse=True):
             ids[start:stop] = [placeholder]
-        pair.append(np.array(ids, np.int32))
-    return pair
+        texts.append(np.array(ids, np.int32))
+    return texts
+
+
+def _find(word: Ids, text: Ids) -> list[int]:
+    """The start and stop of the word's first occurrence; empty if it has none."""
+    for start in np.flatnonzero(text == word[0]).tolist():
+        if np.array_equal(text[start : start + len(word)], word):
+            return [start, start + len(word)]
+    return []
+
+
+def _are_apart(span: list[int], other: list[int]) -> bool:
+    return span[1] <= other[0] or other[1] <= span[0]
 
 
 def _single_words(ids: Ids, subwords: Subwords, numbers: dict[bytes, int]) -> Spans:

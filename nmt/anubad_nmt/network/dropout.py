@@ -16,12 +16,13 @@ class Dropout:
     """Shared by all the layers of one network. The masks depend only on the last `reset`."""
 
     def __init__(self) -> None:
-        self._rate = 0.0
+        self._rate = self._word_rate = 0.0
         self._offsets = random.Random(0)
         self._mask = torch.empty(0)
 
-    def reset(self, rate: float, seed: str = "") -> None:
-        """Set the rate, and seed the masks that follow."""
+    def reset(self, rate: float, seed: str = "", word_rate: float = 0.0) -> None:
+        """Set the rates, and seed the masks that follow."""
+        self._word_rate = word_rate
         if rate != self._rate:
             self._rate, self._mask = rate, torch.empty(0)
         self._offsets.seed(seed)
@@ -34,6 +35,14 @@ class Dropout:
         if not self._active:
             return residual + update
         return torch.addcmul(residual, update, self._window(update))
+
+    def words(self, embeddings: Tensor) -> Tensor:
+        """Word dropout (Sennrich et al., 2016): (tokens, width), with some whole rows made 0."""
+        if not (self._word_rate and torch.is_grad_enabled()):
+            return embeddings
+        generator = torch.Generator().manual_seed(self._offsets.randrange(_OFFSETS))
+        is_kept = torch.rand(len(embeddings), 1, generator=generator) >= self._word_rate
+        return embeddings * is_kept.to(embeddings)
 
     @property
     def _active(self) -> bool:

@@ -20,10 +20,12 @@ _KEPT_KERNELS = str(min(8192, psutil.virtual_memory().total // (5 << 19)))
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", _KEPT_KERNELS)
 os.environ.setdefault("LRU_CACHE_CAPACITY", _KEPT_KERNELS)
 
-# On a CPU with AVX-512, oneDNN's float32 product was twice as fast as torch's default, MKL's.
-_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
+# On AMD's CPUs with AVX-512, oneDNN's float32 product is twice as fast as torch's default, MKL's.
+# On Intel's, MKL's is the faster, and it compiles nothing for a new shape.
+_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
+_ONEDNN = _HAS_ONEDNN and "Intel" not in str(torch.cpu.get_capabilities().get("cpu_name"))
 
 
 def use_threads(threads: int) -> None:

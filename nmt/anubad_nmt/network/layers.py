@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from anubad_nmt.config import NetworkConfig
 from anubad_nmt.network.dropout import Dropout
+from anubad_nmt.network.guide import FeatureBias
 from anubad_nmt.network.hardware import linear
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
 
@@ -179,7 +180,8 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     """Masked self-attention, cross-attention to the source, then the feed-forward block.
 
-    With `reads_context`, the same states query source and context in parallel.
+    With `reads_context`, the same states query source and context in parallel. The paper's gate
+    joins the two. The pointer architecture adds them, and so uses its guide from the first step.
     """
 
     def __init__(self, config: NetworkConfig, dropout: Dropout, reads_context: bool) -> None:
@@ -193,7 +195,10 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(config)
         if reads_context:
             self.context_attention = MultiHeadAttention(config.width)
-            self.gate = ContextGate(config.width)
+            if config.has_pointer:
+                self.feature_bias = FeatureBias(config.heads)
+            else:
+                self.gate = ContextGate(config.width)
 
     def attend_to_target(
         self, states: Tensor, splitter: HeadSplitter, history: TargetHistory
@@ -204,14 +209,21 @@ class DecoderLayer(nn.Module):
         return self.dropout.add(states, self.self_attention(normed, splitter, memory))
 
     def forward(
-        self, states: Tensor, splitter: HeadSplitter, history: TargetHistory, encoded: EncoderMemory
+        self,
+        states: Tensor,
+        splitter: HeadSplitter,
+        history: TargetHistory,
+        encoded: EncoderMemory,
+        features: Tensor | None = None,
     ) -> Tensor:
+        """`features` are the guide's, if there is one."""
         states = self.attend_to_target(states, splitter, history)
         normed = self.source_norm(states)
         attended = self.source_attention(normed, splitter, encoded.source)
-        if encoded.context is not None:
-            attended = self.gate(
-                self.context_attention(normed, splitter, encoded.context), attended
-            )
+        if (context := encoded.context) and features is not None:
+            context = context._replace(mask=context.mask + self.feature_bias(features))
+            attended = attended + self.context_attention(normed, splitter, context)
+        elif context:
+            attended = self.gate(self.context_attention(normed, splitter, context), attended)
         states = self.dropout.add(states, attended)
         return self.dropout.add(states, self.feed_forward(states))

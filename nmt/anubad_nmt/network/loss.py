@@ -5,11 +5,14 @@ while still in the cache, which means writing the gradient by hand; it is only
 
     d loss / d logits = softmax(logits) - (1 - smoothing) * one_hot(label) - smoothing / outputs
 
+A pointer's copy scores are further columns of the same softmax, and those that copy the label are
+right too. `one_hot` is then the softmax over the right columns alone.
+
 With sampled softmax (Jean et al., 2015) a step scores only the batch's labels and a random
 sample of the others, each of which stands for its share of the ones left out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -17,12 +20,15 @@ from torch import Tensor
 
 from anubad_nmt.data.context import Example
 from anubad_nmt.network.hardware import linear, weight_gradient
-from anubad_nmt.network.packing import round_up
-from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.network.packing import MASKED, round_up
+from anubad_nmt.network.transformer import Copies, Transformer
 
 _CPU_ROWS = 512
 _GPU_ROWS = 8192
 _COLUMNS_ROUNDED = 256  # so that few shapes occur
+# With a pointer, so much of the loss without it is added. The output layer then keeps learning the
+# words that could be copied, and still knows them when a guide lacks them.
+UNAIDED_WEIGHT = 0.1
 
 
 def sample_outputs(
@@ -49,48 +55,80 @@ def sample_outputs(
 
 
 def backpropagate(
-    states: Tensor, layer: Tensor, labels: Tensor, counts: Tensor, smoothing: float
+    states: Tensor,
+    layer: Tensor,
+    labels: Tensor,
+    counts: Tensor,
+    smoothing: float,
+    copies: Copies | None = None,
 ) -> Tensor:
     """Add the gradient of the mean smoothed loss to the weights; return the summed plain loss.
 
     `states` (rows, width) may end in filler rows, which have no label. The next three are as
     `sample_outputs` returns them.
     """
-    state_gradients, layer_gradient = [], torch.zeros_like(layer)
+    state_gradients, copy_gradients, layer_gradient = [], [], torch.zeros_like(layer)
     loss = torch.zeros((), device=states.device)
     log_counts = counts.log().to(layer)  # a sampled output weighs as all that it stands for
     uniform = (smoothing * counts / counts.sum()).to(layer)
     with torch.no_grad():
-        for rows, wanted in _chunks(states, labels):
-            gradient = linear(rows, layer).add_(log_counts)
-            torch.softmax(gradient, -1, out=gradient)
+        for chunk in _chunks(states):
+            rows, wanted = states[chunk], labels[chunk]
             right = torch.arange(len(wanted), device=rows.device), wanted
-            loss -= gradient[right].float().clamp_min(1e-30).log().sum()
+            gradient = linear(rows, layer).add_(log_counts)
+            logits = gradient[right].float()
+            torch.softmax(gradient, -1, out=gradient)
+            scores = gradient[right].float().clamp_min(1e-30).log()
+            one_hot = torch.full_like(scores, 1 - smoothing)
+            if copies:
+                every, correct = _with_copies(logits, scores, copies, chunk)
+                scores = correct.logsumexp(1) - every.logsumexp(1)
+                every, correct = every.softmax(1), (1 - smoothing) * correct.softmax(1)
+                copy_gradients.append((every - correct)[:, 1:])
+                gradient[: len(wanted)] *= (every[:, :1] + UNAIDED_WEIGHT).to(gradient)
+                one_hot = correct[:, 0] + UNAIDED_WEIGHT
+            loss -= scores.sum()
             gradient -= uniform
-            gradient[right] -= 1 - smoothing
+            gradient[right] -= one_hot.to(gradient)
             gradient[len(wanted) :] = 0
             state_gradients.append(linear(gradient, layer.T))
             layer_gradient += weight_gradient(gradient, rows)
-    gradients = torch.cat(state_gradients) / len(labels), layer_gradient / len(labels)
-    torch.autograd.backward((states, layer), gradients)
+    outputs, gradients = [states, layer], [torch.cat(state_gradients), layer_gradient]
+    if copies:
+        outputs.append(copies.scores)
+        gradients.append(torch.cat(copy_gradients))
+    torch.autograd.backward(outputs, [gradient / len(labels) for gradient in gradients])
     return loss
 
 
 @torch.no_grad()
 def log_probabilities(model: Transformer, examples: Sequence[Example]) -> Tensor:
     """float32 (tokens,): the log probability of every target token, sentence after sentence."""
-    states, layer = model(examples)
-    return torch.cat(
-        [
-            linear(rows, layer).float().log_softmax(-1).gather(1, wanted[:, None])[:, 0]
-            for rows, wanted in _chunks(states, model.labels(examples))
-        ]
-    )
+    (states, layer, copies), labels = model(examples), model.labels(examples)
+    found = []
+    for chunk in _chunks(states):
+        logits, wanted = linear(states[chunk], layer).float(), labels[chunk, None]
+        scores = logits.log_softmax(-1).gather(1, wanted)[:, 0]
+        if copies:
+            every, correct = _with_copies(logits.gather(1, wanted)[:, 0], scores, copies, chunk)
+            scores = correct.logsumexp(1) - every.logsumexp(1)
+        found.append(scores)
+    return torch.cat(found)
 
 
-def _chunks(states: Tensor, labels: Tensor) -> list[tuple[Tensor, Tensor]]:
+def _with_copies(
+    logits: Tensor, scores: Tensor, copies: Copies, chunk: slice
+) -> tuple[Tensor, Tensor]:
+    """The logits of all the ways to make a token, and of the ways to make the right one.
+
+    Each is (tokens, 1 + guide length), and its first column is for the whole output layer. `logits`
+    and `scores` are the labels' logits and log probabilities in that layer.
+    """
+    every = torch.cat([(logits - scores)[:, None], copies.scores[chunk]], 1)
+    correct = copies.scores[chunk].masked_fill(~copies.is_right[chunk], MASKED)
+    return every, torch.cat([logits[:, None], correct], 1)
+
+
+def _chunks(states: Tensor) -> Iterator[slice]:
     size = _CPU_ROWS if states.is_cpu else _GPU_ROWS
-    return [
-        (states[start : start + size], labels[start : start + size])
-        for start in range(0, len(states), size)
-    ]
+    return (slice(start, start + size) for start in range(0, len(states), size))

@@ -74,8 +74,15 @@ class PackedBatch:
         self.tokens = per_row(np.concatenate(sentences))  # (rows,)
         self.positions = per_row(position)  # (rows,)
         self.mask = torch.from_numpy(mask).to(device)  # (sentences, 1, 1, length) the padding mask
+        # (tokens,) each real token's place in a (sentences, length) grid
+        self.places = torch.from_numpy(sentence_of * self.length + column).to(device)
         self._from_rows = torch.from_numpy(from_rows).to(device)
         self._from_grid = torch.from_numpy(from_grid).to(device)
+
+    def token_grid(self) -> Tensor:
+        """(sentences, length): the tokens, padded with 0."""
+        grid = self.tokens.new_zeros(len(self.mask) * self.length)
+        return grid.index_copy_(0, self.places, self.tokens[: self.count]).view(-1, self.length)
 
     def causal_mask(self) -> Tensor:
         """(length, length): the mask that hides each token's successors from it."""

@@ -1,4 +1,4 @@
-"""One Transformer for every system in the paper.
+"""One Transformer for every system in the paper, and for the pointer architecture.
 
 Source, context and target share one embedding, which is also the output layer. That layer covers
 only `outputs`, the subwords that the target side of the corpus uses: with two scripts, half of a
@@ -8,7 +8,7 @@ joint vocabulary can never be a right answer.
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.subwords import START, UNKNOWN, Ids
 from anubad_nmt.network.dropout import Dropout
+from anubad_nmt.network.guide import EncodedGuide, Guide, Pointer
 from anubad_nmt.network.hardware import keep_freed_memory
 from anubad_nmt.network.layers import (
     DecoderLayer,
@@ -31,6 +32,28 @@ from anubad_nmt.network.layers import (
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
 
 _START: Ids = np.array([START], np.int32)
+
+
+class Encoded(NamedTuple):
+    """What the decoder reads of a batch's sources and contexts."""
+
+    layers: list[EncoderMemory]
+    guide: EncodedGuide | None
+
+
+class Copies(NamedTuple):
+    """The pointer's part of a prediction. Both are (tokens, guide length)."""
+
+    scores: Tensor  # float32
+    is_right: Tensor  # whether the guide has the target token there
+
+
+class Prediction(NamedTuple):
+    """The result of teacher forcing. The logits are `states @ layer.T`, which `loss` computes."""
+
+    states: Tensor  # (rows, width): a row that predicts each target token, and then filler rows
+    layer: Tensor  # (outputs, width)
+    copies: Copies | None
 
 
 class Transformer(nn.Module):
@@ -51,6 +74,9 @@ class Transformer(nn.Module):
         context_layers = config.context_layers if config.has_context_encoder else 0
         if context_layers:
             self.context_encoder = TransformerEncoder(config, context_layers, self.dropout)
+        if config.has_pointer:
+            self.pointer = Pointer(config.width)
+            context_layers = config.decoder_layers
         self.decoder = nn.ModuleList(
             DecoderLayer(config, self.dropout, reads_context=from_top <= context_layers)
             for from_top in range(config.decoder_layers, 0, -1)
@@ -64,15 +90,20 @@ class Transformer(nn.Module):
         """Where the weights are."""
         return self.embedding.device
 
-    def forward(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-        """Teacher forcing: the decoder's (rows, width) states, and the output layer.
-
-        There is a row that predicts each target token, and then filler rows.
-        """
-        target = self.shifted_targets(examples)
+    def forward(self, examples: Sequence[Example]) -> Prediction:
+        """Teacher forcing: predict every target token from the true ones before it."""
+        target, (memories, guide) = self.shifted_targets(examples), self.encode(examples)
+        features = guide.guide.features_of(target) if guide else None
         states = self.embed(target.tokens, target.positions)
         histories = [partial(KeysAndValues, mask=target.causal_mask())] * len(self.decoder)
-        return self.decode(states, target, histories, self.encode(examples)), self.output_layer()
+        states = self.decode(states, target, histories, memories, features)
+        copies = None
+        if guide:
+            scores = self.pointer(states, target, guide, features).flatten(0, 1)
+            offered = guide.guide.tokens[target.places // target.length, 0]
+            is_right = offered == self._targets(examples)[:, None]
+            copies = Copies(scores.index_select(0, target.places), is_right)
+        return Prediction(states, self.output_layer(), copies)
 
     def shifted_targets(self, examples: Sequence[Example]) -> PackedBatch:
         """What the decoder reads: START, then each target token but the last."""
@@ -81,20 +112,30 @@ class Transformer(nn.Module):
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         """(tokens,) -> (tokens, width): scaled embeddings plus the positional encoding."""
-        words = nn.functional.embedding(tokens, self.embedding)
+        words = self.dropout.words(nn.functional.embedding(tokens, self.embedding))
+        return self._positioned(words, positions)
+
+    def _positioned(self, words: Tensor, positions: Tensor) -> Tensor:
         states = self.positional_encoding(positions).add(words, alpha=self.config.width**0.5)
         return self.dropout(states.to(self.precision))
 
-    def encode(self, examples: Sequence[Example]) -> list[EncoderMemory]:
+    def encode(self, examples: Sequence[Example]) -> Encoded:
         """Run the encoders, and project their states for each decoder layer."""
-        sources, first_positions, contexts, _ = zip(*examples, strict=True)
+        sources, first_positions, contexts, _, draft_starts = zip(*examples, strict=True)
         source = PackedBatch(sources, self.config.heads, self.device, first_positions)
         source_states = self.encoder(self.embed(source.tokens, source.positions), source)
+        guide = None
         if self.config.has_context_encoder:
-            context = PackedBatch(contexts, self.config.heads, self.device)
-            embedded = self.embed(context.tokens, context.positions)
+            # A draft stands at the positions of the output, and its context before them.
+            before = [-start for start in draft_starts]
+            context = PackedBatch(contexts, self.config.heads, self.device, before)
+            words = nn.functional.embedding(context.tokens, self.embedding)
+            embedded = self._positioned(words, context.positions)
             context_states = self.context_encoder(embedded, context)
-        return [
+        if self.config.has_pointer:
+            keys = self.pointer.keys(words.to(self.precision), context_states, context)
+            guide = EncodedGuide(Guide.of(examples, context), keys, context.mask[:, 0])
+        layers = [
             EncoderMemory(
                 layer.source_attention.memory(source_states, source),
                 layer.context_attention.memory(context_states, context)
@@ -103,6 +144,7 @@ class Transformer(nn.Module):
             )
             for layer in self.decoder_layers()
         ]
+        return Encoded(layers, guide)
 
     def decode(
         self,
@@ -110,10 +152,11 @@ class Transformer(nn.Module):
         splitter: HeadSplitter,
         histories: Sequence[TargetHistory],
         encoded: Sequence[EncoderMemory],
+        features: Tensor | None = None,
     ) -> Tensor:
         """Run the decoder's layers on (tokens, width) embeddings of the target."""
         for layer, history, memories in zip(self.decoder, histories, encoded, strict=True):
-            states = layer(states, splitter, history, memories)
+            states = layer(states, splitter, history, memories, features)
         normed: Tensor = self.decoder_norm(states)
         return normed
 
@@ -129,8 +172,11 @@ class Transformer(nn.Module):
         """Each target token's row in the output layer, or UNKNOWN's if it has none."""
         rows = torch.full((self.config.vocabulary,), UNKNOWN, device=self.device)
         rows[self.outputs] = torch.arange(len(self.outputs), device=self.device)
+        return rows[self._targets(examples)]
+
+    def _targets(self, examples: Sequence[Example]) -> Tensor:
         tokens = np.concatenate([example.target for example in examples])
-        return rows[torch.from_numpy(tokens).to(self.device)]
+        return torch.from_numpy(tokens).to(self.device)
 
     def frozen(self, precision: torch.dtype) -> "Transformer":
         """A copy for searching, whose matrices are rounded once and not at every use."""

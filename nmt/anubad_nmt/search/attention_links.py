@@ -30,14 +30,15 @@ def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Atte
     found = {}
     for numbers in sorted_batches(examples, _BATCH_TOKENS):
         batch = [examples[number] for number in numbers]
-        target, encoded = model.shifted_targets(batch), model.encode(batch)
+        target, (encoded, guide) = model.shifted_targets(batch), model.encode(batch)
+        features = guide.guide.features_of(target) if guide else None
         history = partial(KeysAndValues, mask=target.causal_mask())
         states = model.embed(target.tokens, target.positions)
         weights = []
         for layer, memories in zip(model.decoder_layers(), encoded, strict=True):
             normed = layer.source_norm(layer.attend_to_target(states, target, history))
             weights.append(layer.source_attention.weights(normed, target, memories.source).sum(1))
-            states = layer(states, target, history, memories)
+            states = layer(states, target, history, memories, features)
         grids = torch.stack(weights).sum(0).cpu().numpy()
         for number, example, grid in zip(numbers, batch, grids, strict=False):
             found[number] = grid[: len(example.target) - 1, : len(example.source) - 1]

@@ -3,6 +3,9 @@
 A translation's score is its log probability over length ** length_penalty. A sentence is done
 when its best finished translation scores at least what its best open one does so far. Nothing in
 the search of one sentence depends on the others in its batch.
+
+A network that rewrites a draft tends to stop early. So a translation pays for each token by which
+it is shorter than its draft (Huang et al., 2017).
 """
 
 import math
@@ -18,12 +21,13 @@ from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.kv_cache import KVCache, select_parents
-from anubad_nmt.search.output_layer import GROUPS, BatchOutputLayer, OutputLayer
+from anubad_nmt.search.output_layer import GROUPS, OutputLayer
 from anubad_nmt.search.placeholders import PlaceholderConstraint
 from anubad_nmt.search.repetition import RepetitionBlocker
 from anubad_nmt.search.shortlist import Shortlist
 
 _SPARE_TOKENS = 6
+_SHORTFALL_COST = 0.5  # nats
 _BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
 
 
@@ -33,6 +37,7 @@ class FinishedHypothesis(NamedTuple):
     ids: Ids  # without END
     score: float
     truncated: bool  # it was ended by the length limit and not by the model
+    log_probability: float = -math.inf  # the sum over its tokens
 
 
 class BeamSearch:
@@ -49,14 +54,15 @@ class BeamSearch:
         shortlist: Shortlist | None = None,
         listed: int = 0,
     ) -> None:
-        self._model, self._beam, self._length_penalty = model, beam, length_penalty
+        self._model, self.beam, self._length_penalty = model, beam, length_penalty
         self.batch_tokens = max(1, _BATCH_TOKENS // beam)
         self._output_layer = OutputLayer(model, shortlist, listed)
 
     def limit(self, example: Example) -> int:
         """The most tokens that a translation may have: twice the expected length, plus a few."""
         source_length = len(example.source) - 1 + example.first_position
-        return math.ceil(2 * self._model.config.length_ratio * source_length) + _SPARE_TOKENS
+        expected = math.ceil(2 * self._model.config.length_ratio * source_length)
+        return max(expected, self._draft_length(example)) + _SPARE_TOKENS
 
     def __call__(
         self, examples: Sequence[Example], fixed_length: int | None = None
@@ -79,12 +85,17 @@ class BeamSearch:
         self, examples: Sequence[Example], count: int, fixed_length: int | None
     ) -> list[list[FinishedHypothesis]]:
         limits = [fixed_length or self.limit(example) for example in examples]
-        beams = _Beams(self._model, examples, self._beam, limits, self._output_layer.of(examples))
+        beams = _Beams(self._model, examples, self.beam, limits, self._output_layer)
         best = [[FinishedHypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
+        drafted = list(map(self._draft_length, examples))
         for length in range(max(limits) + 1):
+            costs = [_SHORTFALL_COST * max(0, tokens - length) for tokens in drafted]
             log_probabilities = self._predict(beams)
             if length < (fixed_length or 1):  # no translation is empty
                 log_probabilities[:, :, END] = -math.inf
+            elif any(costs):
+                cost = torch.tensor([costs[i] for i in beams.sentences], device=self._model.device)
+                log_probabilities[:, :, END] -= cost[:, None]
             beams.extend(log_probabilities, at_limit=beams.limits <= length)
 
             normalizer = (length + 1) ** self._length_penalty
@@ -94,15 +105,22 @@ class BeamSearch:
                         np.array(ids, np.int32),
                         score / normalizer,
                         truncated=length == limits[sentence],
+                        log_probability=score + costs[sentence],
                     )
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
                 break
         return best
 
+    def _draft_length(self, example: Example) -> int:
+        """0 if there is no draft. A close match is none: its sentence may be a longer one."""
+        if not self._model.config.reads_draft or example.context[example.draft_start - 1] != BREAK:
+            return 0
+        return len(example.context) - example.draft_start - 1
+
     def _predict(self, beams: "_Beams") -> Tensor:
         """(sentences, beam, padded outputs) log probabilities of the next token."""
-        logits = beams.outputs.logits(beams.cache.advance(beams.tokens[:, :, -1]))
+        logits = beams.outputs.logits(*beams.cache.advance(beams.tokens[:, :, -1]))
         log_probabilities = torch.log_softmax(logits, -1, out=logits)
         log_probabilities[:, :, UNKNOWN : START + 1] = -math.inf
         if not self._model.config.translates_context:
@@ -121,13 +139,15 @@ class _Beams:
         examples: Sequence[Example],
         beam: int,
         limits: list[int],
-        outputs: BatchOutputLayer,
+        outputs: OutputLayer,
     ) -> None:
         count, device = len(examples), model.device
         self.sentences = list(range(count))  # each one's place in `examples`
-        self._beam, self.outputs = beam, outputs
+        self._beam = beam
         self.limits = torch.tensor(limits, device=device)
         self.cache = KVCache(model, model.encode(examples), count)
+        reader = self.cache.reader
+        self.outputs = outputs.of(examples, reader.encoded.guide if reader else None)
         sources = [example.source for example in examples]
         self.constraints = (
             RepetitionBlocker(sources, device),

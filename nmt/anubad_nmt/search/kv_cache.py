@@ -10,9 +10,10 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from anubad_nmt.network.guide import NO_TOKEN, ORDERS, EncodedGuide
 from anubad_nmt.network.layers import EncoderMemory, KeysAndValues
 from anubad_nmt.network.packing import MASKED
-from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.network.transformer import Encoded, Transformer
 
 
 class KVCache:
@@ -21,19 +22,23 @@ class KVCache:
     It is also the `HeadSplitter` for states that have a row for each (sentence, hypothesis).
     """
 
-    def __init__(self, model: Transformer, encoded: list[EncoderMemory], sentences: int) -> None:
+    def __init__(self, model: Transformer, encoded: Encoded, sentences: int) -> None:
         config = model.config
         self._model, self._step = model, 0
-        self._encoded = [_select(memories, slice(sentences)) for memories in encoded]
+        self._encoded = [_select(memories, slice(sentences)) for memories in encoded.layers]
+        self.reader = encoded.guide and GuideReader(encoded.guide.select(slice(sentences)))
         shape = sentences, config.heads, 0, config.width // config.heads
         empty = torch.empty(shape, dtype=model.precision, device=model.device)
         # Each layer's keys and values, both (sentences, heads, entries, head width).
-        self._entries = [(empty, empty)] * len(encoded)
+        self._entries = [(empty, empty)] * len(encoded.layers)
         # The self-attention mask, (sentences, hypotheses, entries).
         self._ancestor_mask = torch.empty((sentences, 1, 0), device=model.device)
 
-    def advance(self, tokens: Tensor) -> Tensor:
-        """Read a token for each hypothesis; return (sentences * hypotheses, width) states."""
+    def advance(self, tokens: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Read a token for each hypothesis.
+
+        Returns the (sentences * hypotheses, width) states, and the pointer's scores if it has one.
+        """
         sentences, hypotheses = tokens.shape
         itself = MASKED * (1 - torch.eye(hypotheses, device=tokens.device))
         self._ancestor_mask = torch.cat([self._ancestor_mask, itself.expand(sentences, -1, -1)], 2)
@@ -41,17 +46,25 @@ class KVCache:
         self._step += 1
         states = self._model.embed(tokens.flatten(), position)
         histories = [partial(self._append, layer) for layer in range(len(self._entries))]
-        return self._model.decode(states, self, histories, self._encoded)
+        features = self.reader.advance(tokens, position) if self.reader else None
+        states = self._model.decode(states, self, histories, self._encoded, features)
+        if not self.reader:
+            return states, None
+        return states, self._model.pointer(states, self, self.reader.encoded, features)
 
     def follow(self, parents: Tensor) -> None:
         """Each hypothesis now continues the one that (sentences, beam) `parents` names."""
         self._ancestor_mask = select_parents(self._ancestor_mask, parents)
+        if self.reader:
+            self.reader.follow(parents)
 
     def keep(self, sentences: Tensor) -> None:
         """Forget every sentence but these."""
         self._entries = [(keys[sentences], values[sentences]) for keys, values in self._entries]
         self._ancestor_mask = self._ancestor_mask[sentences]
         self._encoded = [_select(memories, sentences) for memories in self._encoded]
+        if self.reader:
+            self.reader.keep(sentences)
 
     def split(self, states: Tensor) -> Tensor:
         """(sentences * hypotheses, width) -> (sentences, heads, hypotheses, head width)
@@ -71,6 +84,32 @@ class KVCache:
         old_keys, old_values = self._entries[layer]
         self._entries[layer] = torch.cat([old_keys, keys], 2), torch.cat([old_values, values], 2)
         return KeysAndValues(*self._entries[layer], self._ancestor_mask[:, None])
+
+
+class GuideReader:
+    """What each hypothesis has written so far, as far as the guide's features depend on it."""
+
+    def __init__(self, encoded: EncodedGuide) -> None:
+        self.encoded, tokens = encoded, encoded.guide.tokens
+        self._recent = tokens.new_full((len(tokens), 1, ORDERS), NO_TOKEN)
+        self._written = torch.zeros_like(encoded.guide.occurrence)
+
+    def advance(self, tokens: Tensor, step: Tensor) -> Tensor:
+        """Read (sentences, hypotheses) tokens, and return the features for the next ones."""
+        guide, tokens = self.encoded.guide, tokens[:, :, None]
+        self._recent = torch.cat([tokens, self._recent[:, :, :-1]], 2)
+        self._written = self._written + (tokens == guide.tokens)
+        return guide.features(self._recent.mT, self._written, step)
+
+    def follow(self, parents: Tensor) -> None:
+        """As `KVCache.follow`."""
+        self._recent = select_parents(self._recent, parents)
+        self._written = select_parents(self._written, parents)
+
+    def keep(self, sentences: Tensor) -> None:
+        """Forget every sentence but these."""
+        self.encoded = self.encoded.select(sentences)
+        self._recent, self._written = self._recent[sentences], self._written[sentences]
 
 
 def select_parents(values: Tensor, parents: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
 """The output layer during search: the subwords that each sentence may write, in columns.
 
 The first columns are the same for every sentence, and a symbol's column is its id. With a
-shortlist, sentence-specific subwords follow. The columns make whole groups, which `beam` needs.
+shortlist, sentence-specific subwords follow. Last come any subwords of the guide that have no
+column yet, which can only be copied. The columns make whole groups, which `beam` needs.
 """
 
 import math
@@ -10,8 +11,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding, pad
 
 from anubad_nmt.data.context import Example
+from anubad_nmt.data.subwords import UNKNOWN
+from anubad_nmt.network.guide import Guide
 from anubad_nmt.network.hardware import linear
 from anubad_nmt.network.packing import round_up
 from anubad_nmt.network.transformer import Transformer
@@ -24,33 +28,43 @@ _SPECIFIC_SHARE = 4  # one column in so many is specific; it costs thrice a shar
 class BatchOutputLayer(NamedTuple):
     """One batch's output layer: columns that all sentences share, then each one's shortlist."""
 
-    shared: Tensor  # (columns,) subwords, without the padding
+    shared: int  # columns, without the padding
     shared_layer: Tensor  # (padded columns, width)
-    specific: Tensor  # (sentences, columns) subwords
     specific_layer: Tensor  # (sentences, columns, width)
+    subwords: Tensor  # (sentences, all columns); UNKNOWN in the padding
+    guide_columns: Tensor  # (sentences, 1, guide length): the column of each token of the guide
+    same_column: Tensor  # float32 (sentences, guide length, guide length): 1 or 0
 
-    def logits(self, states: Tensor) -> Tensor:
-        """(sentences * beam, width) -> (sentences, beam, columns)"""
-        logits = linear(states, self.shared_layer).view(
-            len(self.specific), -1, len(self.shared_layer)
-        )
-        logits[:, :, len(self.shared) :] = -math.inf
-        if not self.specific.numel():
+    def logits(self, states: Tensor, copies: Tensor | None = None) -> Tensor:
+        """(sentences * beam, width) -> (sentences, beam, columns)
+
+        `copies` (sentences, beam, guide length) are the pointer's scores. Each adds to the
+        probability of its subword.
+        """
+        logits = linear(states, self.shared_layer).unflatten(0, (len(self.subwords), -1))
+        logits[:, :, self.shared :] = -math.inf
+        if self.specific_layer.numel():
+            specific = states.view(*logits.shape[:2], -1) @ self.specific_layer.mT
+            logits = torch.cat([logits, specific], 2)
+        if copies is None:
             return logits
-        return torch.cat([logits, states.view(*logits.shape[:2], -1) @ self.specific_layer.mT], 2)
+        if copy_only := self.subwords.shape[1] - logits.shape[2]:
+            logits = pad(logits, (0, copy_only), value=-math.inf)
+        highest = copies.amax(2, keepdim=True)
+        summed = ((copies - highest).exp_() @ self.same_column).log_().add_(highest)
+        columns = self.guide_columns.expand_as(copies)
+        both = torch.logaddexp(logits.gather(2, columns).float(), summed)
+        return logits.scatter_(2, columns, both.to(logits.dtype))
 
     def ids(self, columns: Tensor) -> Tensor:
         """The subwords in (sentences, beam) columns. A dead hypothesis may pick the padding."""
-        shared = self.shared[columns.clamp(max=len(self.shared) - 1)]
-        if not self.specific.numel():
-            return shared
-        places = columns - len(self.shared)
-        return shared.where(places < 0, self.specific.gather(1, places.clamp(min=0)))
+        return self.subwords.gather(1, columns)
 
     def keep(self, sentences: Tensor) -> "BatchOutputLayer":
         """The layer for only these sentences."""
-        specific, layer = self.specific[sentences], self.specific_layer.index_select(0, sentences)
-        return self._replace(specific=specific, specific_layer=layer)
+        shared, shared_layer, *by_sentence = self
+        kept = (field.index_select(0, sentences) for field in by_sentence)  # type: ignore[attr-defined]
+        return BatchOutputLayer(shared, shared_layer, *kept)
 
 
 class OutputLayer:
@@ -66,14 +80,37 @@ class OutputLayer:
             shared = round_up(max(1, listed - self._specific_count), GROUPS)
             is_shared[self._shortlist.commonest(ids, shared)] = True
         self._shared, self._others = ids[is_shared].to(model.device), ids[~is_shared]
-        padding = 0, 0, 0, -len(self._shared) % GROUPS
-        self._layer = torch.nn.functional.pad(self._embedding[self._shared], padding)
+        self._layer = pad(self._embedding[self._shared], (0, 0, 0, -len(self._shared) % GROUPS))
 
-    def of(self, examples: Sequence[Example]) -> BatchOutputLayer:
+    def of(self, examples: Sequence[Example], guide: Guide | None = None) -> BatchOutputLayer:
         """The output layer for a batch of these examples."""
         specific = torch.empty((len(examples), 0), dtype=torch.int64)
         if self._shortlist:
             specific = self._shortlist.likeliest(examples, self._others, self._specific_count)
         specific = specific.to(self._layer.device)
-        specific_layer = torch.nn.functional.embedding(specific, self._embedding)
-        return BatchOutputLayer(self._shared, self._layer, specific, specific_layer)
+        subwords = torch.cat([_whole_groups(self._shared).expand(len(examples), -1), specific], 1)
+        columns = subwords[:, :0]
+        if guide:
+            subwords, columns = self._with_copies(subwords, guide.tokens[:, 0])
+        return BatchOutputLayer(
+            shared=len(self._shared),
+            shared_layer=self._layer,
+            specific_layer=embedding(specific, self._embedding),
+            subwords=subwords,
+            guide_columns=columns[:, None],
+            same_column=(columns[:, :, None] == columns[:, None]).float(),
+        )
+
+    def _with_copies(self, subwords: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """`subwords` with a column for each of the guides' `tokens`, and those columns."""
+        listed = subwords.shape[1]
+        offered = torch.cat([subwords, _whole_groups(tokens)], 1)
+        numbers = torch.arange(offered.shape[1], device=tokens.device).expand_as(offered)
+        first = offered.new_empty((len(offered), len(self._embedding)))
+        columns = first.scatter_reduce_(1, offered, numbers, "amin", include_self=False)
+        columns = columns.gather(1, tokens)
+        return offered if columns.max() >= listed else subwords, columns
+
+
+def _whole_groups(subwords: Tensor) -> Tensor:
+    return pad(subwords, (0, -subwords.shape[-1] % GROUPS), value=UNKNOWN)

@@ -65,6 +65,20 @@ def encode_words(words: SourceWords, subwords: Subwords) -> list[list[int]]:
     return [ids if word.forced is None else [next(placeholders)] for word, ids in plain]
 
 
+def encode_draft(draft: str, words: SourceWords, subwords: Subwords) -> Ids:
+    """A translation's subwords, with each forced word's placeholder where the text holds it."""
+    tokens = draft.split()
+    encoded = subwords.encode_words(tokens)
+    forced = [word.forced.split() for word in words if word.forced is not None]
+    # The longest go first, since one term may be a part of another.
+    for placeholder, term in sorted(enumerate(forced, FIRST_PLACEHOLDER), key=lambda t: -len(t[1])):
+        starts = (at for at in range(len(tokens)) if tokens[at : at + len(term)] == term)
+        if term and (start := next(starts, None)) is not None:
+            tokens[start : start + len(term)] = [""]
+            encoded[start : start + len(term)] = [[placeholder]]
+    return np.fromiter(chain.from_iterable(encoded), np.int32)
+
+
 def restore_placeholders(output: Ids, words: SourceWords, subwords: Subwords) -> list[OutputWord]:
     """The words of a network's output, with each placeholder replaced by its forced translation.
 

@@ -2,7 +2,8 @@
 
 The candidates for one source mostly begin alike. They are merged into a prefix tree, and the
 decoder reads a tree as it would a sentence, with a mask that shows each node only its ancestors.
-The source and every shared prefix are then computed once.
+The source and every shared prefix are then computed once. A network with a pointer scores each
+candidate apart, as it is asked about few.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import START
 from anubad_nmt.network.hardware import linear
 from anubad_nmt.network.layers import KeysAndValues
+from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.network.packing import MASKED, PackedBatch
 from anubad_nmt.network.transformer import Transformer
 
@@ -35,6 +37,8 @@ class _PrefixTree(NamedTuple):
 @torch.inference_mode()
 def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
     """For each example, the log probability of each token of its target."""
+    if model.config.has_pointer:
+        return _score_apart(model, examples)
     trees, layer = list(_grow_trees(examples)), model.output_layer()
     # All results are allocated first. Small blocks kept from each batch would stand between the
     # freed logits, which the next batch then could not reuse: the heap grew by gigabytes.
@@ -51,6 +55,16 @@ def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArra
         ends = np.cumsum([len(path) for path in paths])
         for member, member_scores in zip(members, np.split(tokens, ends[:-1]), strict=True):
             scores[member][:] = member_scores
+    return scores
+
+
+def _score_apart(model: Transformer, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
+    scores = [np.empty(len(example.target), np.float32) for example in examples]
+    for numbers in sorted_batches(examples, _BATCH_NODES):
+        tokens = log_probabilities(model, [examples[number] for number in numbers]).cpu().numpy()
+        ends = np.cumsum([len(scores[number]) for number in numbers])
+        for number, part in zip(numbers, np.split(tokens, ends[:-1]), strict=True):
+            scores[number][:] = part
     return scores
 
 
@@ -99,5 +113,5 @@ def _decode_trees(model: Transformer, trees: Sequence[_PrefixTree]) -> Tensor:
         KeysAndValues, mask=torch.from_numpy(mask).to(model.device) + batch.causal_mask()
     )
     states = model.embed(batch.tokens, torch.from_numpy(depths).to(model.device))
-    encoded = model.encode([tree.example for tree in trees])
+    encoded = model.encode([tree.example for tree in trees]).layers
     return model.decode(states, batch, [history] * len(encoded), encoded)

@@ -21,6 +21,8 @@ from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.settings import TrainingSettings
 from anubad_nmt.training.optimizers import Optimizer
 
+_WORD_DROPOUT_RAMP = 4  # epochs
+
 
 @dataclass
 class Position:
@@ -69,12 +71,14 @@ class Updater:
         # The last step of an epoch wraps round, so that no process is left without a batch.
         examples = batches[(position.batch + self._rank) % len(batches)]
         seed = f"{self.settings.seed} {position} {self._rank}"
-        self.model.dropout.reset(self._dropout_rate(), seed)
-        states, layer = self._network(examples)
+        rate_of_states = self._ramped(self.settings.dropout, self.settings.dropout_ramp)
+        rate_of_words = self._ramped(self.settings.word_dropout, _WORD_DROPOUT_RAMP)
+        self.model.dropout.reset(rate_of_states, seed, rate_of_words)
+        states, layer, copies = self._network(examples)
         labels = self.model.labels(examples)
         others = self.settings.sampled_outputs if states.is_cpu else 0
         outputs = sample_outputs(layer, labels, others, np.random.default_rng(list(seed.encode())))
-        loss = backpropagate(states, *outputs, self.settings.label_smoothing)
+        loss = backpropagate(states, *outputs, self.settings.label_smoothing, copies)
         self._optimizer.step(rate)
 
         position.step += 1
@@ -107,11 +111,10 @@ class Updater:
             )
         return self._batches
 
-    def _dropout_rate(self) -> float:
-        """This epoch's dropout rate.
+    def _ramped(self, rate: float, epochs: int) -> float:
+        """This epoch's part of a dropout rate that is reached after so many epochs.
 
         Nothing can be overfitted before it is seen twice, so dropout grows with the epochs.
         """
         seen = self.position.earlier_epochs + self.position.epoch - 1
-        ramp = self.settings.dropout_ramp
-        return self.settings.dropout * (min(1, seen / ramp) if ramp else 1)
+        return rate * (min(1, seen / epochs) if epochs else 1)

@@ -7,7 +7,8 @@ import pytest
 from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import after_break, compose, reference_rate
 from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
-from anubad_nmt.data.subwords import BREAK, END
+from anubad_nmt.data.placeholder_pairs import with_placeholders
+from anubad_nmt.data.subwords import BREAK, END, FIRST_PLACEHOLDER, START, SYMBOLS
 from anubad_nmt.settings import NeuralSettings
 
 CONFIG = NetworkConfig(9000, 8, 2, 8, 1, 1, side="target")
@@ -20,7 +21,9 @@ def ids(*numbers):
 def numbered_corpus(follows):
     """Line i has source 1000 + i, target 3000 + i and prediction 5000 + i."""
     texts = ([ids(base + line) for line in range(len(follows))] for base in (1000, 3000, 5000))
-    return EncodedCorpus(*texts, [ids()] * len(follows), np.array(follows))
+    return EncodedCorpus(
+        *texts, [ids()] * len(follows), np.array(follows), np.ones(len(follows), np.float32)
+    )
 
 
 def test_the_sampling_schedule_is_equation_3():
@@ -32,6 +35,7 @@ def test_the_sampling_schedule_is_equation_3():
     ("architecture", "source", "context", "target"),
     [
         ("multi-encoder", [10, END], [20, 21, BREAK], [30, END]),
+        ("pointer", [10, END], [20, 21, BREAK, END], [30, END]),
         ("concat", [20, 21, BREAK, 10, END], [], [30, END]),
         ("concat-2to2", [20, 21, BREAK, 10, END], [], [40, BREAK, 30, END]),
     ],
@@ -69,3 +73,37 @@ def test_contexts_are_drawn_again_each_epoch_at_the_schedules_rate():
     assert len(second) / 1999 == pytest.approx(reference_rate(2, 2), abs=0.03)
     assert len(fourth) / 1999 == pytest.approx(reference_rate(4, 2), abs=0.03)
     assert fourth - second
+
+
+def drawn(corpus, config=CONFIG, epoch=1, **settings):
+    batches = epoch_batches(corpus, config, NeuralSettings(batch_tokens=99, **settings), epoch, [1])
+    return [example for batch in batches for example in batch]
+
+
+def test_a_line_is_drawn_as_often_as_its_weight_says_and_keeps_its_context():
+    corpus = numbered_corpus([False] + [True] * 1999)
+    corpus.weights[1::2] = 0.25
+    examples = drawn(corpus)
+    odd = [example for example in examples if example.source[0] % 2]
+    assert len(examples) - len(odd) == 1000 and len(odd) == pytest.approx(250, abs=40)
+    assert all(example.context[0] == example.target[0] - 1 for example in odd)
+
+
+def test_a_hybrid_reads_its_own_lines_draft_or_sometimes_a_close_match():
+    corpus = numbered_corpus([False] * 1000)
+    examples = drawn(corpus, replace(CONFIG, reads_draft=True), matches=0.1)
+    drafted = [example for example in examples if example.context[0] == BREAK]
+    assert all(one.context.tolist() == [BREAK, one.source[0] + 4000, END] for one in drafted)
+    assert len(drafted) == pytest.approx(900, abs=15)
+    matches = [example for example in examples if example.context[0] == START]
+    assert 0.3 < np.mean([one.target[0] in one.context for one in matches]) < 0.9
+
+
+def test_a_placeholder_replaces_a_word_in_the_draft_too_or_nowhere():
+    pairs = ids(0, 1, 0, 2, 1, 2, 2, 3)  # 20 is 30 31, and 21 is 32, which the draft lacks
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        texts = with_placeholders(ids(20, 21), ids(30, 31, 32), pairs, random, ids(33, 30, 31))
+        symbol = texts[0][0]
+        assert FIRST_PLACEHOLDER <= symbol < SYMBOLS
+        assert [text.tolist() for text in texts] == [[symbol, 21], [symbol, 32], [33, symbol]]

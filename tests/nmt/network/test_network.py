@@ -3,43 +3,47 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import nll_loss
 from torch.testing import assert_close
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.context import compose
-from anubad_nmt.data.subwords import EMPTY, UNKNOWN
+from anubad_nmt.data.subwords import EMPTY, SYMBOLS, UNKNOWN
 from anubad_nmt.network import hardware
 from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.files import NETWORK, load_network, save_network
-from anubad_nmt.network.loss import backpropagate, log_probabilities, sample_outputs
+from anubad_nmt.network.loss import UNAIDED_WEIGHT, backpropagate, log_probabilities, sample_outputs
 from anubad_nmt.network.transformer import Transformer
 from tests.nmt import naive, toy
 
 
-@pytest.mark.parametrize("onednn", {False, hardware._ONEDNN})
+@pytest.mark.parametrize("onednn", {False, hardware._HAS_ONEDNN})
 @pytest.mark.parametrize("system", toy.SYSTEMS)
 def test_loss_and_gradients_equal_those_of_the_plain_network(system, onednn, monkeypatch):
     monkeypatch.setattr(hardware, "_ONEDNN", onednn)
     monkeypatch.setattr("anubad_nmt.network.loss._CPU_ROWS", 32)
-    model = toy.random_network(**system)
+    model = toy.random_network(SYMBOLS + 5, **system)  # so few words that n-grams recur
     examples = toy.random_examples(model.config, 9)
     labels = model.labels(examples)
-    logits = torch.cat([naive.logits(model, example) for example in examples])
-    smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+    found = zip(*(naive.log_probabilities(model, example) for example in examples), strict=True)
+    whole, unaided, written = map(torch.cat, found)
+    plain = nll_loss(whole, labels, reduction="none")
+    smoothed = 0.9 * plain.mean() - 0.1 * written.mean()
+    if model.config.has_pointer:
+        smoothed += UNAIDED_WEIGHT * nll_loss(unaided, labels)
     expected = torch.autograd.grad(smoothed, list(model.parameters()))
 
     loss = learn_from(model, examples)
 
-    plain = torch.nn.functional.cross_entropy(logits, labels, reduction="none")
     assert_close(loss, plain.sum())
     assert_close(log_probabilities(model, examples), -plain, atol=1e-4, rtol=1e-4)
     assert_close([weight.grad for weight in model.parameters()], expected, atol=1e-4, rtol=1e-3)
 
 
 def learn_from(model, examples, others=0, seed=0):
-    states, layer = model(examples)
+    states, layer, copies = model(examples)
     outputs = sample_outputs(layer, model.labels(examples), others, np.random.default_rng(seed))
-    return backpropagate(states, *outputs, smoothing=0.1)
+    return backpropagate(states, *outputs, smoothing=0.1, copies=copies)
 
 
 def test_sampled_outputs_give_the_full_gradient_on_average():
@@ -54,8 +58,9 @@ def test_sampled_outputs_give_the_full_gradient_on_average():
     assert (model.embedding.grad / 100 - full).norm() < 0.1 * full.norm()
 
 
-def test_bfloat16_gradients_point_the_same_way():
-    model = toy.random_network(**toy.SYSTEMS[1])
+@pytest.mark.parametrize("system", [toy.SYSTEMS[1], toy.POINTER])
+def test_bfloat16_gradients_point_the_same_way(system):
+    model = toy.random_network(**system)
     examples = toy.random_examples(model.config, 9)
     gradients = []
     for model.precision in (torch.float32, torch.bfloat16):
@@ -123,11 +128,11 @@ def test_a_saved_network_loads_and_a_damaged_one_is_refused(tmp_path):
         load_network(tmp_path)
 
 
-@pytest.mark.parametrize("system", toy.SYSTEMS[1:3])
+@pytest.mark.parametrize("system", toy.SYSTEMS[1:])
 def test_a_training_step_keeps_every_tensor_on_the_networks_device(system):
     """The meta device computes nothing, but like a GPU it refuses to mix with CPU tensors."""
     model = toy.random_network(**system).to("meta")
     examples = toy.random_examples(model.config, 3)
-    model.dropout.reset(0.1)
+    model.dropout.reset(0.1, word_rate=0.1)
     learn_from(model, examples)
     assert all(weight.grad.is_meta for weight in model.parameters())

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import torch
 
-from anubad_nmt.data.context import compose
+from anubad_nmt.data.context import Draft, compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
 from anubad_nmt.network.loss import log_probabilities
+from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch, best_continuations
 from anubad_nmt.search.repetition import PERIODS, most_copies
 from anubad_nmt.search.scoring import score_tokens
@@ -37,6 +38,29 @@ def test_a_wide_beam_equals_exhaustive_search(seed):
     allowed = [ids for ids in product(range(SYMBOLS, SYMBOLS + 3), repeat=3) if len(set(ids)) > 1]
     (best,) = BeamSearch(model, beam=27)([example], fixed_length=3)
     assert tuple(best.ids) == max(allowed, key=lambda ids: full_score(model, example, ids))
+
+
+def test_the_pointer_writes_subwords_that_the_output_layer_lacks():
+    config = toy.random_network(**toy.POINTER, reads_draft=True).config
+    model, draft = Transformer(config, torch.arange(20)), np.int32([35, 15, 31, 35, 38])
+    with torch.no_grad():  # it follows the draft
+        model.pointer.bias[:] = torch.tensor([0, 0, 0, -50, 50, -100, 0, -50, 20])
+    example = compose(config, np.int32([16, 17]), np.int32([33]), draft=Draft(draft))
+    (best,) = BeamSearch(model, 2)([example])
+    assert best.ids.tolist() == draft.tolist()
+
+
+def test_falling_short_of_the_draft_costs_rank_but_not_log_probability():
+    model = toy.random_network(**toy.POINTER, reads_draft=True)
+    with torch.no_grad():  # it would like to end at once
+        model.decoder_norm.bias += 5 * model.embedding[END]
+    example = compose(model.config, np.int32([16]), EMPTY, draft=Draft(np.int32([20, 21] * 4)))
+    short = [one for one in BeamSearch(model, 4).ranked([example], 4)[0] if 0 < len(one.ids) < 8]
+    assert short
+    for found in short:
+        mean = full_score(model, example, found.ids)
+        assert found.log_probability == pytest.approx(mean * (len(found.ids) + 1), abs=1e-3)
+        assert found.score < mean - 0.01
 
 
 def test_grouped_selection_equals_top_k():

@@ -57,7 +57,8 @@ def test_search_scores_as_a_full_pass_over_the_list_does_alone_or_in_a_batch(cor
         assert search([example])[0].ids.tolist() == best.ids.tolist()
         listed, target = outputs.of([example]).ids(torch.arange(256)[None])[0], [*best.ids, END]
         with torch.no_grad():
-            logits = linear(*model([example._replace(target=np.int32(target))]))[: len(target)]
+            prediction = model([example._replace(target=np.int32(target))])
+            logits = linear(*prediction[:2])[: len(target)]
         scores = logits[range(len(target)), target] - logits[:, listed].logsumexp(1)
         assert best.score == pytest.approx(float(scores.mean()), abs=1e-4)
 

@@ -38,7 +38,7 @@ def test_two_processes_share_the_batches_and_train_one_model(trained, tmp_path, 
         assert leader_loss != other_loss
         assert leader_weights == other_weights
 
-    for stage in ("sentence", "context"):
+    for stage in ("references", "context"):
         one, two = (m.stages[stage].summary for m in (alone, Model.open(tmp_path / "model")))
         steps_an_epoch = one["steps"] / one["epochs"]
         assert two["steps"] / two["epochs"] == pytest.approx(steps_an_epoch / 2, abs=1)

@@ -15,7 +15,7 @@ from anubad_nmt.training import trainer
 from anubad_nmt.training.step import Updater
 from tests.nmt import toy
 
-BRIEF = {"epochs": 6, "dropout": 0.2, "dropout_ramp": 0, "batch_tokens": 100}
+BRIEF = {"epochs": 6, "word_dropout": 0.1, "dropout": 0.2, "dropout_ramp": 0, "batch_tokens": 100}
 # The dependence is found suddenly, about halfway through so many steps.
 STEADY = {
     "epochs": 10,
@@ -47,6 +47,7 @@ def weights(model, stage="context"):
 @pytest.mark.parametrize(
     ("settings", "lowest", "highest"),
     [
+        ({"context": "reference", "architecture": "pointer"}, 0.95, 1),
         ({"context": "reference", "architecture": "multi-encoder"}, 0.95, 1),
         ({"context": "reference", "architecture": "concat"}, 0.95, 1),
         ({"context": "none"}, 0.4, 0.6),
@@ -101,8 +102,8 @@ def interrupt(monkeypatch, owner, method, at_call):
 def test_an_interrupted_run_resumes_to_the_same_weights(small, monkeypatch, capsys):
     settings = BRIEF | {"checkpoint_steps": 3}
     expected = toy.train(small, "straight", **settings)
-    steps = expected.stages["sentence"].summary["steps"]
-    # In the sentence model; then while saving; then in the context model.
+    steps = expected.stages["references"].summary["steps"]
+    # While reading references; then while saving; then in the context model.
     for place in (
         (Updater, "update", 5),
         (files.TensorFile, "to_bytes", 2),
@@ -126,7 +127,7 @@ def test_the_old_model_still_loads_after_an_interrupted_retraining(small, monkey
 def test_a_rerun_trains_only_what_a_setting_changes(small):
     def folders(**settings):
         stages = toy.train(small, **BRIEF, **settings).stages
-        return [stages[name].folder for name in ("sentence", "predictions", "context")]
+        return [stages[name].folder for name in ("references", "predictions", "context")]
 
     first = folders()
     assert folders(beam=3) == first
@@ -145,7 +146,7 @@ def test_the_whole_run_keeps_to_its_minutes(small, monkeypatch):
     monkeypatch.setattr(Updater, "update", slow_update)
     model = toy.train(small, minutes=2, epochs=0, batch_tokens=100)
     assert 100 <= now[0] <= 120
-    assert model.stages["context"].summary["steps"] > model.stages["sentence"].summary["steps"]
+    assert model.stages["context"].summary["steps"] > model.stages["references"].summary["steps"]
     with pytest.raises(AnubadError, match="used up"):
         toy.train(small, minutes=0.01)
 
