@@ -34,7 +34,7 @@ train-smt: $(VENV)/.base ## Train, tune and score a phrase-based model
 train-ctx-nmt: $(VENV)/.torch ## Train and score a context-aware neural model
 	$(ANUBAD) train ctx-nmt $(TRAINING)
 
-train-hybrid: $(VENV)/.torch ## Train both, the neural one rescoring the phrase-based one
+train-hybrid: $(VENV)/.torch ## Train both, the neural one rewriting the phrase-based one's drafts
 	$(ANUBAD) train hybrid $(TRAINING)
 
 test: lint pytest ## Run ruff, mypy, import-linter and pytest

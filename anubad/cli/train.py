@@ -17,6 +17,11 @@ def train() -> None:
 train.command_class = options.ListingCommand
 
 
+_lm_option = click.option(
+    "--lm", type=options.INPUT, help="Also use this language model: ARPA or our own."
+)
+
+
 def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     shared = [
         options.pair,
@@ -37,9 +42,6 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _resource_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option(
-        "--lm", type=options.INPUT, help="Also use this language model: ARPA or our own."
-    )(command)
-    command = click.option(
         "--lexicon",
         cls=options.ListOption,
         multiple=True,
@@ -55,6 +57,7 @@ def _resource_options(command: Callable[..., None]) -> Callable[..., None]:
 @train.command()
 @_training_options
 @_resource_options
+@_lm_option
 @click.option("--rescore", type=options.INPUT, help="Rescore n-best lists with this KenLM binary.")
 def smt(**arguments: Any) -> None:
     """Train, tune and score a phrase-based model."""
@@ -63,6 +66,7 @@ def smt(**arguments: Any) -> None:
 
 @train.command("ctx-nmt")
 @_training_options
+@_resource_options
 @click.option(
     "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for the whole run."
 )
@@ -75,10 +79,11 @@ def ctx_nmt(**arguments: Any) -> None:
 @train.command()
 @_training_options
 @_resource_options
+@_lm_option
 @click.option(
-    "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for the neural model."
+    "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for training the network."
 )
-@click.option("--from", "start_from", type=options.FOLDER, help="Use this neural model as it is.")
+@click.option("--from", "start_from", type=options.FOLDER, help="Start from this neural model.")
 def hybrid(**arguments: Any) -> None:
-    """Train both engines, and let the neural one choose among the other's translations."""
+    """Train a phrase-based model, and a network that rewrites its drafts."""
     anubad.train("hybrid", **arguments)
