@@ -15,6 +15,7 @@ from typing import NamedTuple
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.options import COPIED, ExtraOption, table_options
 from anubad_smt.features.oov import OovScores
+from anubad_smt.features.punctuation import kind_of_mark
 from anubad_smt.features.support.lexicon import SupportLexicon
 from anubad_smt.morphology.segmentation import LETTERS, Segmenter
 from anubad_smt.morphology.variants import RewriteRule, relatives, variants
@@ -63,14 +64,16 @@ class UnknownWordHandler:
             if known.issuperset(pieces) and self._is_doubtful(token, pieces[0])
         ]
         seen_once = [t for t, pieces in segmented.items() if self.segmenter.count(pieces[0]) == 1]
-        options = self._transliterations(list(dict.fromkeys(unknown + doubtful + seen_once)))
+        spelled = self._transliterations(list(dict.fromkeys(unknown + doubtful + seen_once)))
+        options = spelled.copy()
         for token in doubtful:
             linked = self._best_link(token, segmented[token][0])
             options[token] = [*options.get(token, []), *linked] or [self._copy(token)]
+        options |= {mark: [self._copy(mark)] for mark in tokens if self._is_unmatched(mark)}
         for token in unknown:
             parts = self._compound(token)
             segmented[token] = parts or (self.segmenter.fold(token),)
-            transliterations = options.get(token, [])
+            transliterations = spelled.get(token, [])
             others = [*transliterations, *self._variants(token)]
             # A word in another script is not left as it is, though an acronym may be.
             if not others and not parts:
@@ -88,6 +91,13 @@ class UnknownWordHandler:
         if not 0 < self.segmenter.count(stem) <= self._rare or not LETTERS.fullmatch(token):
             return False
         return not any(self._supported(stem, _enough_support(token)))
+
+    def _is_unmatched(self, token: str) -> bool:
+        """Whether it is a mark that the table would turn into something else."""
+        if not (kind := kind_of_mark(token)) or not self.lexicon:
+            return False
+        targets = (option.target for option in table_options(self.table, [token], VARIANT))
+        return [kind] not in (list(map(kind_of_mark, target)) for target in targets)
 
     @cached_property
     def _rare(self) -> float:

@@ -76,7 +76,7 @@ def test_the_support_feature_equals_its_definition(tmp_path, seed):
             for at, doubt in enumerate(content * (1 - support.max(axis=1 - side))):
                 expected[side + 2 * (at in linked[side])] -= doubt
         expected[:2] *= 1 - np.exp(batch.table_scores[option, 2])
-        expected[2:] *= lexicon.scepticism
+        expected *= lexicon.scepticism
         assert np.allclose(values[option], expected, atol=1e-5)
 
 
@@ -145,6 +145,11 @@ def test_a_word_that_was_never_extracted_alone_gets_its_best_link(tmp_path):
         {(0, 0), (1, 1), (2, 2), (3, 2)},
     )
     assert "jal" in options_of(tmp_path, "nets", CORPUS + [tied] * 3)[1]
+
+
+def test_a_mark_that_the_table_only_knows_as_a_word_is_copied(tmp_path):
+    corpus = [diagonal("we ( see )", "ami mas dekhu )")]
+    assert [options_of(tmp_path, mark, corpus)[1] for mark in "()"] == [["("], []]
 
 
 def test_a_new_compound_is_cut_into_known_words(tmp_path):

@@ -18,10 +18,10 @@ from anubad_smt.phrases.phrase_alignment import MAX_LENGTH
 from anubad_smt.phrases.table import DIRECT_PHRASE
 
 _COLUMNS = (
-    Column("dropped", "-1 for each source content word with no link", 1.2, 1.2),
-    Column("invented", "-1 for each target content word with no link", 1.2, 1.2),
-    Column("doubtful source", "up to -1 for each one whose link lacks support", 1.0, 1.0),
-    Column("doubtful target", "the same for the target's content words", 1.0, 1.0),
+    Column("dropped", "-1 for each source content word with no link", 1.5, 1.5),
+    Column("invented", "-1 for each target content word with no link", 1.5, 1.5),
+    Column("doubtful source", "up to -1 for each one whose link lacks support", 1.25, 1.25),
+    Column("doubtful target", "the same for the target's content words", 1.25, 1.25),
 )
 _DROPPED, _INVENTED, _DOUBTFUL_SOURCE, _DOUBTFUL_TARGET = range(len(_COLUMNS))
 
@@ -35,7 +35,7 @@ def _evaluate(lexicon: SupportLexicon, batch: OptionBatch) -> FeatureValues:
     values = np.zeros((batch.size, len(_COLUMNS)), np.float32)
     best = np.empty(MAX_LENGTH, np.float32)
     _score_options(lexicon, batch.word_ids, batch.sources, batch.targets, batch.links, best, values)
-    values[:, _DOUBTFUL_SOURCE:] *= lexicon.scepticism
+    values *= lexicon.scepticism
     # A word with no link belongs to an idiom, if the phrase is usually translated that way.
     values[:, :_DOUBTFUL_SOURCE] *= 1 - np.exp(batch.table_scores[:, DIRECT_PHRASE, None])
     deletions = np.zeros((len(batch.words), len(_COLUMNS)), np.float32)

@@ -28,7 +28,7 @@ _CONFIRMING_SHARE = 0.02  # of the rarer stem's occurrences, that other sentence
 _JUDGED = 5  # occurrences; a rarer word could hardly be confirmed, so it tells nothing of its pair
 _NO_TRUST, _FULL_TRUST = 0.2, 0.8  # shares of confirmed content
 _CONTENT_FREQUENCY, _FUNCTION_FREQUENCY = 3e-4, 3e-3  # shares of the text
-_FEWEST_WORDS = 50_000  # for doubt to count in full
+_FEWEST_WORDS = 50_000  # for full scepticism
 _SELDOM_LINKED, _MOSTLY_LINKED = 0.6, 0.9
 
 
@@ -43,7 +43,7 @@ class SupportLexicon(NamedTuple):
     partners: Array  # int32 [pair]: target stems, rising within a run
     support: Array  # float32 [pair], from 0 to 1
     best_targets: Array  # int32 [source word]: of the words linked to it; UNKNOWN if none is
-    # float32 [1]: how much doubt counts. A tiny corpus has little evidence for any pair, and
+    # float32 [1]: how much its verdicts count. A tiny corpus has little evidence for any pair, and
     # doubting them all would leave nothing to translate with.
     scepticism: Array
 
@@ -104,7 +104,7 @@ def learn_support(bitext: Bitext, links: Links) -> SupportLexicon:
         partners=targets,
         support=support,
         best_targets=_best_targets(source, target, support[pair_of]),
-        scepticism=np.array([min(1, len(bitext.source.values) / _FEWEST_WORDS)], np.float32),
+        scepticism=np.sqrt([min(1, len(source.text.values) / _FEWEST_WORDS)], dtype=np.float32),
     )
 
 
