@@ -1,4 +1,4 @@
-"""`anubad corpus`: checking a corpus, and listing and fetching public ones."""
+"""`anubad corpus`: checking a corpus, making one from documents, and fetching public ones."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _api = click.option(
 
 @click.group()
 def corpus() -> None:
-    """Check your sentence pairs, or download public ones."""
+    """Check your sentence pairs, make them from documents, or download public ones."""
 
 
 @corpus.command(cls=options.ListingCommand)
@@ -79,7 +79,7 @@ def list_(pair: str, api: str) -> None:
     type=click.FloatRange(min=0),
     default=100,
     show_default=True,
-    help="With no NAMES, fetch the smallest corpora up to this much in all.",
+    help="With no NAMES, fetch the best corpora of each domain, up to this much in all.",
 )
 @_api
 def fetch(
@@ -87,13 +87,13 @@ def fetch(
 ) -> None:
     """Download corpora from OPUS, where training will find them."""
     from anubad_corpora.core.progress import say
-    from anubad_corpora.opus import catalog
+    from anubad_corpora.opus import catalog, fetching, selection
     from anubad_corpora.sets.corpus import user_corpus
     from anubad_corpora.text.languages import parse_pair
 
     languages = parse_pair(pair)
     folder = output or user_corpus(languages)
-    chosen = catalog.choose(catalog.list_corpora(languages, api), names, megabytes)
-    catalog.fetch(chosen, languages, folder)
+    chosen = selection.choose(catalog.list_corpora(languages, api), names, megabytes)
+    fetching.fetch(chosen, languages, folder, megabytes, by_name=bool(names))
     where = f' --corpus "{output}"' if output else ""
     say(f"The corpus is in {folder}. Train on it with: anubad train smt --pair {languages}{where}")

@@ -38,9 +38,7 @@ _REASONS = {
 }
 
 
-def download(
-    url: str, name: str, read: Callable[[Path], Result], most_bytes: int | None = None
-) -> Result:
+def download(url: str, name: str, read: Callable[[Path], Result], most_bytes: int) -> Result:
     """Return what `read` makes of the file at `url`.
 
     There is no checksum to compare, so a reply that `read` finds damaged is fetched again, like
@@ -62,18 +60,24 @@ def download(
             time.sleep(pause)
 
 
-def _save(url: str, name: str, path: Path, most_bytes: int | None) -> None:
+def _save(url: str, name: str, path: Path, most_bytes: int) -> None:
     with requests.get(url, stream=True, timeout=TIMEOUT) as reply, path.open("wb") as file:
         reply.raise_for_status()
         promised = reply.headers.get("Content-Length", "")
-        with bar(int(promised) if promised.isdecimal() else None, name, "B") as progress:
+        total = int(promised) if promised.isdecimal() else None
+        _check_size(total or 0, most_bytes)
+        with bar(total, name, "B") as progress:
             progress.unit_scale = True
             for block in reply.iter_content(_BLOCK_BYTES):
                 progress.update(file.write(block))
-                if most_bytes and file.tell() > most_bytes:
-                    raise AnubadError(f"the reply is over {most_bytes >> 20} MB")
+                _check_size(file.tell(), most_bytes)
         if not file.tell():
             raise EOFError("the reply is empty")
+
+
+def _check_size(size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise AnubadError(f"the reply is over the {most_bytes / (1 << 20):,.1f} MB allowed for it")
 
 
 def _is_transient(error: Exception) -> bool:

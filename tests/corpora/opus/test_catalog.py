@@ -11,7 +11,9 @@ import pytest
 from click.testing import CliRunner
 
 from anubad.cli import main
+from anubad_corpora.formats.readers import ReadOptions
 from anubad_corpora.opus import download
+from anubad_corpora.sets.discovery import find_parts
 from tests.corpora.samples import EN_AS, PAIRS, training_pairs, write
 
 FOLDER = Path("corpora/en-as")
@@ -82,7 +84,10 @@ def test_the_list_shows_archives_of_both_sides(service):
     service.offer("Local", url=Path("secret.zip").resolve().as_uri())
     rows = [line.split() for line in service.run("list").stdout.splitlines()[1:]]
     assert rows == [["Small", "v1", "1,234", "2.0"], ["Large", "v1", "?", "8.8"]]
-    assert service.asked == ["/api?source=as&target=en&preprocessing=moses&version=latest"]
+    assert service.asked == [
+        "/api?source=as&target=en&preprocessing=moses&version=latest",
+        "/api?target=as&preprocessing=moses&version=latest",
+    ]
 
 
 def test_training_finds_what_was_fetched_and_a_rerun_downloads_nothing(service):
@@ -176,3 +181,87 @@ def test_a_bad_list_gets_one_clear_error(service, reply, message):
     assert result.exit_code == 1
     assert message in result.stderr.splitlines()[-1]
     assert not Path("corpora").exists()
+
+
+def fetched(folder=FOLDER):
+    return {path.name.removesuffix(".opus.json") for path in folder.glob("*.opus.json")}
+
+
+def test_the_allowance_goes_to_good_and_varied_corpora(service):
+    sizes = {"XLEnt": 1, "GNOME": 2, "KDE4": 2, "TED2013": 2, "TED2020": 3, "Europarl": 9}
+    for name, megabytes in sizes.items():
+        service.offer(name, size=1024 * megabytes)
+    assert service.run("fetch", "--megabytes", "14").exit_code == 0
+    assert fetched() == {"TED2020", "Europarl", "GNOME"}
+
+
+def test_duplicates_test_sets_and_empty_archives_are_skipped(service):
+    service.offer("ELRC-1-Law", alignment_pairs=5000, size=700)
+    service.offer("ELRA-W1", alignment_pairs=4999, size=720)
+    service.offer("ELRC-2-Health", alignment_pairs=3000, size=700)
+    service.offer("TED2013")
+    service.offer("TED2020")
+    service.offer("WMT-News")
+    service.offer("None", 404, alignment_pairs=0)
+    service.offer("Impossible", 404, alignment_pairs=51_000_000, size=0)
+    service.offer("Uncounted", archive({"X.en": "", "X.as": ""}), alignment_pairs="")
+    service.offer("Bare", archive({"README": "-"}), alignment_pairs="")
+    for _ in range(2):
+        assert service.run("fetch").exit_code == 0
+        assert fetched() == {"ELRC-1-Law", "ELRC-2-Health", "TED2020"}
+    assert service.run("fetch", "WMT-News").exit_code == 0
+    assert "WMT-News" in fetched()
+
+
+@pytest.mark.parametrize("states_length", [True, False])
+def test_an_archive_far_over_its_listed_size_is_cut_off(service, states_length):
+    large = archive({"X.en": "a" * 300_000, "X.as": "ক"})
+    service.offer("One", (large, len(large) if states_length else None), size=2)
+    for names in ([], ["One"]):
+        result = service.run("fetch", *names, "--megabytes", "0.1")
+        assert result.exit_code == 1
+        assert "over the 0.1 MB" in result.stderr
+    assert service.run("fetch", "--megabytes", "1").exit_code == 0
+
+
+def ids(*documents):
+    return "".join(f"as/{name}\ten/{name}\ts1\ts1 s2\n" for name in documents)
+
+
+LINKS = """<linkGrp fromDoc="as/a" toDoc="en/a">\n<link xtargets="1;1" />\n<link xtargets=";2" />
+</linkGrp>\n<linkGrp toDoc="en/b" fromDoc="as/b">\n<link xtargets="1;1 2" />\n<link xtargets="2;" />
+<link xtargets="3;3" />\n</linkGrp>"""
+
+
+@pytest.mark.parametrize(
+    ("members", "documents"),
+    [
+        ({"X.as-en.ids": ids("a", "b", "b")}, ["as/a", "as/b", "as/b"]),
+        ({"X.as-en.xml": LINKS}, ["as/a", "as/b", "as/b"]),
+        ({"X.as-en.ids": ids("a", "b")}, [None] * 3),
+        ({"X.as-en.ids": ids("a", "a", "a")}, [None] * 3),
+    ],
+)
+def test_documents_are_kept_if_each_pair_has_one(service, members, documents):
+    service.offer("One", archive({"X.as-en.en": "a\nb\nc\n", "X.as-en.as": "ক\nখ\nগ\n"} | members))
+    assert service.run("fetch").exit_code == 0
+    (part,) = find_parts([FOLDER], EN_AS, ReadOptions())["train"]
+    assert [entry.document for entry in part.entries()] == documents
+
+
+@pytest.mark.parametrize(
+    ("language", "wanted"),
+    [
+        ("pt_BR", {"pt_BR", "pt_br"}),
+        ("pt", {"pt"}),
+        ("por_Latn", {"pt"}),
+        ("zh_Hant", {"zh_tw", "zht"}),
+        ("zh", {"zh"}),
+    ],
+)
+def test_codes_are_matched_exactly_in_each_spelling(service, language, wanted):
+    for n, code in enumerate(["pt", "pt_BR", "pt_br", "pt_PT", "zh", "zh_tw", "zht"]):
+        service.offer(f"C{n}", archive({"X.en": "a", f"X.{code}": code}), source="en", target=code)
+    assert service.run("fetch", "--pair", f"en-{language}", "-o", "out").exit_code == 0
+    assert {path.read_text() for path in Path("out").glob(f"*.{language}")} == wanted
+    assert all(any(f"target={code}&" in path for path in service.asked) for code in wanted)
