@@ -54,6 +54,48 @@ def check(
         raise AnubadError("\n".join(report.problems))
 
 
+@corpus.command()
+@click.argument("source", type=click.Path(path_type=Path))
+@click.argument("target", type=click.Path(path_type=Path))
+@options.pair
+@click.option("--model", type=options.FOLDER, help="A trained model, whose words help to align.")
+@click.option("--tokenized", is_flag=True, help="Each line is one tokenised sentence.")
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    help="Leave out pairs that are less likely than this to be right [default: 0.4].",
+)
+@options.encoding
+@options.threads
+@options.output
+def align(
+    source: Path,
+    target: Path,
+    pair: str,
+    model: Path | None,
+    tokenized: bool,
+    min_score: float | None,
+    encoding: str | None,
+    threads: int | None,
+    output: Path,
+) -> None:
+    """Make sentence pairs, as TSV, from two documents or two folders of them."""
+    from anubad.model.outputs import check_outputs
+    from anubad.parallel_documents.aligning import MIN_SCORE, align_files
+    from anubad.parallel_documents.pairing import pair_files
+    from anubad_corpora.core.files import write_lines
+    from anubad_corpora.formats.aligned_pairs import table_lines
+    from anubad_corpora.text.languages import parse_pair
+
+    languages = parse_pair(pair)
+    files = pair_files(source, target, languages)
+    inputs = [path for file in files for path in (file.source, file.target)]
+    check_outputs([output], inputs, [model] if model else [])
+    least = MIN_SCORE if min_score is None else min_score
+    pairs = align_files(files, languages, model, tokenized, encoding, least, threads)
+    write_lines(output, table_lines(pairs, languages))
+
+
 @corpus.command("list")
 @options.pair
 @_api

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
+from anubad_corpora.formats.aligned_pairs import is_guarded, unguarded
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
 from anubad_corpora.formats.columns import (
     TableLayout,
@@ -58,6 +59,7 @@ def table_entries(
             say(f"{name}: the pairs start after line {line}, which is taken for a header")
     document = next((n for n, text in enumerate(headings) if _DOCUMENT.fullmatch(text)), None)
     width = max(len(headings), _usual_width(table), source + 1, target + 1)
+    has_guards = is_guarded(headings)
     for line, cells in chain(sample[first:], filled):
         if len(cells) > width and any(cells[width:]) and not options.columns:
             raise AnubadError(
@@ -66,6 +68,8 @@ def table_entries(
             )
         if cells != headings:  # joined files repeat the header
             cells += [""] * (width - len(cells))
+            if has_guards:
+                cells[:] = map(unguarded, cells)
             document_id = None if document is None else cells[document] or None
             yield SentencePair(cells[source], cells[target], line, document_id)
 

@@ -57,7 +57,7 @@ class _FileGrouper:
     def in_folder(self, folder: Path) -> list[SourceFiles]:
         """A folder's own files or, if it has none of use, those of the folders below it."""
         for pattern in ("*", "**/*"):
-            paths = sorted(path for path in folder.glob(pattern) if _is_visible(path, folder))
+            paths = sorted(path for path in folder.glob(pattern) if is_visible(path, folder))
             if parts := self.among(paths, folder):
                 return parts
         source, target = self.pair
@@ -169,7 +169,7 @@ def _assign_once(places: dict[int, Path], place: int, path: Path) -> None:
         raise AnubadError(f"both {places[place]} and {path} exist; keep one")
 
 
-def _is_visible(path: Path, folder: Path) -> bool:
+def is_visible(path: Path, folder: Path) -> bool:
     """Not hidden, and not the lock file of an open spreadsheet."""
     names = path.relative_to(folder).parts
     return path.is_file() and not any(name.startswith((".", "~$")) for name in names)
