@@ -27,6 +27,15 @@ class Term(NamedTuple):
 Terms = Sequence[Sequence[Term]] | None  # for each sentence, in order and not overlapping
 
 
+class Example(NamedTuple):
+    """A translation memory's close match for a sentence, tokenised."""
+
+    source: str
+    target: str
+    similarity: float  # of the two sources, up to 1
+    stale: frozenset[int]  # the target tokens that translate what the new sentence lacks
+
+
 @dataclass(frozen=True)
 class Request:
     """Sentences to translate. They are numbered from 0 through all the documents."""
@@ -40,6 +49,8 @@ class Request:
     # Translations of similar sentences, such as a translation memory's close matches, by sentence
     # number. An engine may copy from them or ignore them.
     guides: Mapping[int, str] = field(default_factory=dict)
+    # The same matches with their sources, for an engine that can align them.
+    examples: Mapping[int, Example] = field(default_factory=dict)
     nbest: int = 1
     with_links: bool = False  # fill in `Hypothesis.words`, which costs time
 

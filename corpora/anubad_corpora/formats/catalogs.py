@@ -39,6 +39,7 @@ class _Message(NamedTuple):
     plural: str  # or ""
     translations: dict[int, str]  # by plural form; only form 0 if there is no plural
     line: int
+    context: str
 
 
 def read_po(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
@@ -53,7 +54,8 @@ def read_po(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePa
         elif entry.lines:
             finished = [] if "fuzzy" in entry.flags else entry.targets
             forms = {_form_of(keyword): entry[keyword] for keyword in finished}
-            messages.append(_Message(entry["msgid"], entry["msgid_plural"], forms, entry.line))
+            sources = entry["msgid"], entry["msgid_plural"]
+            messages.append(_Message(*sources, forms, entry.line, entry["msgctxt"]))
     return _oriented_pairs(header, messages, name, pair)
 
 
@@ -68,8 +70,10 @@ def read_mo(path: Path, pair: Pair, options: ReadOptions) -> Iterator[SentencePa
         source, target = (decode(text, f"{name}, message {number}", label) for text in strings)
         if not source:
             header = target
-        singular, _, plural = source.rpartition(_CONTEXT_END)[2].partition("\0")
-        messages.append(_Message(singular, plural, dict(enumerate(target.split("\0"))), number))
+        context, _, source = source.rpartition(_CONTEXT_END)
+        singular, _, plural = source.partition("\0")
+        forms = dict(enumerate(target.split("\0")))
+        messages.append(_Message(singular, plural, forms, number, context))
     return _oriented_pairs(header, messages, name, pair)
 
 
@@ -115,10 +119,10 @@ def _oriented_pairs(
 
 
 def _pairs(messages: list[_Message], forms: PluralForms) -> Iterator[SentencePair]:
-    for singular, plural, translations, line in messages:
+    for singular, plural, translations, line, context in messages:
         if singular in NOT_MESSAGES:
             continue
         sources = [(singular, forms.one), (plural, forms.many)] if plural else [(singular, 0)]
         for source, form in sources:
             if target := translations.get(form):
-                yield SentencePair(source, target, line)
+                yield SentencePair(source, target, line, context=context)

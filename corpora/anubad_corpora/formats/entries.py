@@ -29,12 +29,11 @@ class SentencePair(NamedTuple):
     document: str | None = None  # shared by consecutive sentences of one text
     origin: str | None = None  # its domain or provenance
     sheet: str | None = None
+    context: str = ""  # a catalog's msgctxt, which tells apart the meanings of one message
 
     def swapped(self) -> "SentencePair":
         """The same pair in the other direction."""
-        return SentencePair(
-            self.target, self.source, self.line, self.document, self.origin, self.sheet
-        )
+        return SentencePair(self.target, self.source, *self[2:])
 
 
 class OtherLanguagesError(AnubadError):
