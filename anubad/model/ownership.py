@@ -16,6 +16,8 @@ from anubad.model.manifest import MALFORMED, MANIFEST, STAGE_RECORD, BuiltStage,
 from anubad_corpora.core.errors import AnubadError
 
 _STAGE_FOLDER = re.compile(r"[a-z0-9-]+\.[0-9a-f]{16}")
+# What a model of format 2 lacks, learns when it is first loaded, and keeps beside its text.
+_LEARNED_ON_LOADING = (".checks.npz", ".memory.bin")
 _MANIFEST_KEYS = {"format", "engine", "pair", "settings", "stages", "digest"}
 
 
@@ -55,7 +57,8 @@ def remove_stage(folder: Path, stage: BuiltStage | None = None) -> None:
                     path.unlink()
             for name in stage.files:
                 digest_note(folder / Path(name).name).unlink(missing_ok=True)
-            (folder / ".checks.npz").unlink(missing_ok=True)  # see `anubad.checks.stored`
+            for name in _LEARNED_ON_LOADING:
+                (folder / name).unlink(missing_ok=True)
             mark.unlink(missing_ok=True)
             (folder / STAGE_RECORD).unlink(missing_ok=True)
             folder.rmdir()
