@@ -17,11 +17,11 @@ endif
 CORPORA = $(if $(shell test -e "$(CORPUS)" && echo one),"$(CORPUS)",$(CORPUS))
 TRAINING = --pair "$(PAIR)" $(if $(CORPUS),--corpus $(CORPORA)) $(ARGS)
 
-.PHONY: help setup train-smt corpus train-ctx-nmt train-hybrid test lint pytest test-bounds bench
+.PHONY: help setup train-smt corpus train-ctx-nmt train-hybrid train-pretrained test lint pytest test-bounds bench
 
 help: ## List the goals
 	@echo 'make GOAL [LANG=en-as] [CORPUS="folder or files"] [ARGS="more options"]'
-	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-17s %s\n", $$1, $$2}' Makefile
 
 setup: $(VENV)/.base ## Create the virtual environment
 
@@ -36,6 +36,9 @@ train-ctx-nmt: $(VENV)/.torch ## Train and score a context-aware neural model
 
 train-hybrid: $(VENV)/.torch ## Train both, the neural one rewriting the phrase-based one's drafts
 	$(ANUBAD) train hybrid $(TRAINING)
+
+train-pretrained: $(VENV)/.pretrained ## Download a public translator, fine-tune and score it
+	$(ANUBAD) train pretrained $(TRAINING)
 
 test: lint pytest ## Run ruff, mypy, import-linter and pytest
 
@@ -58,7 +61,8 @@ $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)
 
 EXTRAS.torch := [torch]
-EXTRAS.dev := [dev,torch,ja,kenlm,server,cluster]
-$(VENV)/.base $(VENV)/.torch $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
+EXTRAS.pretrained := [pretrained]
+EXTRAS.dev := [dev,torch,pretrained,ja,kenlm,server,cluster]
+$(VENV)/.base $(VENV)/.torch $(VENV)/.pretrained $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(VENV)/bin/python -m pip install --quiet -c constraints.txt -e ".$(EXTRAS$(@F))"
 	@touch $@

@@ -87,3 +87,21 @@ def ctx_nmt(**arguments: Any) -> None:
 def hybrid(**arguments: Any) -> None:
     """Train a phrase-based model, and a network that rewrites its drafts."""
     anubad.train("hybrid", **arguments)
+
+
+@train.command()
+@_training_options
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0),
+    help="Time for the run, without the download. 0 uses the model as it comes.",
+)
+@click.option(
+    "--from",
+    "start_from",
+    metavar="NAME_OR_FOLDER",
+    help="A model on the Hugging Face hub, or its folder. [default: NLLB-200, 600M]",
+)
+def pretrained(**arguments: Any) -> None:
+    """Fine-tune and score a public pretrained translator."""
+    anubad.train("pretrained", **arguments)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from anubad.model.pipeline import Pipeline
     from anubad_smt.engine import PhraseEngine
 
-ENGINES = ("smt", "ctx-nmt", "hybrid", "moses")
+ENGINES = ("smt", "ctx-nmt", "hybrid", "pretrained", "moses")
 
 Settings = TypeVar("Settings")  # a frozen dataclass, whose fields are the keys of `--set`
 
@@ -37,6 +37,7 @@ class TrainingJob:
     mono: Sequence[Path] = ()
     minutes: float | None = None
     start_from: Model | None = None
+    foreign_base: str | None = None  # in its place, if the recipe has `starts_from_foreign`
     lexicon: Sequence[Path] = ()  # one file of pairs, a file for each side, or nothing
     lm: Path | None = None
     rescore: Path | None = None
@@ -76,6 +77,8 @@ class Recipe(Generic[Settings]):
     start: Callable[[Settings, int], None] | None = None
     memory: MemoryCost = TEXT_ONLY  # of training
     search_settings: tuple[str, ...] = ()  # those that may be changed when translating
+    # Whether `--from` names a model that is not ours, which `--minutes 0` then uses as it comes.
+    starts_from_foreign: bool = False
     is_adaptable: bool = False  # whether `load` gives an `Adaptable`
     is_pretrained: bool = False  # whether it knows words that are not in the model's corpus
     # Whether a translation depends on the sentence before, judged without loading the model.

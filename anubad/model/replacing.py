@@ -123,6 +123,8 @@ def _engine_of_stages(folder: Path) -> str | None:
         return EXPERIMENT if any("-seed" in name for name in names) else None
     if "import" in names:
         return "moses"
+    if "converted" in names:
+        return "pretrained"
     engines = {(True, False): "smt", (False, True): "ctx-nmt", (True, True): "hybrid"}
     return engines.get(("phrases" in names, "subwords" in names))
 

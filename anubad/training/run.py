@@ -58,7 +58,8 @@ def train(
     mono_files, word_list = list_paths(mono), list_paths(lexicon)
     lm_file, reranker = (Path(path) if path else None for path in (lm, rescore))
     _check_resources(word_list, [*mono_files, lm_file, reranker])
-    base = Model.open(start_from) if start_from else None
+    foreign = str(start_from) if start_from and recipe.starts_from_foreign else None
+    base = Model.open(start_from) if start_from and not foreign else None
     named = list_paths(corpus)
     paths = named or [default_corpus(languages)]
     sets = find_sets(paths, languages, encoding, columns)
@@ -77,6 +78,7 @@ def train(
             mono=mono_files,
             minutes=minutes,
             start_from=base,
+            foreign_base=foreign,
             lexicon=word_list,
             lm=lm_file,
             rescore=reranker,

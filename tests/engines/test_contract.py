@@ -32,6 +32,8 @@ def model(request, toy_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "moses":
         return imported(toy_corpus, folder)
+    if request.param == "pretrained":
+        return pytest.importorskip("tests.nmt.pretrained.tiny").fine_tuned(toy_corpus, folder)
     return train(request.param, toy_corpus, folder)
 
 

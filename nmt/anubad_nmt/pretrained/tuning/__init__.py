@@ -1,0 +1,1 @@
+"""Fine-tuning a published model through low-rank adapters."""
