@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from anubad_corpora.core.engine import Hypothesis, Previous, Request, Term
@@ -13,7 +14,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_nmt.data.context import Draft, Example, after_break, compose
 from anubad_nmt.data.subwords import EMPTY, END, Ids, Subwords
 from anubad_nmt.network.files import load_network
-from anubad_nmt.network.hardware import choose_device, choose_precision
+from anubad_nmt.network.hardware import choose_device, choose_precision, has_int8
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.documents import in_waves
@@ -29,7 +30,7 @@ from anubad_nmt.search.placeholders import (
     OutputWord,
     SourceWords,
     encode_draft,
-    encode_words,
+    encode_source,
     mark_placeholders,
     restore_placeholders,
 )
@@ -64,11 +65,13 @@ class NeuralEngine:
         """bfloat16 is used on a CPU that has it, where a row of a product does not depend on the
         other rows, so batching cannot change a translation.
 
-        A setting can rule out the GPU or bfloat16 but not demand it: models move between machines.
+        A setting cannot demand what the hardware lacks, as models move between machines.
         """
         device = choose_device("cpu" if settings.device == "cpu" else "auto")
         exact = settings.precision == "float32" or device.type == "cuda"
         precision = choose_precision("float32" if exact else "auto", device)
+        if settings.precision == "int8" and has_int8(device):
+            precision = torch.int8
         self._model = model.to(device).frozen(precision)
         self._config, self._subwords = model.config, subwords
         self._search = BeamSearch(
@@ -221,7 +224,7 @@ class NeuralEngine:
 
     def _compose(self, given: _Input) -> Example:
         words, subwords = given.words, self._subwords
-        source = np.concatenate(encode_words(words, subwords), dtype=np.int32)
+        source = encode_source(words, subwords)
         match = encode_draft(given.match, words, subwords) if given.match else EMPTY
         (context,) = subwords.encode([given.context])
         return compose(self._config, source, context, draft=Draft(match, bool(given.match)))

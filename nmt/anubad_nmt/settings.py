@@ -11,7 +11,7 @@ _CHOICES = {
     "optimizer": ("muon", "adam"),
     "schedule": ("linear", "plateau"),
     "device": ("auto", "cpu", "cuda"),
-    "precision": ("auto", "float32", "bfloat16"),
+    "precision": ("auto", "float32", "bfloat16", "int8"),
 }
 _FRACTIONS = (
     *("context_share", "dropout", "word_dropout", "label_smoothing"),

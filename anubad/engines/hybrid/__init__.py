@@ -66,12 +66,14 @@ def _train_network(
     # The lexicon is in the phrase table, so the drafts bring its words.
     job = replace(job, lexicon=())
     synthetic = pipeline.stages.get("back-translate")
+    settings = NeuralSettings(**job.start_from.settings) if job.start_from else _neural_settings()
     stages = NeuralStages(
-        pipeline, job, _neural_settings(), timed_apart=True, synthetic=synthetic, drafts=drafts
+        pipeline, job, settings, timed_apart=True, synthetic=synthetic, drafts=drafts
     )
     settings = replace(
         stages.settings,
-        context=stages.settings.context if stages.has_documents else "none",
+        architecture="pointer",
+        context="sampled" if stages.has_documents else "none",
         k=_SAMPLING_K,
         epochs=min(stages.settings.epochs, _MOST_EPOCHS),
     )

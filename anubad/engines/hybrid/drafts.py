@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from anubad.checks import stored as checks
 from anubad.engines import TrainingJob
 from anubad.engines.nmt_data import read_synthetic
 from anubad.engines.smt_stages import build_stages
@@ -78,6 +79,7 @@ def _write_drafts(
         with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
             pipeline = Pipeline(Path(scratch))
             part = pipeline.build(Stage("prepare", partial(_select, job.prepared, kept), None))
+            pipeline.stages[checks.STAGE] = stages[checks.STAGE]  # the negators need no second look
             part_job = replace(job, prepared=part, mono=(), lm=None)
             build_stages(pipeline, part_job, replace(settings, tuning_rounds=rounds))
             tuned = tuned or pipeline.stages["tune"]

@@ -75,7 +75,8 @@ class HybridEngine:
             for n, (own, *rewrites) in zip(wanted, revisions, strict=True):
                 is_faithful = partial(self.selector.is_faithful, sources[n], drafts[n][0])
                 lists.append([own, *(one for one in rewrites if is_faithful(one.text))])
-            for n, candidates, ranking in zip(wanted, lists, lists and rank(lists), strict=True):
+            rankings = rank(lists) if lists else []
+            for n, candidates, ranking in zip(wanted, lists, rankings, strict=True):
                 found[n] = Revised(drafts[n], wanted[n].context, candidates, ranking)
             return [
                 given[n] if n in given else found[n].candidates[found[n].ranking[0]].text
@@ -120,9 +121,9 @@ def _align_rewrite(draft: Hypothesis, text: str) -> list[AlignedWord]:
         else:
             for at in range(start, stop):
                 removed[old[at].text].append(at)
-    for place, word in enumerate(new):
-        if place not in kept and removed[word]:
-            kept[place] = removed[word].pop(0)
+    for place, token in enumerate(new):
+        if place not in kept and removed[token]:
+            kept[place] = removed[token].pop(0)
 
     words = []
     for _, start, stop, new_start, new_stop in edits:

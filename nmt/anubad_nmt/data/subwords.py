@@ -87,19 +87,28 @@ class Subwords:
 
     def decode(self, ids: Ids) -> str:
         """The tokens that `ids` encode, joined by single spaces, with no special symbols."""
-        return " ".join(self._processor.decode(ids.tolist()).split())
+        numbers = ids.tolist()
+        if min(numbers, default=0) < SYMBOLS + _BYTES:
+            return " ".join(self._processor.decode(numbers).split())
+        # Ordinary subwords are just joined, which is several times faster than asking the library.
+        pieces = self.pieces
+        return " ".join("".join([pieces[n] for n in numbers]).replace(_SPACE, " ").split())
 
     def has_unseen_character(self, text: str) -> bool:
         """Whether `text` has a character that training never saw.
 
         sentencepiece reads its own mark for a space as a space, so that is never seen.
         """
-        return _SPACE in text or any(map(self._processor.is_byte, self._processor.encode(text)))
+        return not self._alphabet.issuperset(text)
 
     @cached_property
     def pieces(self) -> list[str]:
         """Each subword's string."""
         return list(self._processor.id_to_piece(list(range(len(self)))))
+
+    @cached_property
+    def _alphabet(self) -> frozenset[str]:
+        return frozenset(piece for piece in self.pieces if len(piece) == 1) - {_SPACE} | {" "}
 
     @cached_property
     def _starts_word(self) -> NDArray[np.bool_]:

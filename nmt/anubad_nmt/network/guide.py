@@ -118,13 +118,13 @@ class EncodedGuide(NamedTuple):
     """What the pointer reads."""
 
     guide: Guide
-    keys: Tensor  # (sentences, length, width)
+    keys: Tensor  # (sentences, width, length)
     mask: Tensor  # (sentences, 1, length) the padding mask
 
-    def select(self, sentences: Tensor | slice) -> "EncodedGuide":
+    def select(self, sentences: Tensor) -> "EncodedGuide":
         """The same for only these sentences."""
         guide = Guide(*(field[sentences] for field in self.guide))
-        return EncodedGuide(guide, self.keys[sentences], self.mask[sentences])
+        return EncodedGuide(guide, self.keys.index_select(0, sentences), self.mask[sentences])
 
 
 class FeatureBias(nn.Module):
@@ -143,7 +143,7 @@ class FeatureBias(nn.Module):
         """(sentences, `FEATURES`, queries, length) -> (sentences, heads, queries, length)"""
         mixes = (self._SCALE * self.weight).view(1, -1, len(FEATURES))
         mixed = torch.bmm(mixes.expand(len(features), -1, -1), features.flatten(2))
-        return mixed.unflatten(2, features.shape[2:])
+        return mixed.view(len(features), -1, *features.shape[2:])
 
 
 class Pointer(nn.Module):
@@ -156,18 +156,19 @@ class Pointer(nn.Module):
         self.bias = nn.Parameter(torch.tensor(list(FEATURES.values())))
 
     def keys(self, embedded: Tensor, encoded: Tensor, batch: PackedBatch) -> Tensor:
-        """(sentences, length, width), from the guide's embeddings and its encoder's states."""
+        """(sentences, width, length), from the guide's embeddings and its encoder's states."""
         projected = linear(encoded, self.key)
-        return _by_sentence(embedded.add(projected, alpha=encoded.shape[1] ** -0.5), batch)
+        keys = embedded.add(projected, alpha=encoded.shape[1] ** -0.5)
+        return _by_sentence(keys, batch).mT.contiguous()
 
     def forward(
         self, states: Tensor, splitter: HeadSplitter, encoded: EncodedGuide, features: Tensor
     ) -> Tensor:
         """The copy scores, float32 (sentences, queries, length), of the decoder's final states."""
         grid = _by_sentence(states, splitter)
-        mixes = linear(grid.flatten(0, 1), self.mix).unflatten(0, grid.shape[:2]) + self.bias
+        mixes = linear(grid.flatten(0, 1), self.mix).view(*grid.shape[:2], -1) + self.bias
         by_features = (mixes.mT[:, :, :, None] * features).sum(1)
-        return (grid @ encoded.keys.mT).float() + by_features + encoded.mask
+        return (grid @ encoded.keys).float() + by_features + encoded.mask
 
 
 def _by_sentence(states: Tensor, splitter: HeadSplitter) -> Tensor:

@@ -57,7 +57,10 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """bfloat16 only where the hardware has it: emulated, it is far slower than float32."""
+    """bfloat16 only where the hardware has it: emulated, it is far slower than float32.
+
+    int8 is for translating alone, so here it counts as "auto".
+    """
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -65,6 +68,12 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     if name == "bfloat16" and not native:
         raise AnubadError("precision=bfloat16 was asked for, but this hardware does not have it.")
     return torch.bfloat16 if native and name != "float32" else torch.float32
+
+
+def has_int8(device: torch.device) -> bool:
+    """Whether the device is a CPU with VNNI, the instructions that sum int8 products in int32."""
+    capabilities = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(map(capabilities.get, ("avx512_vnni", "avx_vnni")))
 
 
 def linear(inputs: Tensor, weight: Tensor) -> Tensor:

@@ -16,12 +16,15 @@ from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.guide import FeatureBias
 from anubad_nmt.network.hardware import linear
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
+from anubad_nmt.network.quantization import QuantizedMatrix
 
 
 class KeysAndValues(NamedTuple):
     """What an attention block attends to, already projected and split into heads."""
 
-    keys: Tensor  # (sentences, heads, length, head width)
+    # (sentences, heads, head width, length). MKL multiplies small matrices several times faster
+    # when neither is a transposed view, which repays the copy.
+    keys: Tensor
     values: Tensor  # (sentences, heads, length, head width)
     mask: Tensor  # added to the scores, (sentences, heads, queries, length) once broadcast
 
@@ -44,9 +47,10 @@ class Linear(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(outputs, inputs), gain=0.7))
+        self.quantized: QuantizedMatrix | None = None  # takes the weight's place in searching
 
     def forward(self, states: Tensor) -> Tensor:
-        return linear(states, self.weight)
+        return self.quantized.linear(states) if self.quantized else linear(states, self.weight)
 
 
 class LayerNorm(nn.LayerNorm):
@@ -91,8 +95,9 @@ class MultiHeadAttention(nn.Module):
         self.query, self.key, self.value, self.output = (Linear(width, width) for _ in range(4))
 
     def keys_and_values(self, states: Tensor, splitter: HeadSplitter) -> tuple[Tensor, Tensor]:
-        """(tokens, width) -> two of (sentences, heads, length, head width)"""
-        return splitter.split(self.key(states)), splitter.split(self.value(states))
+        """(tokens, width) -> the keys and the values, shaped as in `KeysAndValues`"""
+        keys = splitter.split(self.key(states)).mT.contiguous()
+        return keys, splitter.split(self.value(states))
 
     def memory(self, states: Tensor, batch: PackedBatch) -> KeysAndValues:
         """The keys and values of a batch's states, with its padding mask."""
@@ -102,7 +107,7 @@ class MultiHeadAttention(nn.Module):
         """The attention weights, float32 (sentences, heads, queries, length)."""
         queries = splitter.split(self.query(states))  # (sentences, heads, queries, head width)
         # Written out, because on short sentences torch's fused attention is slower on a CPU.
-        scores = (queries @ memory.keys.mT).float()
+        scores = (queries @ memory.keys).float()
         return torch.add(memory.mask, scores, alpha=queries.shape[-1] ** -0.5).softmax(-1)
 
     def forward(self, states: Tensor, splitter: HeadSplitter, memory: KeysAndValues) -> Tensor:

@@ -25,13 +25,16 @@ from anubad_nmt.network.layers import (
     EncoderMemory,
     KeysAndValues,
     LayerNorm,
+    Linear,
     PositionalEncoding,
     TargetHistory,
     TransformerEncoder,
 )
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
+from anubad_nmt.network.quantization import QuantizedMatrix
 
 _START: Ids = np.array([START], np.int32)
+_SELDOM = -10.0  # added to every copy score
 
 
 class Encoded(NamedTuple):
@@ -179,8 +182,16 @@ class Transformer(nn.Module):
         return torch.from_numpy(tokens).to(self.device)
 
     def frozen(self, precision: torch.dtype) -> "Transformer":
-        """A copy for searching, whose matrices are rounded once and not at every use."""
+        """A copy for searching, whose matrices are rounded once and not at every use.
+
+        With int8, the layers' projections are in that type, and all else is in float32.
+        """
         copy = deepcopy(self).requires_grad_(False)
+        if precision == torch.int8:
+            for layer in copy.modules():
+                if isinstance(layer, Linear):
+                    layer.quantized = QuantizedMatrix.of(layer.weight)
+            precision = torch.float32
         copy.precision = precision
         for parameter in copy.parameters():
             if parameter.ndim == 2 and parameter is not copy.embedding:
@@ -190,7 +201,8 @@ class Transformer(nn.Module):
     def start_from(self, other: "Transformer") -> None:
         """A warm start: take every weight that `other` has.
 
-        A new context encoder or context attention copies its counterpart for the source.
+        A new context encoder or context attention copies its counterpart for the source. A new
+        pointer, like a new gate, begins by changing nothing, unless there are drafts to copy.
         """
         weights = dict(other.named_parameters())
         with torch.no_grad():
@@ -200,3 +212,8 @@ class Transformer(nn.Module):
                 )
                 if name in weights or counterpart in weights:
                     parameter.copy_(weights[name if name in weights else counterpart])
+            if self.config.has_pointer and not other.config.has_pointer:
+                for layer in self.decoder_layers():
+                    layer.context_attention.output.weight.zero_()
+                if not self.config.reads_draft:
+                    self.pointer.bias[-1] = _SELDOM

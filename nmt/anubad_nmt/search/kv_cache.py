@@ -25,12 +25,13 @@ class KVCache:
     def __init__(self, model: Transformer, encoded: Encoded, sentences: int) -> None:
         config = model.config
         self._model, self._step = model, 0
-        self._encoded = [_select(memories, slice(sentences)) for memories in encoded.layers]
-        self.reader = encoded.guide and GuideReader(encoded.guide.select(slice(sentences)))
+        real = torch.arange(sentences, device=model.device)  # the encoders add filler
+        self._encoded = [_select(memories, real) for memories in encoded.layers]
+        self.reader = encoded.guide and GuideReader(encoded.guide.select(real))
         shape = sentences, config.heads, 0, config.width // config.heads
         empty = torch.empty(shape, dtype=model.precision, device=model.device)
-        # Each layer's keys and values, both (sentences, heads, entries, head width).
-        self._entries = [(empty, empty)] * len(encoded.layers)
+        # Each layer's keys and values, shaped as in `KeysAndValues`.
+        self._entries = [(empty.mT, empty)] * len(encoded.layers)
         # The self-attention mask, (sentences, hypotheses, entries).
         self._ancestor_mask = torch.empty((sentences, 1, 0), device=model.device)
 
@@ -60,7 +61,10 @@ class KVCache:
 
     def keep(self, sentences: Tensor) -> None:
         """Forget every sentence but these."""
-        self._entries = [(keys[sentences], values[sentences]) for keys, values in self._entries]
+        self._entries = [
+            (keys.index_select(0, sentences), values.index_select(0, sentences))
+            for keys, values in self._entries
+        ]
         self._ancestor_mask = self._ancestor_mask[sentences]
         self._encoded = [_select(memories, sentences) for memories in self._encoded]
         if self.reader:
@@ -82,7 +86,7 @@ class KVCache:
     def _append(self, layer: int, keys: Tensor, values: Tensor) -> KeysAndValues:
         # Writing into spare room would save this copy, but a strided product costs more.
         old_keys, old_values = self._entries[layer]
-        self._entries[layer] = torch.cat([old_keys, keys], 2), torch.cat([old_values, values], 2)
+        self._entries[layer] = torch.cat([old_keys, keys], 3), torch.cat([old_values, values], 2)
         return KeysAndValues(*self._entries[layer], self._ancestor_mask[:, None])
 
 
@@ -117,8 +121,8 @@ def select_parents(values: Tensor, parents: Tensor) -> Tensor:
     return values.gather(1, parents[:, :, None].expand(-1, -1, values.shape[2]))
 
 
-def _select(encoded: EncoderMemory, sentences: Tensor | slice) -> EncoderMemory:
+def _select(encoded: EncoderMemory, sentences: Tensor) -> EncoderMemory:
     def select(memory: KeysAndValues) -> KeysAndValues:
-        return KeysAndValues(*(tensor[sentences] for tensor in memory))
+        return KeysAndValues(*(tensor.index_select(0, sentences) for tensor in memory))
 
     return EncoderMemory(select(encoded.source), encoded.context and select(encoded.context))

@@ -9,6 +9,10 @@ def split_long(sentence: SourceWords, subwords: Subwords, longest: int) -> list[
 
     A fragment ends at punctuation if its second half has any.
     """
+    # A subword has at least one byte, so most sentences need not be encoded to see that they fit.
+    fits = sum(len(word.text.encode()) + 1 for word in sentence) <= longest
+    if sentence and fits and sum(word.forced is not None for word in sentence) <= PLACEHOLDERS:
+        return [sentence]
     words = tuple(part for word in sentence for part in _split_word(word, subwords, longest))
     encoded = zip(words, subwords.encode_words([word.text for word in words]), strict=True)
     lengths = [len(ids) if word.forced is None else 1 for word, ids in encoded]

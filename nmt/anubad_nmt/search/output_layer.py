@@ -41,7 +41,8 @@ class BatchOutputLayer(NamedTuple):
         `copies` (sentences, beam, guide length) are the pointer's scores. Each adds to the
         probability of its subword.
         """
-        logits = linear(states, self.shared_layer).unflatten(0, (len(self.subwords), -1))
+        logits = linear(states, self.shared_layer)
+        logits = logits.view(len(self.subwords), -1, len(self.shared_layer))
         logits[:, :, self.shared :] = -math.inf
         if self.specific_layer.numel():
             specific = states.view(*logits.shape[:2], -1) @ self.specific_layer.mT
@@ -63,7 +64,7 @@ class BatchOutputLayer(NamedTuple):
     def keep(self, sentences: Tensor) -> "BatchOutputLayer":
         """The layer for only these sentences."""
         shared, shared_layer, *by_sentence = self
-        kept = (field.index_select(0, sentences) for field in by_sentence)  # type: ignore[attr-defined]
+        kept = (field.index_select(0, sentences) for field in by_sentence)
         return BatchOutputLayer(shared, shared_layer, *kept)
 
 

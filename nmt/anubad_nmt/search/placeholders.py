@@ -65,11 +65,20 @@ def encode_words(words: SourceWords, subwords: Subwords) -> list[list[int]]:
     return [ids if word.forced is None else [next(placeholders)] for word, ids in plain]
 
 
+def encode_source(words: SourceWords, subwords: Subwords) -> Ids:
+    """`encode_words`, joined."""
+    if all(word.forced is None for word in words):
+        return subwords.encode([" ".join(word.text for word in words)])[0]
+    return np.concatenate(encode_words(words, subwords), dtype=np.int32)
+
+
 def encode_draft(draft: str, words: SourceWords, subwords: Subwords) -> Ids:
     """A translation's subwords, with each forced word's placeholder where the text holds it."""
+    forced = [word.forced.split() for word in words if word.forced is not None]
+    if not forced:
+        return subwords.encode([draft])[0]
     tokens = draft.split()
     encoded = subwords.encode_words(tokens)
-    forced = [word.forced.split() for word in words if word.forced is not None]
     # The longest go first, since one term may be a part of another.
     for placeholder, term in sorted(enumerate(forced, FIRST_PLACEHOLDER), key=lambda t: -len(t[1])):
         starts = (at for at in range(len(tokens)) if tokens[at : at + len(term)] == term)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from anubad_corpora.core.engine import Term
 from anubad_nmt.data.context import Draft, compose
 from anubad_nmt.data.subwords import EMPTY, Subwords
@@ -13,7 +11,7 @@ from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import (
     encode_draft,
-    encode_words,
+    encode_source,
     mark_placeholders,
     restore_placeholders,
 )
@@ -53,7 +51,7 @@ def revise(
             continue
         target = encode_draft(draft, words, subwords)
         guide = Draft(encode_draft(match, words, subwords), True) if match else Draft(target)
-        ids = np.concatenate(encode_words(words, subwords), dtype=np.int32)
+        ids = encode_source(words, subwords)
         (context_ids,) = subwords.encode([context])
         wanted.append((number, words))
         examples.append(compose(model.config, ids, context_ids, target, EMPTY, guide))

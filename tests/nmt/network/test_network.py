@@ -13,6 +13,7 @@ from anubad_nmt.network import hardware
 from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.files import NETWORK, load_network, save_network
 from anubad_nmt.network.loss import UNAIDED_WEIGHT, backpropagate, log_probabilities, sample_outputs
+from anubad_nmt.network.quantization import QuantizedMatrix
 from anubad_nmt.network.transformer import Transformer
 from tests.nmt import naive, toy
 
@@ -70,13 +71,32 @@ def test_bfloat16_gradients_point_the_same_way(system):
     assert 0.97 < torch.cosine_similarity(*gradients, dim=0) < 1
 
 
-def test_a_new_gate_leaves_the_sentence_model_as_it_was():
+def test_int8_is_close_to_float32_and_a_row_does_not_depend_on_its_batch():
+    torch.manual_seed(0)
+    weight, states = torch.randn(48, 32), torch.randn(70, 32) * torch.logspace(-3, 3, 70)[:, None]
+    states[5] = 0
+    quantized, expected = QuantizedMatrix.of(weight), states @ weight.T
+    found = quantized.linear(states)
+    assert ((found - expected).norm(dim=1) <= 0.02 * expected.norm(dim=1)).all()
+    assert torch.equal(torch.cat([quantized.linear(row[None]) for row in states]), found)
+
+    model = toy.random_network(**toy.POINTER)
+    examples = toy.random_examples(model.config, 5)
+    exact, rounded = (log_probabilities(m, examples) for m in (model, model.frozen(torch.int8)))
+    assert 0 < (exact - rounded).abs().mean() < 0.05
+
+
+@pytest.mark.parametrize(("architecture", "error"), [("multi-encoder", 1e-5), ("pointer", 0.01)])
+def test_a_new_gate_or_pointer_leaves_the_sentence_model_as_it_was(architecture, error):
     sentence = toy.random_network()
-    grown = Transformer(replace(sentence.config, side="target"), sentence.outputs)
+    config = replace(sentence.config, side="target", architecture=architecture)
+    grown = Transformer(config, sentence.outputs)
     grown.start_from(sentence)
     assert_close(
         log_probabilities(grown, toy.random_examples(grown.config, 5)),
         log_probabilities(sentence, toy.random_examples(sentence.config, 5)),
+        atol=error,
+        rtol=1e-5,
     )
 
 
