@@ -4,7 +4,7 @@ Spans count characters of the line as it was given and of the translation as it 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from anubad_corpora.core.derivation import Derivation
 
 __all__ = [
     "Assessment",
+    "Difference",
     "Link",
     "Mark",
+    "Match",
     "Piece",
     "Sentence",
     "Span",
@@ -32,7 +34,8 @@ class Piece(NamedTuple):
 
     source: list[Span]  # may be scattered, or empty
     target: Span
-    origin: str  # table, copied, variant, transliterated, learned, forced, correction or network
+    # table, copied, variant, transliterated, learned, forced, correction, memory or network
+    origin: str
     alternatives: list[str]
 
 
@@ -58,6 +61,27 @@ class Assessment(NamedTuple):
         return [f"confidence {self.confidence:.2f}", *reasons]
 
 
+class Difference(NamedTuple):
+    """Words in which a line and a match's source differ. Either span may be empty."""
+
+    new: Span  # in the line
+    old: Span  # in the match's source
+
+
+class Match(NamedTuple):
+    """A pair in the translation memory, as the user wrote it, whose source is like a sentence."""
+
+    score: float  # from 0.7 to 1: the share of words that need no edit; 1 only for the same text
+    source: str
+    target: str
+    differences: Sequence[Difference]
+    origin: str  # "correction", or the name of the corpus's file
+
+    def moved(self, move: Callable[[Span], Span]) -> "Match":
+        """The match with its spans in the line carried into a longer text."""
+        return self._replace(differences=[Difference(move(a), b) for a, b in self.differences])
+
+
 class Sentence(NamedTuple):
     """One sentence of a line, and what the engine made of it."""
 
@@ -68,6 +92,7 @@ class Sentence(NamedTuple):
     derivations: list[Derivation]  # a phrase-based model's scores, best first
     confidence: float = 1.0  # from 0 to 1: the chrF++ to expect, over 100; 1 for a correction
     marks: Sequence[Mark] = ()
+    matches: Sequence[Match] = ()  # best first
 
 
 class Trace(NamedTuple):
@@ -150,9 +175,9 @@ def compose(first: Trace, second: Trace) -> Trace:
         marks += [mark._replace(source=piece_source(mark.source)) for mark in part.marks]
         lowest = min((first.sentences[at].confidence for at in earlier), default=1.0)
         confidence = round(lowest * part.confidence, 3)
-        return part._replace(
-            source=sentence_source(part.source), confidence=confidence, marks=marks
-        )
+        # The first model's matches are not in the last language, nor the last's in the first.
+        source = sentence_source(part.source)
+        return part._replace(source=source, confidence=confidence, marks=marks, matches=())
 
     return second._replace(
         source=first.source,
