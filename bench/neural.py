@@ -23,7 +23,7 @@ _PROGRAMS = {"sockeye": "sockeye-train", "ctranslate2": "ct2-marian-converter"}
 def training(bench: Bench) -> Iterator[Row]:
     """Neural training.
 
-    Multi30k with 8,000 subwords; 4 + 4 layers of width 128; batches of 2,000 tokens. Each system
+    Multi30k with 8,000 subwords; 4 + 2 layers of width 128; batches of 2,000 tokens. Each system
     runs on one thread, and seconds are CPU time. Sockeye trains only in float32 on a CPU.
     Muon, Anubad's default optimiser, costs more a step than Adam. Anubad samples its output layer.
     """

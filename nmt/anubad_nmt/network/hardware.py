@@ -20,8 +20,8 @@ _KEPT_KERNELS = str(min(8192, psutil.virtual_memory().total // (5 << 19)))
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", _KEPT_KERNELS)
 os.environ.setdefault("LRU_CACHE_CAPACITY", _KEPT_KERNELS)
 
-# On AMD's CPUs with AVX-512, oneDNN's float32 product is twice as fast as torch's default, MKL's.
-# On Intel's, MKL's is the faster, and it compiles nothing for a new shape.
+# With AVX-512, oneDNN's float32 product can be twice as fast as torch's default, MKL's. But on
+# Intel's own CPUs MKL's is the faster, and it compiles nothing for a new shape.
 _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
