@@ -57,6 +57,9 @@ class Checker:
             [*self._negation(sentence), *(Finding("repaired", one) for one in sentence.repairs)]
             for sentence in sentences
         ]
+        for findings, sentence in zip(found, sentences, strict=True):
+            if sentence.truncated:
+                findings.append(Finding("length", "it reached the length limit, and was cut short"))
         words = WordChecks(
             sentences,
             source,

@@ -20,6 +20,7 @@ class Translated(NamedTuple):
     output: str
     fixed: Container[str] = ()  # folded words of either side that the user chose; never doubted
     repairs: Sequence[str] = ()  # what had to be done to the engine's output
+    truncated: bool = False  # the output reached the engine's length limit
 
 
 class Verdict(NamedTuple):

@@ -58,7 +58,8 @@ def as_translated(sentence: SourceSentence, best: Hypothesis) -> Translated:
     """A sentence for the checks, which are not to doubt its terms."""
     terms = [*sentence.terms, *(item.term for item in sentence.expected)]
     if not terms:
-        return Translated(sentence.tokens, best.text, (), sentence.repairs)
+        return Translated(sentence.tokens, best.text, (), sentence.repairs, best.truncated)
     tokens = sentence.tokens.split(" ")
     words = (word for start, stop, text in terms for word in [*tokens[start:stop], *text.split()])
-    return Translated(sentence.tokens, best.text, set(map(fold, words)), sentence.repairs)
+    fixed = set(map(fold, words))
+    return Translated(sentence.tokens, best.text, fixed, sentence.repairs, best.truncated)

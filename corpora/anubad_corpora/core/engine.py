@@ -86,6 +86,7 @@ class Hypothesis(NamedTuple):
     words: Sequence[AlignedWord] = ()  # the best hypothesis has them if links were requested
     context: str = ""  # what the engine read of the sentence before
     derivation: Derivation | None = None  # from a phrase-based engine, with the links
+    truncated: bool = False  # a length limit ended it, and not the model
 
     def aligned_words(self) -> list[AlignedWord]:
         """`words`, or the tokens of `text` with no links if there are none."""

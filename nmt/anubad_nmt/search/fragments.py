@@ -32,7 +32,11 @@ def as_hypotheses(sentences: list[list[Fragment]]) -> list[Hypothesis]:
     if truncated := sum(any(fragment.truncated for fragment in parts) for parts in sentences):
         say(f"Warning: {truncated} translation(s) reached the length limit and may be incomplete.")
     return [
-        Hypothesis(text_of(fragments), context=fragments[0].context if fragments else "")
+        Hypothesis(
+            text_of(fragments),
+            context=fragments[0].context if fragments else "",
+            truncated=any(fragment.truncated for fragment in fragments),
+        )
         for fragments in sentences
     ]
 
