@@ -111,6 +111,27 @@ class Corrections:
             self._erase_removed(self._write(rows))
         return removed
 
+    def remove(self, correction: Correction) -> int | None:
+        """Remove this very correction, though a later one may have replaced it.
+
+        Return its place for `restore`, or None if it was not on file.
+        """
+        with self._locked():
+            rows = self._load().rows
+            if correction not in rows:
+                return None
+            place = len(rows) - 1 - rows[::-1].index(correction)
+            self._erase_removed(self._write([*rows[:place], *rows[place + 1 :]]))
+        return place
+
+    def restore(self, correction: Correction, place: int) -> None:
+        """Put a removed correction back where it was, so that any later one stays in force."""
+        lines = _as_lines(*correction)
+        with self._locked():
+            rows = self._load().rows
+            if rows[place : place + len(lines)] != lines:
+                self._write([*rows[:place], *lines, *rows[place:]])
+
     def _keys(self, source: str, known: Mapping[str, Correction]) -> list[str]:
         whole = self.key(source)
         return [whole] if whole in known else list(map(self.key, source.split("\n")))
