@@ -17,6 +17,7 @@ from anubad.model.outputs import check_outputs
 from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM, read_bytes, replacing
+from anubad_corpora.core.progress import say
 
 if TYPE_CHECKING:
     from anubad.translator import Translator
@@ -31,7 +32,7 @@ __all__ = [
     "translate_html",
 ]
 
-MAX_BYTES = 64 << 20  # a file is existing in memory, at a few kilobytes a segment
+MAX_BYTES = 64 << 20  # a file is held in memory, at a few kilobytes a segment
 
 
 def translate_file(
@@ -60,6 +61,8 @@ def translate_file(
         job.earlier = ExistingCatalog(str(output), existing) if existing.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating
         file.write(format.load().translate(data, job))
+    for warning in job.warnings:
+        say(warning)
     return job.translated
 
 

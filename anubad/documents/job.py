@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +24,7 @@ class Options(NamedTuple):
     into: str | None = None  # the column for the translations, if they are not to replace the text
     format: str | None = None  # an extension, to use in place of the file's own
     force: bool = False  # replace a folder's edited outputs, and a catalog's unreviewed entries
+    paragraphs: bool = False  # join the wrapped lines of plain text
 
 
 class ExistingCatalog(NamedTuple):
@@ -53,6 +54,7 @@ class DocumentJob:
     options: Options
     earlier: ExistingCatalog | None = None
     translated: int = 0  # segments so far
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def pair(self) -> Pair:
@@ -68,6 +70,10 @@ class DocumentJob:
         """Translate segments in one batch, and count those that have words."""
         self.translated += sum(map(has_words, segments))
         return translate_segments(self.translator, segments)
+
+    def warn(self, message: str) -> None:
+        """Note something that the user should know, such as a part that was not translated."""
+        self.warnings.append(message)
 
     def correction(self, text: str) -> str | None:
         """The user's correction of this text, markup and all, or of each of its lines."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from anubad.documents.markup.projection import Passage
+from anubad.documents.markup.scripts import bind_scripts, unbind_scripts
 from anubad.documents.markup.tags import (
     Role,
     Tag,
@@ -34,7 +35,7 @@ def translate_segments(
 
     The segments are one document, unless `documents` gives a number for each.
     """
-    split = list(map(split_outer_spaces, segments))
+    split = [split_outer_spaces(bind_scripts(segment)) for segment in segments]
     places = [(number, part) for number, segment in enumerate(split) for part in passages(segment)]
     sources = [split[number][part] for number, part in places]
     ids = [documents[number] if documents else 0 for number, _ in places]
@@ -47,7 +48,8 @@ def translate_segments(
     for (number, part), source, target in zip(places, sources, targets, strict=True):
         translated[number] += split[number][copied_to[number] : part.start] + (target or source)
         copied_to[number] = part.stop
-    return [new + old[at:] for new, old, at in zip(translated, split, copied_to, strict=True)]
+    ends = zip(translated, split, copied_to, strict=True)
+    return [unbind_scripts(new + old[at:]) for new, old, at in ends]
 
 
 def _translate_between_tags(translator: "Translator", sources: Sequence[TaggedSegment]) -> None:

@@ -1,7 +1,7 @@
 """A file as its own characters, with text units where the text is. Nothing else can change.
 
 `<h1>Rice</h1>` is `"<h1>"`, a text unit for `Rice`, and `"</h1>"`. Localisation tools call the
-as_break part the skeleton.
+fixed part the skeleton.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -1,0 +1,1 @@
+"""What office documents share: a ZIP package of XML parts, and paragraphs of styled runs."""
