@@ -14,7 +14,7 @@ from anubad_nmt.pretrained.links import align
 from anubad_nmt.pretrained.search import Input, Output, Search
 from anubad_nmt.pretrained.settings import SearchSettings
 from anubad_nmt.pretrained.stand_ins import Fragment, OutputWord
-from anubad_nmt.pretrained.subwords import LONGEST_CONTEXT, LONGEST_SENTENCE, Codec, Pieces, Prompt
+from anubad_nmt.pretrained.subwords import Codec, Pieces, Prompt
 from anubad_nmt.search.documents import in_waves
 
 _VOCABULARY = "shared_vocabulary.json"  # CTranslate2 writes it
@@ -53,9 +53,7 @@ class PretrainedEngine:
         """The n-best list of each sentence, translated after the one before and its translation."""
         sources, given = request.sentences, request.given
         split = [
-            []
-            if n in given
-            else stand_ins.read_sentence(source, terms, self._codec, LONGEST_SENTENCE)
+            [] if n in given else stand_ins.read_sentence(source, terms, self._codec)
             for n, (source, terms) in enumerate(
                 zip(sources, request.terms or [()] * len(sources), strict=True)
             )
@@ -149,7 +147,8 @@ class PretrainedEngine:
             return [], []
         source, target, _ = stand_ins.with_stand_ins(*previous, self._codec, stand_ins.IN_CONTEXT)
         sides = self._codec.source.encode(source), self._codec.target.encode(target)
-        return sides if all(0 < len(side) <= LONGEST_CONTEXT for side in sides) else ([], [])
+        fits = all(0 < len(side) <= self._codec.longest_context for side in sides)
+        return sides if fits else ([], [])
 
     def _restore(
         self, fragment: Fragment, output: Output

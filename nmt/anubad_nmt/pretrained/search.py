@@ -16,6 +16,7 @@ from anubad_nmt.pretrained.subwords import WORD_START, Codec, Pieces
 _BATCH_TOKENS = 1024
 _THREADS_A_BATCH = 4  # more gain little on one batch, so further threads take other batches
 _REPEAT = 4  # subwords
+_COPIED = 0.7  # the share of its subwords that an untranslated sentence has from its source
 
 
 class Input(NamedTuple):
@@ -145,10 +146,16 @@ class Search:
 
 
 def _lost_its_place(output: Output) -> bool:
-    """Whether a translation in context starts inside a word, or is far from its source's length."""
-    written, read = len(output.pieces), len(output.source)
+    """Whether a translation in context is unlike its source in length, or starts inside a word.
+
+    A copy of the source counts too: after one untranslated sentence, a model would copy the rest.
+    """
     if not output.has_context:
         return False
-    if not (output.is_finished and read / 2 - 1 < written <= 2 * read + 6 and written):
+    written, read = len(output.pieces), len(output.source)
+    if not (output.is_finished and max(0, read / 2 - 1) < written <= 2 * read + 6):
         return True
-    return not (output.pieces[0].startswith(WORD_START) or output.pieces[0].isalpha())
+    if not (output.pieces[0].startswith(WORD_START) or output.pieces[0].isalpha()):
+        return True
+    words = [piece for piece in output.pieces if piece.islower()]  # names are copied rightly
+    return len(words) > 1 and sum(word in output.source for word in words) > _COPIED * len(words)

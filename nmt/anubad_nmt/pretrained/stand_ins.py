@@ -64,21 +64,26 @@ class OutputWord(NamedTuple):
     source: SourceWord | None = None  # the forced word
 
 
-def read_sentence(
-    sentence: str, terms: Sequence[Term], codec: Codec, longest: int
-) -> list[Fragment]:
-    """A sentence in fragments of at most `longest` subwords, with spellings for forced words."""
-    tokens = sentence.split()
+def read_sentence(sentence: str, terms: Sequence[Term], codec: Codec) -> list[Fragment]:
+    """A sentence in fragments that the model can take, with spellings for its forced words."""
+    tokens, words, at = sentence.split(), [], 0
     starts = {term.start: term for term in terms}
-    words, at = [], 0
+
+    def is_unknown(at: int) -> bool:
+        return at not in starts and not (
+            _MASK.fullmatch(tokens[at]) or codec.source.length(tokens[at])
+        )
+
     while at < len(tokens):
-        term = starts.get(at)
-        if not term and _needs_stand_in(tokens[at], codec):
-            term = Term(at, at + 1, tokens[at])
-        span = range(at, term.stop if term else at + 1)
-        words.append(SourceWord(span, " ".join(tokens[at : span.stop]), term and term.target))
-        at = span.stop
-    return [_with_spellings(part, codec) for part in _cut(words, codec.source, longest)]
+        stop = starts[at].stop if at in starts else at + 1
+        while stop < len(tokens) and is_unknown(at) and is_unknown(stop):
+            stop += 1  # a quotation in another script needs only one stand-in
+        text = " ".join(tokens[at:stop])
+        copy = text if _needs_stand_in(tokens[at], codec) else None
+        words.append(SourceWord(range(at, stop), text, starts[at].target if at in starts else copy))
+        at = stop
+    parts = _cut(words, codec.source, codec.longest_sentence)
+    return [_with_spellings(part, codec) for part in parts]
 
 
 def shown(fragment: Fragment) -> list[str]:

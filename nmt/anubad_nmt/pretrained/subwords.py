@@ -24,9 +24,8 @@ from anubad_corpora.text.sentences import boundary_pattern
 Pieces = list[str]  # subwords
 
 WORD_START = "▁"
-LONGEST_SENTENCE = 128  # subwords; a longer one is translated in fragments, and not trained on
-LONGEST_CONTEXT = 64  # subwords, on each side
 
+_LONGEST_SENTENCE = 128  # subwords; published models have seen few that are longer
 _PROMPT = "prompt.json"
 _REMEMBERED_TOKENS = 1 << 16
 _LONGEST_WORD = 64  # subwords; anything longer is no word, and is copied
@@ -142,6 +141,9 @@ class Codec:
         processors: tuple[TextProcessor, TextProcessor],
     ) -> None:
         self.prompt = prompt
+        # In subwords. A longer sentence is translated in fragments, and is not trained on.
+        self.longest_sentence = min(_LONGEST_SENTENCE, prompt.positions // 4)
+        self.longest_context = self.longest_sentence // 2
         known = set(vocabulary).difference(prompt.reserved)
         self.source, self.target = (
             Subwords(processor, folder / Path(name).name, known)

@@ -14,7 +14,6 @@ from anubad_nmt.pretrained.base.files import locate
 from anubad_nmt.pretrained.base.published import PublishedModel
 from anubad_nmt.pretrained.engine import PretrainedEngine
 from anubad_nmt.pretrained.settings import SearchSettings
-from anubad_nmt.pretrained.subwords import LONGEST_SENTENCE
 from tests.nmt.pretrained.tiny import PROCESSORS
 
 
@@ -33,7 +32,7 @@ def scripted(converted, monkeypatch):
     def make(write, reads_context=False):
         def translate(source, prefix):
             read.append(subwords.decode(source))
-            assert len(source) <= 2 * LONGEST_SENTENCE
+            assert len(source) <= 256  # the network's positions
             written = [*prefix, *subwords._cut(write(read[-1]))[len(prefix) :], "</s>"]
             attention = np.eye(len(written), len(source), -1).tolist()
             result = SimpleNamespace(hypotheses=[written], attention=[attention])
@@ -80,6 +79,13 @@ def test_a_term_is_spelled_anew_until_it_comes_out_once(scripted, replaced, last
     assert best.words[2].segment.origin == "forced" and list(best.words[2].links) == [2]
 
 
+def test_a_run_of_unknown_words_takes_one_stand_in(scripted):
+    engine, read = scripted(str)
+    quoted = " ".join(["寿司", "😀"] * 20)
+    assert translate(engine, f"we eat {quoted} {{0}}").text == f"We eat {quoted} {{0}}"
+    assert read == ["We eat X1 X2"]
+
+
 def test_a_stand_in_is_never_taken_for_the_users_text(scripted):
     engine, _ = scripted(str)
     assert translate(engine, "the X1 and x2 cost {0} .").text == "The X1 and x2 cost {0} ."
@@ -120,17 +126,22 @@ def test_nothing_of_a_long_or_unreadable_sentence_is_lost(scripted):
 
 
 def test_context_is_the_sentence_before_with_its_translation(scripted):
-    engine, read = scripted(str, reads_context=True)
-    request = Request([["we eat {0}", "you buy {0}", "they sell"], ["tea"]], ("see", "See"))
+    engine, read = scripted(str.upper, reads_context=True)
+    request = Request([["we eat {0}", "you buy {0}", "they sell"], ["tea"]], ("see", "SEE"))
     lists = engine.translate(request)
-    assert [best.text for (best,) in lists] == ["We eat {0}", "You buy {0}", "They sell", "Tea"]
-    assert [best.context for (best,) in lists] == ["See", "We eat {0}", "You buy {0}", ""]
+    assert [best.text for (best,) in lists] == ["WE EAT {0}", "YOU BUY {0}", "THEY SELL", "TEA"]
+    assert [best.context for (best,) in lists] == ["SEE", "WE EAT {0}", "YOU BUY {0}", ""]
     assert set(read) == {"See. We eat X1", "We eat Y1. You buy X1", "You buy Y1. They sell", "Tea"}
-    (_, (best,)) = engine.translate(Request([["we eat", "you buy"]], given={0: "We see"}))
-    assert best.context == "We see"
+    (_, (best,)) = engine.translate(Request([["we eat", "you buy"]], given={0: "WE EAT"}))
+    assert best.context == "WE EAT"
 
 
-def test_a_sentence_that_is_skipped_in_context_is_translated_alone(scripted):
-    engine, _ = scripted(lambda text: text.partition(". ")[0], reads_context=True)
+@pytest.mark.parametrize(
+    "in_context",
+    ["WE EAT.", "WE EAT. You buy tea", "WE EAT." + " YOU BUY TEA" * 5, 'WE EAT."YOU BUY TEA'],
+    ids=["skipped", "copied", "repeated", "run on"],
+)
+def test_a_sentence_that_goes_wrong_in_context_is_translated_alone(scripted, in_context):
+    engine, _ = scripted(lambda text: in_context if ". " in text else text.upper(), True)
     (_, (best,)) = engine.translate(Request([["we eat .", "you buy tea"]]))
-    assert (best.text, best.context) == ("You buy tea", "")
+    assert (best.text, best.context) == ("YOU BUY TEA", "")

@@ -72,6 +72,8 @@ def test_training_and_translating_agree_with_transformers(family, published, tmp
     loss, tokens = runner.loss([Example(*pieces)])
     assert -loss.item() == pytest.approx(expected[len(base.prompt.target_prefix) :].sum(), 1e-4)
     assert tokens == len(expected) - len(base.prompt.target_prefix)
+    reduced = Runner(network, codec, base.vocabulary, torch.bfloat16).loss([Example(*pieces)])
+    assert reduced[0].item() == pytest.approx(loss.item(), 0.05)
     # After its own translation of the previous sentence, it learns only the present one.
     assert runner.loss([Example(*pieces, is_predicted=True)])[1] == len(pieces[1]) + 1
 
@@ -81,6 +83,13 @@ def test_training_and_translating_agree_with_transformers(family, published, tmp
     engine = PretrainedEngine(tmp_path, PROCESSORS, SearchSettings(), True, 1)
     (score,) = engine.score([sentence[0]], [previous], [sentence[1]])
     assert score == pytest.approx(expected[-len(pieces[1]) - 1 :].sum(), abs=0.25)
+
+
+def test_madlads_embeddings_are_not_taken_for_its_output_layer(published):
+    """Some releases of transformers 5 confused them, and the model then wrote nonsense."""
+    network = read(published("madlad")).load_network()
+    assert network.encoder.embed_tokens.weight.equal(network.decoder.embed_tokens.weight)
+    assert not network.encoder.embed_tokens.weight.equal(network.lm_head.weight)
 
 
 @pytest.mark.parametrize(

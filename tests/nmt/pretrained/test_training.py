@@ -71,6 +71,9 @@ def test_what_cannot_be_trained_gets_one_error(model, published, toy_corpus, tmp
     hindi = write_corpus(tmp_path / "corpus", "en", "hi")
     with pytest.raises(AnubadError, match="vocabulary can spell"):
         tiny.train(published("m2m"), hindi, tmp_path / "hindi", "en-hi")
+    (tmp_path / "few.tsv").write_text("en\tde\nwe eat rice\twir essen Reis\nwe eat\twir essen\n")
+    with pytest.raises(AnubadError, match="needs a dev set"):
+        tiny.train(published("marian"), tmp_path / "few.tsv", tmp_path / "few", "en-de")
     with pytest.raises(AnubadError, match="is a model of Anubad's"):
         tiny.train(model.folder, toy_corpus, tmp_path / "again")
     with pytest.raises(AnubadError, match="used up before training"):

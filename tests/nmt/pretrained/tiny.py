@@ -26,6 +26,7 @@ _T5_SIZES = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads":
 
 
 def publish(family, folder):
+    import safetensors.torch
     import torch
 
     torch.manual_seed(0)
@@ -33,6 +34,10 @@ def publish(family, folder):
     tokenizer, network = build(family, folder)
     tokenizer.save_pretrained(folder)
     network.save_pretrained(folder)
+    if family == "madlad":  # it is published with its embeddings under this name alone
+        weights = safetensors.torch.load((folder / "model.safetensors").read_bytes())
+        weights["decoder.embed_tokens.weight"] = weights.pop("shared.weight")
+        safetensors.torch.save_file(weights, folder / "model.safetensors", {"format": "pt"})
     return folder
 
 

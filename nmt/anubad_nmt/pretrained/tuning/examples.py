@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from anubad_corpora.sets.corpus import ParallelText
 from anubad_nmt.pretrained.stand_ins import IN_CONTEXT, with_stand_ins
-from anubad_nmt.pretrained.subwords import LONGEST_CONTEXT, LONGEST_SENTENCE, Codec, Pieces
+from anubad_nmt.pretrained.subwords import Codec, Pieces
 
 _JOINED_SHARE = 0.7  # of the sentences that could start a window of two
 
@@ -62,7 +62,7 @@ def encode_window(window: Window, text: ParallelText, codec: Codec) -> Iterator[
     *before, last = window.lines
     current = _encode(text, last, codec)
     previous = _encode(text, before[0], codec, IN_CONTEXT) if before else None
-    is_joined = bool(current and previous and max(map(len, previous)) <= LONGEST_CONTEXT)
+    is_joined = bool(current and previous and max(map(len, previous)) <= codec.longest_context)
     if current:
         context = previous if previous and is_joined else ([], [])
         yield Example(*current, *context, is_joined and window.is_predicted)
@@ -89,4 +89,5 @@ def _encode(
     """None for a pair that is too long, or would teach the model to drop or invent a stand-in."""
     source, target, agree = with_stand_ins(text.source[line], text.target[line], codec, letter)
     sides = codec.source.encode(source), codec.target.encode(target)
-    return sides if agree and all(0 < len(side) <= LONGEST_SENTENCE for side in sides) else None
+    fits = all(0 < len(side) <= codec.longest_sentence for side in sides)
+    return sides if agree and fits else None

@@ -21,7 +21,6 @@ from anubad_nmt.network.files import TensorFile, sections
 from anubad_nmt.network.hardware import choose_device, choose_precision
 from anubad_nmt.pretrained.base.published import PublishedModel
 from anubad_nmt.pretrained.settings import TuningSettings
-from anubad_nmt.pretrained.subwords import LONGEST_SENTENCE
 from anubad_nmt.pretrained.tuning.adapters import add_adapters
 from anubad_nmt.pretrained.tuning.examples import (
     Example,
@@ -57,6 +56,11 @@ class AdapterLearner:
         self._text, self._codec = corpus.sentences("train"), base.codec(corpus.processors())
         self._windows: list[Window] = []
         self._batches: list[list[Example]] = []
+        if not corpus.has("dev"):
+            raise AnubadError(
+                "fine-tuning needs a dev set, and the corpus is too small to spare one; "
+                "add dev files or more pairs, or use --minutes 0"
+            )
         self._dev = self._sample(corpus.sentences("dev"), "dev", base.files.name)
         self._sample(self._text, "training", base.files.name)
 
@@ -151,7 +155,7 @@ class AdapterLearner:
         if 4 * usable <= sum(len(window.lines) for window in windows):
             raise AnubadError(
                 f"{model} can learn from few of the {name} pairs, or none: it needs pairs that its "
-                f"vocabulary can spell, of at most {LONGEST_SENTENCE} subwords"
+                f"vocabulary can spell, of at most {self._codec.longest_sentence} subwords"
             )
         return into_batches(examples, self._chosen.batch_tokens)
 

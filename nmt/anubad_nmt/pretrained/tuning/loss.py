@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from anubad_nmt.pretrained.subwords import LONGEST_CONTEXT, Codec, Pieces
+from anubad_nmt.pretrained.subwords import Codec, Pieces
 from anubad_nmt.pretrained.tuning.examples import Example
 
 _IGNORED = -100  # a label that `cross_entropy` skips
@@ -64,7 +64,7 @@ class Runner:
             written = self._network.eval().generate(
                 **self._encoder_inputs([self._codec.encoder_input(one, []) for one in sources]),
                 decoder_input_ids=self._pad([start] * len(sources), self._end),
-                max_new_tokens=min(LONGEST_CONTEXT, 2 * max(map(len, sources)) + 4),
+                max_new_tokens=min(self._codec.longest_context, 2 * max(map(len, sources)) + 4),
             )
         self._network.train(was_training)
         rows = written[:, len(start) :].tolist()
