@@ -37,7 +37,8 @@ def learn(
     """Have a model learn that SOURCE translates as TARGET.
 
     A FILE holds pairs: a table, a translation memory, or a reviewed PO or XLIFF catalog.
-    Two files hold the two sides, line by line.
+    Two files hold the two sides, line by line. Two message files or USFM books, or two folders
+    of them, are matched by key or verse.
     """
     from anubad.engines import recipe_for
     from anubad.translator import Translator, corrections_of, open_models, pair_of
@@ -66,17 +67,21 @@ def _pairs(
     texts: tuple[str, ...], pair: "Pair", columns: tuple[str, str] | None, encoding: str | None
 ) -> list[tuple[str, str]]:
     are_files = list(map(os.path.isfile, texts))
-    if len(texts) == 2 and not any(are_files):
+    # A word may happen to name a folder, but two different ones hardly do.
+    are_folders = len(set(texts)) == 2 and all(map(os.path.isdir, texts))
+    if len(texts) == 2 and not any(are_files) and not are_folders:
         return [(texts[0], texts[1])]
-    if not all(are_files):
+    if not all(are_files) and not are_folders:
         missing = texts[are_files.index(False)]
         raise click.UsageError(f"'{missing}' is not a file; give two texts, or only files")
     from anubad.translation import corrections_file
     from anubad_corpora.formats.readers import ReadOptions, read_pairs
 
     path = Path(texts[0])
-    with path.open("rb") as file:
-        if len(texts) == 1 and corrections_file.has_notice(file.readline(200)):
+    if len(texts) == 1:
+        with path.open("rb") as file:
+            first_line = file.readline(200)
+        if corrections_file.has_notice(first_line):
             rows = corrections_file.parse(path.read_bytes(), str(path), pair)
             return list(filter(None, rows))
     entries = read_pairs(list(map(Path, texts)), pair, ReadOptions(encoding, columns))

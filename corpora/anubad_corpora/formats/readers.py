@@ -12,6 +12,8 @@ from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import aligned_rows
 from anubad_corpora.formats.entries import ReadOptions, SentencePair, orient_by_script
+from anubad_corpora.formats.keyed import keyed_format
+from anubad_corpora.formats.keyed.matching import read_keyed_paths
 from anubad_corpora.text.languages import Pair
 
 __all__ = ["ReadOptions", "SentencePair", "format_of", "line_entries", "read_pairs", "stream_pairs"]
@@ -39,7 +41,7 @@ FORMATS = (
     CorpusFormat("MO", (".mo", ".gmo"), "catalogs:read_mo"),
 )
 # Read as TSV, these would give nonsense.
-_REFUSED = {".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".json", ".xml", ".parquet", ".tar"}
+_REFUSED = {".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".parquet", ".tar"}
 _NO_OPTIONS = ReadOptions()
 
 
@@ -53,7 +55,9 @@ def read_pairs(
 
 def stream_pairs(paths: Sequence[Path], pair: Pair, options: ReadOptions) -> Iterator[SentencePair]:
     """`read_pairs` an entry at a time, and with the rows that have an empty side."""
-    if len(paths) == 2 and not any(map(format_of, paths)):
+    if all(map(keyed_format, paths)) or (len(paths) == 2 and all(map(Path.is_dir, paths))):
+        return read_keyed_paths(paths, pair, options.encoding)
+    if len(paths) == 2 and not any(format_of(path) or keyed_format(path) for path in paths):
         return orient_by_script(line_entries(paths[0], paths[1], options.encoding), pair)
     if len(paths) != 1:
         raise AnubadError("give one file of pairs, or a source and a target file of lines")

@@ -9,6 +9,8 @@ from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches
 from anubad_corpora.core.progress import say
+from anubad_corpora.formats.keyed import keyed_format
+from anubad_corpora.formats.keyed.pairing import pair_by_name, pair_folders, pair_named
 from anubad_corpora.formats.readers import ReadOptions, format_of
 from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair, side_named
@@ -36,7 +38,7 @@ def find_parts(
         if not path.exists():
             raise AnubadError(f"the corpus {path} does not exist")
     grouper = _FileGrouper(pair, options)
-    parts = [part for path in paths if path.is_dir() for part in grouper.in_folder(path)]
+    parts = grouper.in_folders([path for path in paths if path.is_dir()])
     parts += grouper.among([path for path in paths if not path.is_dir()], None)
     sets: dict[str, list[SourceFiles]] = {}
     for part in {part.sides: part for part in parts}.values():
@@ -54,25 +56,42 @@ class _FileGrouper:
     def __init__(self, pair: Pair, options: ReadOptions) -> None:
         self.pair, self.options = pair, options
 
+    def in_folders(self, folders: list[Path]) -> list[SourceFiles]:
+        """Each folder's pairs. Two that have none by themselves may hold a language each."""
+        found = {folder: self.in_folder(folder) for folder in folders}
+        empty = [folder for folder, parts in found.items() if not parts]
+        parts = [part for parts in found.values() for part in parts]
+        if len(empty) == 2:
+            sides = pair_folders(empty[0], empty[1], self.pair, self.options.encoding)
+            if sides:
+                return parts + [self._part(files, files[0].parent) for files in sides]
+        if empty:
+            source, target = self.pair
+            raise AnubadError(
+                f"{empty[0]} has no train.{source} and train.{target}, and no other file of pairs"
+            )
+        return parts
+
     def in_folder(self, folder: Path) -> list[SourceFiles]:
         """A folder's own files or, if it has none of use, those of the folders below it."""
         for pattern in ("*", "**/*"):
             paths = sorted(path for path in folder.glob(pattern) if is_visible(path, folder))
             if parts := self.among(paths, folder):
                 return parts
-        source, target = self.pair
-        raise AnubadError(
-            f"{folder} has no train.{source} and train.{target}, and no other file of pairs"
-        )
+        # Keyed files come last, since those beside a corpus are more likely to describe it.
+        keyed = pair_by_name(paths, folder, self.pair, self.options.encoding)
+        return [self._part(sides, folder) for sides in keyed]
 
     def among(self, paths: list[Path], folder: Path | None) -> list[SourceFiles]:
         """Group files that go together. Those found in a `folder` may have other purposes."""
         stems: dict[Path, dict[int, Path]] = {}
-        two_sided, unlabelled = list[Path](), list[Path]()
+        two_sided, keyed, unlabelled = list[Path](), list[Path](), list[Path]()
         for path in paths:
             if folder and path.suffix.lower() == ".zip" and not _holds_one_file(path):
                 continue
-            if format_of(path):
+            if keyed_format(path):
+                keyed.append(path)
+            elif format_of(path):
                 two_sided.append(path)
             elif labelled := self._label(path):
                 stem, side = labelled
@@ -83,6 +102,9 @@ class _FileGrouper:
         compiled = {path.with_suffix(".mo") for path in two_sided if path.suffix == ".po"}
         parts = [self._part((path,), folder) for path in two_sided if path not in compiled]
         parts += self._paired(stems, folder)
+        if not folder:
+            named = pair_named(keyed, self.pair, self.options.encoding)
+            parts += [self._part(sides, None) for sides in named]
         if unlabelled and not folder:
             if len(unlabelled) > 2:
                 raise AnubadError(
@@ -136,6 +158,8 @@ class _FileGrouper:
 def _set_of(part: SourceFiles, pair: Pair) -> str:
     """The set that a file's name puts it in: "train", "dev", "test" or such as "test-wiki"."""
     name = _without_pair(_text_name(part.sides[0]).lower(), pair, "(?![a-z])")
+    if keyed_format(part.sides[0]):  # validation.json has a form's messages, and is no dev set
+        return name.partition(".")[0] if name.startswith(("dev.", "test.")) else "train"
     if format_of(part.sides[0]):
         name = name.rpartition(".")[0]
     match = _SET.search(name)

@@ -1,4 +1,4 @@
-"""One source of a corpus: a file of pairs, or two files of lines."""
+"""One source of a corpus: a file of pairs, two files of lines, or two keyed files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from anubad_corpora.core.progress import say
 from anubad_corpora.formats.entries import OtherLanguagesError, orient_by_script
+from anubad_corpora.formats.keyed import keyed_format
+from anubad_corpora.formats.keyed.matching import read_keyed
+from anubad_corpora.formats.keyed.resource import NotMessagesError
 from anubad_corpora.formats.readers import ReadOptions, SentencePair, line_entries, stream_pairs
 from anubad_corpora.text.languages import Pair
 
@@ -35,7 +38,7 @@ class SourceFiles(NamedTuple):
             else:
                 yield first
                 yield from entries
-        except OtherLanguagesError as error:
+        except (OtherLanguagesError, NotMessagesError) as error:
             if not self.in_folder:
                 raise
             say(f"Skipped: {error}")
@@ -49,5 +52,7 @@ class SourceFiles(NamedTuple):
         if len(self.sides) == 1:
             return stream_pairs(self.sides, self.pair, self.options)
         source, target = self.sides
+        if keyed_format(source):
+            return read_keyed(source, target, self.pair, self.options.encoding)
         lines = line_entries(source, target, self.options.encoding, self.documents, self.origins)
         return orient_by_script(lines, self.pair)
