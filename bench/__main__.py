@@ -32,6 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
         help="for results and prepared files (default: $ANUBAD_BENCH_WORK, or bench/work)",
     )
     add("--threads", type=int, default=2, help="for every system (default: 2)")
+    add("--runs", type=int, default=3, help="of every system, for a median (default: 3)")
     add("--lines", type=int, help="a trial run, on only this many lines of each data file")
     options = parser.parse_args(arguments)
     try:
@@ -44,7 +45,7 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     work = options.work / f"first-{options.lines}" if options.lines else options.work
     data = options.data and options.data.resolve()
-    bench = Bench(data, work.resolve(), options.threads, options.lines)
+    bench = Bench(data, work.resolve(), options.threads, options.lines, options.runs)
     failures = [benchmark for benchmark in benchmarks if not record(benchmark, bench)]
     return 1 if failures else 0
 

@@ -8,6 +8,7 @@ from anubad_corpora.core.files import read_lines, write_lines
 from bench.harness import ANUBAD, Bench, Row, Timing, benchmark
 
 HANSARDS = "alignment/hansards-en-fr"
+_TUNED_ON = 100  # gold pairs
 _SYMMETRISATIONS = ("intersect", "grow-diag", "grow-diag-final-and")
 
 
@@ -15,13 +16,13 @@ _SYMMETRISATIONS = ("intersect", "grow-diag", "grow-diag-final-and")
 def hansards(bench: Bench) -> Iterator[Row]:
     """Aligning the Hansards in both directions.
 
-    The text is lower-cased, and the error rate is nltk's, on the gold pairs at its end. A peer
-    gets the best of three symmetrisations, which is not timed. fast_align runs as `-d -o -v`, one
-    process for each direction; eflomal has its defaults. Anubad's runs are short, and so noisier:
-    its time is the fastest of three.
+    The text is lower-cased, and the error rate is nltk's, on the gold pairs at its end, without
+    the first 100, on which Anubad's settings were chosen. A peer gets the best of three
+    symmetrisations, which is not timed. fast_align runs as `-d -o -v`, one process for each
+    direction; eflomal has its defaults.
     """
     folder = bench.cached("hansards", lambda folder: _prepare(bench, folder), lasting=True)
-    gold = read_lines(folder / "gold")
+    gold = read_lines(folder / "gold")[_TUNED_ON:]
     fast_align = f"OMP_NUM_THREADS={max(1, bench.threads // 2)} fast_align -i both -d -o -v"
     eflomal = f"OMP_NUM_THREADS={bench.threads} eflomal-align --overwrite -s en -t fr"
     peers = {
@@ -31,15 +32,17 @@ def hansards(bench: Bench) -> Iterator[Row]:
     rivals: list[Timing] = []
     for program, command in peers.items():
         if bench.has(program, "atools"):
-            rivals.append(bench.time(command, folder=folder))
+            rivals.append(bench.measure(command, folder=folder))
             error = min(_symmetrised_error(bench, folder, how, gold) for how in _SYMMETRISATIONS)
             yield {"System": program, **rivals[-1].columns(), "Error rate": error}
 
     def ours(threads: int) -> Timing:
         command = [*ANUBAD, "align", "en", "fr", "--threads", threads]
-        return bench.time(command, folder=folder, stdout=folder / "links", repeats=3)
+        return bench.measure(command, folder=folder, stdout=folder / "links")
 
-    many = ours(bench.threads)  # the first run may compile
+    bench.time("head -100 en > few.en; head -100 fr > few.fr", folder=folder)
+    bench.time([*ANUBAD, "align", "few.en", "few.fr"], folder=folder)  # compiles
+    many = ours(bench.threads)
     row = {"System": "Anubad", **many.columns(), "Error rate": _error(folder / "links", gold)}
     yield row | ({"Faster than the faster peer": many.gain_over(min(rivals))} if rivals else {})
     one = ours(1)

@@ -1,6 +1,7 @@
 """The decoder against Moses2, on tables and weights that Moses trained."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -10,16 +11,9 @@ from bench.harness.plot import Point, write_plot
 from bench.peers.moses import EN_AS, MULTI30K, Corpus, moses_for
 from bench.peers.moses2 import moses2, read_weights, write_ini
 
-SENTENCES = 10_000
 POP_LIMITS = (50, 400, 1000)
 BEAMS = (5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 120, 150, 200, 300)
 NBEST = 100
-# English that neither system has trained on, to make up the number.
-_MORE_ENGLISH = [
-    f"{corpus}/{part}.en"
-    for corpus in ("en-as", "chat-en-de", "europarl-en-fr")
-    for part in ("dev", "test")
-]
 
 
 class DecoderPair:
@@ -37,17 +31,17 @@ class DecoderPair:
         self.one, self.output = self.sentences.with_name("one"), self.folder / "output"
         self.ours(self.one, "--scores")  # compiles, and brings the model into memory
 
-    def ours(self, text: Path, *options: object, threads: int = 0, repeats: int = 1) -> Timing:
+    def ours(self, text: Path, *options: object, threads: int = 0) -> Timing:
         """Time `anubad translate` on a file."""
         command = [*ANUBAD, "translate", "--model", self.model, *options]
         command += ["--threads", threads or self.bench.threads]
-        return self.bench.time(command, stdin=text, stdout=self.output, repeats=repeats)
+        return self.bench.measure(command, stdin=text, stdout=self.output)
 
-    def theirs(self, text: Path, pop_limit: int, options: str = "", repeats: int = 1) -> Timing:
+    def theirs(self, text: Path, pop_limit: int, options: str = "") -> Timing:
         """Time Moses2 on a file."""
         command = f"{moses2(self.bench, pop_limit)} {options}".split()
         streams = {"stdin": text, "stdout": self.output}
-        return self.bench.time(command, folder=self.folder, repeats=repeats, **streams)
+        return self.bench.measure(command, folder=self.folder, **streams)
 
     def mean_score(self) -> float:
         """The last output's mean model score. Moses2 prints six digits, so more would be noise."""
@@ -59,12 +53,8 @@ class DecoderPair:
         self.bench.time([*ANUBAD, "import", ini, "--model", folder / "model"], folder=self.folder)
 
     def _gather(self, folder: Path) -> None:
-        this_corpus = f"{self.moses.corpus.name}/"
-        others = [name for name in _MORE_ENGLISH if not name.startswith(this_corpus)]
-        write_lines(folder / "raw", [line for name in others for line in self.bench.read(name)])
-        prepare = f"{self.moses.tokenise('en')} | {self.moses.truecase('en')}"
-        self.moses.run(f"< input/raw {prepare} | cat test.en dev.en - > input/all")
-        lines = list(filter(None, dict.fromkeys(read_lines(folder / "all"))))[:SENTENCES]
+        held_out = (read_lines(self.folder / f"{part}.en") for part in ("test", "dev"))
+        lines = list(filter(None, dict.fromkeys(chain.from_iterable(held_out))))
         write_lines(folder / "all", lines)
         write_lines(folder / "one", lines[:1])
 
@@ -74,9 +64,9 @@ def search(bench: Bench) -> Iterator[Row]:
     """Decoding Moses's own tables.
 
     Both decoders have the same tables, language model, weights, table limit (20) and distortion
-    limit (6). The input is different sentences that were not trained on: the corpus's test and dev
-    sets, then those of other corpora. Each pop limit of Moses2 is compared with the narrowest of
-    our beams that reaches its mean model score. Times include starting and loading.
+    limit (6). The input is the different sentences of the corpus's own test and dev sets, so it has
+    no more unknown words than real text would. Each pop limit of Moses2 is compared with the
+    narrowest of our beams that reaches its mean model score. Times include starting and loading.
     """
     panels: dict[str, dict[str, list[Point]]] = {}
     for corpus in (EN_AS, MULTI30K):
@@ -141,12 +131,12 @@ def _list_quality(path: Path) -> Row:
 def cold(bench: Bench) -> Iterator[Row]:
     """One sentence from a cold process.
 
-    Moses's en-as system, with kernels and files cached; the fastest of five runs.
+    Moses's en-as system, with kernels and files cached.
     """
     decoders = DecoderPair(bench, EN_AS)
-    theirs = decoders.theirs(decoders.one, 400, repeats=5)
+    theirs = decoders.theirs(decoders.one, 400)
     yield {"System": "Moses2", **theirs.columns()}
-    ours = decoders.ours(decoders.one, repeats=5)
+    ours = decoders.ours(decoders.one)
     yield {"System": "Anubad", **ours.columns(), "Times Moses2's": theirs.gain_over(ours)}
 
 
@@ -158,10 +148,8 @@ def threads(bench: Bench) -> Iterator[Row]:
     the time that a process takes for one sentence, since Python starts on one thread.
     """
     decoders = DecoderPair(bench, EN_AS)
-    start = decoders.ours(decoders.one, repeats=3).seconds
-    one, many = (
-        decoders.ours(decoders.sentences, threads=n, repeats=2) for n in (1, bench.threads)
-    )
+    start = decoders.ours(decoders.one).seconds
+    one, many = (decoders.ours(decoders.sentences, threads=n) for n in (1, bench.threads))
     yield {"Threads": 1, **one.columns()}
     gains = {"Faster": many.gain_over(one)}
     gains["After start-up"] = f"{(one.seconds - start) / (many.seconds - start):.2f}x"

@@ -62,7 +62,7 @@ def loading(bench: Bench) -> Iterator[Row]:
     sides = [bench.read(f"en-as/dev.{x}") + bench.read(f"en-as/test.{x}") for x in ("en", "as")]
     for pairs in ([], list(zip(*sides, strict=True))):
         count = Translator(model, bench.threads).learn(pairs)
-        timing = bench.time([*ANUBAD, "translate", "--model", model], stdin=line, repeats=3)
+        timing = bench.measure([*ANUBAD, "translate", "--model", model], stdin=line)
         yield {"Corrections": count, **timing.columns()}
 
 

@@ -24,7 +24,7 @@ def europarl(bench: Bench) -> Iterator[Row]:
         command = [*ANUBAD, "train", "smt", "--pair", "en-fr", "--corpus", corpus, *options]
         timing = bench.time(command, folder=folder)
         write_lines(folder / "one", bench.read("europarl-en-fr/test.en", 1))
-        cold = bench.time([*ANUBAD, "translate", "one", *options], folder=folder, repeats=3)
+        cold = bench.measure([*ANUBAD, "translate", "one", *options], folder=folder)
         on_disk = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         yield {
             "Pairs": size,

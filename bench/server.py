@@ -70,8 +70,8 @@ def load(bench: Bench) -> Iterator[Row]:
         str(trained_model(bench)),
         f"--threads={bench.threads}",
     ]
-    start_up = bench.time(command, stdin=folder / "one", repeats=2).seconds
-    whole = bench.time(command, stdin=folder / "all", stdout=folder / "out").seconds
+    start_up = bench.measure(command, stdin=folder / "one").seconds
+    whole = bench.measure(command, stdin=folder / "all", stdout=folder / "out").seconds
     baseline = len(lines) / (whole - start_up)
     yield {"Interface": "command line", "Lines a second": baseline, "Share": 1.0, "Errors": 0}
 

@@ -3,7 +3,7 @@
 @benchmark
 def cold_start(bench: Bench) -> Iterator[Row]:
     '''The first line is the table's title; the rest is its method.'''
-    timing = bench.time([*ANUBAD, "--help"])
+    timing = bench.measure([*ANUBAD, "--help"])
     yield {"System": "Anubad", **timing.columns()}
 """
 

@@ -28,6 +28,7 @@ class Bench:
     work: Path
     threads: int = 2
     lines: int | None = None  # in a trial run, how much of each data file to use
+    runs: int = 3  # of each timed command
     notes: list[str] = field(default_factory=list)  # printed under the current table
 
     def has(self, *programs: str) -> bool:
@@ -86,12 +87,18 @@ class Bench:
         stdin: Path | None = None,
         stdout: Path | None = None,
         folder: Path | None = None,
-        repeats: int = 1,
     ) -> Timing:
-        """Run a whole process in `folder`, and return the fastest of `repeats` runs."""
+        """Run a whole process once, in `folder`. A figure to report comes from `measure`."""
         self.work.mkdir(parents=True, exist_ok=True)
-        log = self.work / "last-command.log"
-        return min(time_command(command, stdin, stdout, folder, log) for _ in range(repeats))
+        return time_command(command, stdin, stdout, folder, self.work / "last-command.log")
+
+    def measure(self, command: Command, **files: Path | None) -> Timing:
+        """The median of `runs` runs of `time`. The count is the same for every system."""
+        return self.median(lambda: self.time(command, **files))
+
+    def median(self, run: Callable[[], Timing]) -> Timing:
+        """The median of `runs` calls, for work that needs a fresh start each time."""
+        return Timing.median(run() for _ in range(self.runs))
 
 
 @cache

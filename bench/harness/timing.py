@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -42,6 +43,11 @@ class Timing(NamedTuple):
         """The timing of steps that ran one after another."""
         seconds, cpu_seconds, megabytes = zip(*steps, strict=True)
         return Timing(sum(seconds), sum(cpu_seconds), max(megabytes))
+
+    @staticmethod
+    def median(runs: Iterable["Timing"]) -> "Timing":
+        """Each measure's median over several runs of the same work."""
+        return Timing(*map(statistics.median, zip(*runs, strict=True)))
 
     def gain_over(self, other: "Timing") -> str:
         """How many times faster this was than `other`, for a table."""

@@ -51,7 +51,7 @@ class Moses:
 
     bench: Bench
     corpus: Corpus
-    timings: dict[str, Timing] = field(default_factory=dict)  # of the stages run by this process
+    timings: dict[str, list[Timing]] = field(default_factory=dict)  # each stage's, in this process
 
     @property
     def name(self) -> str:
@@ -75,16 +75,19 @@ class Moses:
         if not self.bench.has(*PROGRAMS.split()):
             raise Missing("Moses cannot train without those programs")
         self.bench.fresh(self.name)
-        self.timings.clear()
-        total = Timing.total(map(self.timing, self.stages))
+        total = Timing.total(map(self._run_stage, self.stages))
         self.bench.keep(self.name)
         return total
 
     def timing(self, stage: str) -> Timing:
-        """Run a stage, unless this process already has: an earlier run's time never counts."""
-        if stage not in self.timings:
-            self.timings[stage] = self.stages[stage]()
-        return self.timings[stage]
+        """A stage's median. This process's earlier runs of it count, and no other's do."""
+        while len(self.timings.get(stage, ())) < self.bench.runs:
+            self._run_stage(stage)
+        return Timing.median(self.timings[stage])
+
+    def _run_stage(self, stage: str) -> Timing:
+        self.timings.setdefault(stage, []).append(self.stages[stage]())
+        return self.timings[stage][-1]
 
     def run(self, *commands: str) -> Timing:
         """Time a shell script in the system's folder."""
@@ -125,8 +128,9 @@ class Moses:
     def align(self) -> Timing:
         texts = f"-s clean.{self.corpus.source} -t clean.{self.corpus.target}"
         return self.run(
+            "rm -f forward reverse",
             f"OMP_NUM_THREADS={self.bench.threads} eflomal-align {texts} -f forward -r reverse",
-            f"mkdir model; atools -c grow-diag-final-and -i forward -j reverse > {LINKS}",
+            f"mkdir -p model; atools -c grow-diag-final-and -i forward -j reverse > {LINKS}",
         )
 
     def phrases(self) -> Timing:
@@ -141,6 +145,7 @@ class Moses:
 
     def binarise(self) -> Timing:
         return self.run(
+            "rm -rf pt",
             _JOIN_TABLES,
             "CreateProbingPT --input-pt joined --output-dir pt --log-prob "
             "--num-scores 4 --num-lex-scores 6",

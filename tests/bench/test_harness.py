@@ -6,7 +6,7 @@ import pytest
 
 from anubad_corpora.formats.readers import read_pairs
 from anubad_corpora.text.languages import Pair
-from bench.harness import Bench, benchmark
+from bench.harness import Bench, Timing, benchmark
 from bench.harness.results import record, table
 from bench.harness.samples import CORPUS_WRITERS
 from bench.harness.topics import find_benchmarks
@@ -112,3 +112,11 @@ def test_a_sample_corpus_reads_back(tmp_path, extension):
     path = tmp_path / f"pairs.{extension}"
     path.write_bytes(CORPUS_WRITERS[extension](pairs))
     assert [(pair.source, pair.target) for pair in read_pairs([path], Pair("en", "as"))] == pairs
+
+
+def test_every_command_is_measured_as_often_and_reports_its_median(tmp_path):
+    bench = Bench(None, tmp_path, runs=5)
+    bench.measure("echo >> runs", folder=tmp_path)
+    assert (tmp_path / "runs").read_text() == "\n" * 5
+    seconds = iter([9, 1, 4, 100, 2])
+    assert bench.median(lambda: Timing(next(seconds), 0, 0)).seconds == 4
