@@ -17,7 +17,7 @@ REASONS = {
     HELD_OUT: "also in dev or test",
     COMMON: "too common in training to hold out",
 }
-_LINES_NAMED = 5
+LINES_NAMED = 5
 
 
 def find_faults(measures: Array) -> Array:
@@ -46,7 +46,7 @@ class FaultCounts:
     def add(self, reason: str, place: str, line: int) -> None:
         """Count one pair, at a line of a file or sheet."""
         self.counts[reason] += 1
-        if self.counts[reason] <= _LINES_NAMED:
+        if self.counts[reason] <= LINES_NAMED:
             self._first.setdefault(reason, []).append((place, line))
 
     def where(self, reason: str) -> str:
@@ -55,4 +55,4 @@ class FaultCounts:
         for place, line in self._first.get(reason, []):
             places.setdefault(place, []).append(str(line))
         named = "; ".join(f"{place}, line {', '.join(lines)}" for place, lines in places.items())
-        return f"{named}, ..." if self.counts[reason] > _LINES_NAMED else named
+        return f"{named}, ..." if self.counts[reason] > LINES_NAMED else named

@@ -18,6 +18,8 @@ class Prepared:
     # Patterns of file names, for a later stage to say which files it depends on.
     TRAINING_FILES = ("train.source", "train.target", "text.*.json")  # with the text processors
     DEV_AND_ORIGIN_FILES = ("dev.*", "train.origin")
+    # The first few pairs dropped for each reason, as [file, line, reason, source, target].
+    DROPPED_EXAMPLES = "dropped.json"
 
     def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
         self.folder, self._files = folder, files

@@ -4,6 +4,7 @@ One pass tokenises and measures every pair. What becomes of each is decided from
 alone, and a second pass truecases and writes. Memory holds a few numbers for each pair.
 """
 
+import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,6 +34,7 @@ from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.processor import TextProcessor
 
 _FILES_NAMED = 12
+_QUOTED_TOKENS = 40  # of each side of a dropped pair
 
 
 def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, Any]:
@@ -61,6 +63,7 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
         if output.pairs[name]:
             say(f"Set aside {output.pairs[name]:,} pairs as {name}")
     Prepared(folder).write_processors(*processors)
+    (folder / Prepared.DROPPED_EXAMPLES).write_text(json.dumps(output.examples))
     return {
         "files": dict(sizes),
         "read": len(measures),
@@ -149,6 +152,13 @@ def _second_pass(
         say(f"Dropped {count:,} ({reason}): {output.dropped.where(reason)}")
 
 
+def _quote(processor: TextProcessor, line: str) -> str:
+    """The start of a tokenised line, as plain text."""
+    tokens = line.split()
+    text = processor.decode([" ".join(tokens[:_QUOTED_TOKENS])]) if tokens else ""
+    return f"{text} ..." if len(tokens) > _QUOTED_TOKENS else text
+
+
 class _PreparedWriter:
     """The files of a `Prepared` folder, growing a batch at a time."""
 
@@ -158,6 +168,7 @@ class _PreparedWriter:
         self._documents: dict[str, _DocumentNumbers] = {}
         self.pairs: Counter[str] = Counter()
         self.dropped = cleaning.FaultCounts()
+        self.examples: list[tuple[str | int, ...]] = []
         self._append("dropped.tsv", ["file\tline\treason"])
 
     def write_training(self, name: str, batch: PairBatch, rows: Sequence[int]) -> None:
@@ -174,8 +185,11 @@ class _PreparedWriter:
         rows = np.flatnonzero(faults).tolist()
         found = [(batch.lines[row], cleaning.REASONS[faults[row]]) for row in rows]
         self._append("dropped.tsv", [f"{batch.place}\t{line}\t{why}" for line, why in found])
-        for line, reason in found:
+        for row, (line, reason) in zip(rows, found, strict=True):
             self.dropped.add(reason, batch.place, line)
+            if self.dropped.counts[reason] <= cleaning.LINES_NAMED:
+                sides = map(_quote, self._processors, (side[row] for side in batch.tokens))
+                self.examples.append((batch.place, line, reason, *sides))
 
     def _write_tokens(self, name: str, batch: PairBatch, rows: Sequence[int]) -> None:
         sides = [
