@@ -51,6 +51,7 @@ _FORMAT_NAMES = click.Choice([format.name for format in FORMATS], case_sensitive
     help="A table's column to translate, by heading, number or letter; repeatable.",
 )
 @click.option("--into", metavar="NAME", help="Keep that column, and fill or add this one.")
+@click.option("--paragraphs", is_flag=True, help="Join the wrapped lines of plain text.")
 @click.option("--docs", type=options.INPUT, help="A document id for each input line.")
 @click.option("--scores", is_flag=True, help="Put the model's score and a tab before each line.")
 @click.option(

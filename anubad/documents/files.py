@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from anubad.checks.tally import Tally
 from anubad.documents.formats import (
     BY_EXTENSION,
     NOT_PLAIN_TEXT,
     PLAIN_TEXT,
     DocumentFormat,
-    list_extensions,
 )
 from anubad.documents.job import DocumentJob, ExistingCatalog, Options
 from anubad.documents.markup.segments import translate_segments
+from anubad.documents.unsupported import refusal, suffix_by_content
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.compression import plain_name
 from anubad_corpora.core.errors import AnubadError
@@ -28,6 +29,8 @@ __all__ = [
     "check_same_format",
     "format_of",
     "is_plain_text",
+    "require_format",
+    "suffix_of",
     "translate_file",
     "translate_html",
 ]
@@ -42,17 +45,18 @@ def translate_file(
     *,
     options: Options | None = None,
     merge: bool = True,
+    tally: Tally | None = None,
 ) -> int:
     """Translate a document, and return the number of segments translated.
 
     `output` is written whole or not at all. If it is an existing catalog, such as a PO file, it
-    keeps its translations, unless `merge` is false.
+    keeps its translations, unless `merge` is false. The passages and their marks are counted in
+    `tally`.
     """
     options = options or Options()
-    suffix = _suffix_of(source, options)
+    suffix = suffix_of(source, options)
     name = "standard input" if source == STANDARD_STREAM else str(source)
-    if not (format := BY_EXTENSION.get(suffix)):
-        raise AnubadError(f"cannot translate {name}: the formats are {list_extensions()}")
+    format = require_format(suffix, name)
     check_outputs([output], [source], [model.folder for model in translator.models])
     check_same_format(suffix, output)
     data, job = _read(source, name), DocumentJob(translator, name, suffix, options)
@@ -61,6 +65,8 @@ def translate_file(
         job.earlier = ExistingCatalog(str(output), existing) if existing.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating
         file.write(format.load().translate(data, job))
+    if tally:
+        tally.update(job.tally)
     for warning in job.warnings:
         say(warning)
     return job.translated
@@ -79,21 +85,27 @@ def translate_html(translator: "Translator", fragments: Sequence[str]) -> list[s
     return list(map(str, templates))
 
 
+def require_format(suffix: str, name: str) -> DocumentFormat:
+    """The format of this extension, or an error with advice for the file called `name`."""
+    if suffix not in BY_EXTENSION:
+        raise refusal(name, suffix)
+    return BY_EXTENSION[suffix]
+
+
 def format_of(path: Path, options: Options) -> DocumentFormat | None:
     """The format that `options` names, or else that of the file's extension, if there is one."""
-    return BY_EXTENSION.get(_suffix_of(path, options))
+    return BY_EXTENSION.get(suffix_of(path, options))
 
 
 def is_plain_text(path: Path, options: Options) -> bool:
     """Whether a file can be read as plain lines, as a corpus's `test.en` and a pipe can."""
-    suffix = _suffix_of(path, options)
-    if suffix in BY_EXTENSION:
-        return BY_EXTENSION[suffix] is PLAIN_TEXT
-    if suffix in NOT_PLAIN_TEXT:
-        raise AnubadError(
-            f"cannot translate {path}: the formats are {list_extensions()}; "
-            "to translate its lines as plain text, add --format txt"
-        )
+    suffix = suffix_of(path, options)
+    if BY_EXTENSION.get(suffix, PLAIN_TEXT) is not PLAIN_TEXT:
+        return False
+    if suffix in NOT_PLAIN_TEXT and suffix not in BY_EXTENSION:
+        raise refusal(str(path), suffix)
+    if not options.format and (real := suffix_by_content(path, options.encoding)):
+        raise refusal(str(path), real)
     return True
 
 
@@ -103,17 +115,20 @@ def check_same_format(suffix: str, output: Path) -> None:
     Text that is safe in one format may be a formula or markup in another.
     """
     named = BY_EXTENSION.get(output.suffix.lower(), PLAIN_TEXT)
-    if named is not PLAIN_TEXT and named.module != BY_EXTENSION[suffix].module:
+    if named is not PLAIN_TEXT and not named.is_like(BY_EXTENSION[suffix]):
         raise AnubadError(
             f"{output} would hold {suffix}, since a file keeps its format; "
             "give it another name, or name the input's format with --format"
         )
 
 
-def _suffix_of(path: Path, options: Options) -> str:
+def suffix_of(path: Path, options: Options) -> str:
+    """The extension that decides a file's format. Text such as `test.en` can have paragraphs."""
     if options.format:
         return "." + options.format.lower().lstrip(".")
-    return Path(plain_name(path)).suffix.lower()
+    suffix = Path(plain_name(path)).suffix.lower()
+    is_unknown = suffix not in BY_EXTENSION and suffix not in NOT_PLAIN_TEXT
+    return PLAIN_TEXT.extensions[0] if options.paragraphs and is_unknown else suffix
 
 
 def _read(path: Path, name: str) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from anubad.checks.tally import Tally
 from anubad.documents.files import Options, format_of, translate_file
 from anubad.documents.formats import BY_EXTENSION, list_extensions
 from anubad.documents.output_record import OutputRecord
@@ -45,15 +46,18 @@ def translate_planned(
 ) -> None:
     """Write the plan's files under `output`, keeping what people have written there."""
     record, kept, failed = OutputRecord(output), 0, 0
+    tally = Tally()
     with bar(len(plan), "Translating", "file") as progress:
         for target, source in plan.items():
             try:
-                if not _write_output(translator, source, target, record, options):
+                if not _write_output(translator, source, target, record, options, tally):
                     kept += 1
             except (AnubadError, OSError) as error:
                 say(f"Failed: {error}")
                 failed += 1
             progress.update()
+    if tally.marked:
+        say(tally.summary("passage"))
     if failed:
         raise AnubadError(f"{failed} of {len(plan)} files failed, and nothing was written for them")
     done = len(plan) - kept
@@ -62,7 +66,12 @@ def translate_planned(
 
 
 def _write_output(
-    translator: "Translator", source: Path, target: Path, record: OutputRecord, options: Options
+    translator: "Translator",
+    source: Path,
+    target: Path,
+    record: OutputRecord,
+    options: Options,
+    tally: Tally,
 ) -> bool:
     """Write one file and return True, unless it is the user's and cannot be merged."""
     is_users = record.is_users(target)
@@ -72,7 +81,7 @@ def _write_output(
         say(record.why_kept(target))
         return False
     target.parent.mkdir(parents=True, exist_ok=True)
-    translate_file(translator, source, target, options=options, merge=merge)
+    translate_file(translator, source, target, options=options, merge=merge, tally=tally)
     if merge:  # it holds people's work, so it must never pass for ours
         say(f"Merged into {target}, keeping its translations.")
     elif target.is_file():

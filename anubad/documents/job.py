@@ -1,13 +1,16 @@
 """What a format is given: one file's name, the user's options, and a way to translate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from anubad.documents.markup.segments import translate_segments
+from anubad.checks.tally import Tally
+from anubad.documents.errors import EncodingError
+from anubad.documents.markup.segments import assess_segments
 from anubad.documents.markup.tags import TaggedSegment, has_words
+from anubad.tracing import Assessment
 from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text.languages import Pair, names_language
@@ -25,6 +28,28 @@ class Options(NamedTuple):
     format: str | None = None  # an extension, to use in place of the file's own
     force: bool = False  # replace a folder's edited outputs, and a catalog's unreviewed entries
     paragraphs: bool = False  # join the wrapped lines of plain text
+
+
+class Entry(NamedTuple):
+    """A segment, with what a catalog or a table knows about it."""
+
+    segment: TaggedSegment
+    context: str = ""
+    translation: TaggedSegment | None = None  # only if the job `is_review`
+
+
+class Translated(NamedTuple):
+    """An entry's new translation."""
+
+    segment: TaggedSegment
+    assessments: Sequence[Assessment] = ()
+    is_confirmed: bool = False  # by a person, so it is no draft
+
+    def notes(self) -> list[str]:
+        """Lines for a reviewer: the confidence and the reason for each mark, if there is a mark."""
+        marks = [mark for assessment in self.assessments for mark in assessment.marks]
+        confidence = min((assessment.confidence for assessment in self.assessments), default=1)
+        return Assessment("", confidence, marks).notes() if marks else []
 
 
 class ExistingCatalog(NamedTuple):
@@ -55,6 +80,8 @@ class DocumentJob:
     earlier: ExistingCatalog | None = None
     translated: int = 0  # segments so far
     warnings: list[str] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    is_review: ClassVar[bool] = False  # whether it also wants the entries that have a translation
 
     @property
     def pair(self) -> Pair:
@@ -67,9 +94,19 @@ class DocumentJob:
         return self.pair.target.replace("_", "-")
 
     def translate(self, segments: list[TaggedSegment]) -> list[TaggedSegment]:
-        """Translate segments in one batch, and count those that have words."""
+        """Translate segments in one batch."""
+        results = self.translate_entries(list(map(Entry, segments)))
+        return [new.segment if new else old for old, new in zip(segments, results, strict=True)]
+
+    def translate_entries(self, entries: Sequence[Entry]) -> list[Translated | None]:
+        """`translate`, for a format with contexts, states or notes. None leaves an entry alone."""
+        segments = [entry.segment for entry in entries]
         self.translated += sum(map(has_words, segments))
-        return translate_segments(self.translator, segments)
+        results: list[Translated | None] = []
+        for segment, assessments in assess_segments(self.translator, segments):
+            self.tally.add(assessments)
+            results.append(Translated(segment, assessments))
+        return results
 
     def warn(self, message: str) -> None:
         """Note something that the user should know, such as a part that was not translated."""
@@ -85,7 +122,10 @@ class DocumentJob:
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
         """The file's text. The user's `--encoding` outranks the label that the file `declared`."""
-        text = decode(data, self.name, self.options.encoding or declared)
+        try:
+            text = decode(data, self.name, self.options.encoding or declared)
+        except AnubadError as error:
+            raise EncodingError(str(error)) from error
         if "\0" in text:
             raise AnubadError(f"{self.name} is not text: it holds a zero byte")
         return text

@@ -1,30 +1,24 @@
 """A document's sentences, in any format that can be translated.
 
-A format's module finds the text of a file in order to translate it. Here it is given a job that
-records the text, so every format in the registry can be read.
+The text is the rows that a reviewer would see, so every format in the registry can be read.
 """
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple
 
 import regex
 
-from anubad.documents.files import MAX_BYTES, format_of, is_plain_text
+from anubad.documents.files import MAX_BYTES, format_of, is_plain_text, suffix_of
 from anubad.documents.formats import PLAIN_TEXT
-from anubad.documents.job import DocumentJob, Options
-from anubad.documents.markup.projection import Passage
-from anubad.documents.markup.tags import TaggedSegment, passages, split_outer_spaces
+from anubad.documents.job import Options
+from anubad.documents.rows import list_rows
 from anubad.offsets import locate
-from anubad_corpora.core.compression import plain_name
+from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_bytes
 from anubad_corpora.formats.readers import ReadOptions, read_pairs
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.processor import TextProcessor
-
-if TYPE_CHECKING:
-    from anubad.translator import Translator
 
 _WIDEST_WRAP = 132  # characters
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}৷|…:][\p{Quotation_Mark})\] ]*$")
@@ -45,26 +39,6 @@ def read_document(
     return list(filter(None, (_sentences(text, processor) for text in paragraphs)))
 
 
-@dataclass
-class _Recording(DocumentJob):
-    """A job that keeps a file's text and translates none of it."""
-
-    languages: Pair = field(kw_only=True)
-    texts: list[str] = field(default_factory=list)
-
-    @property
-    def pair(self) -> Pair:
-        return self.languages
-
-    def translate(self, segments: list[TaggedSegment]) -> list[TaggedSegment]:
-        for segment in map(split_outer_spaces, segments):
-            self.texts += [Passage(segment[part]).text for part in passages(segment)]
-        return segments
-
-    def correction(self, text: str) -> None:
-        return None
-
-
 def _paragraphs(
     path: Path, pair: Pair, side: int, tokenized: bool, encoding: str | None
 ) -> list[str]:
@@ -76,14 +50,12 @@ def _paragraphs(
         raise AnubadError(f"{path} is over {MAX_BYTES >> 20} MB; split it")
     if format.is_catalog and side == 1:  # its text is the translations that it holds
         return [entry.target for entry in read_pairs(path, pair, ReadOptions(encoding))]
-    suffix = Path(plain_name(path)).suffix.lower()
-    languages = pair.reversed() if side else pair
-    job = _Recording(cast("Translator", None), str(path), suffix, options, languages=languages)
     if format is PLAIN_TEXT:
-        lines = regex.split(r"\r\n?|\n", job.decode(data))
+        lines = regex.split(r"\r\n?|\n", decode(data, str(path), encoding))
         return lines if tokenized else _unwrapped(lines)
-    format.load().translate(data, job)
-    return job.texts
+    options = options._replace(format=suffix_of(path, options))
+    listing = list_rows(data, str(path), pair.reversed() if side else pair, options)
+    return [row.source for row in listing.rows]
 
 
 def _unwrapped(lines: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
-from anubad.checks.tally import counted
+from anubad.checks.tally import Tally, counted
 from anubad.documents.files import (
     MAX_BYTES,
     Options,
@@ -28,6 +28,7 @@ from anubad.documents.folders import plan_folder, translate_planned
 from anubad.documents.formats import BY_EXTENSION, PLAIN_TEXT, list_titles
 from anubad.model.outputs import check_outputs
 from anubad.streams.files import Stream, translate_text_files
+from anubad.streams.line_ends import keeping_carriage_returns
 from anubad.translator import Translator, open_models
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM
@@ -64,6 +65,7 @@ class TranslateArguments:
     columns: tuple[str, ...]
     into: str | None
     force: bool
+    paragraphs: bool
     # For plain text:
     docs: Path | None
     scores: bool
@@ -84,6 +86,7 @@ class TranslateArguments:
             into=self.into,
             format=self.format,
             force=self.force,
+            paragraphs=self.paragraphs,
         )
 
     @property
@@ -114,6 +117,7 @@ def translate_inputs(arguments: TranslateArguments) -> None:
     _check_conflicts(arguments)
     inputs, output, options = arguments.inputs, arguments.output, arguments.document_options
     is_text = all(not path.is_dir() and is_plain_text(path, options) for path in inputs)
+    is_text = is_text and not arguments.paragraphs
     has_many_documents = not is_text and (len(inputs) > 1 or inputs[0].is_dir())
     if has_many_documents or output.is_dir() or arguments.destination.endswith(("/", os.sep)):
         _translate_into_folder(arguments)
@@ -130,8 +134,10 @@ def _translate_lines(arguments: TranslateArguments) -> None:
     # A score, a tab and a translation make a table.
     if not (arguments.scores and output_format and output_format.is_table):
         check_same_format(PLAIN_TEXT.extensions[0], arguments.output)
+    stream = _open_stream(arguments)
+    is_numbered = arguments.scores or arguments.nbest
     translate_text_files(
-        _open_stream(arguments),
+        stream if is_numbered else partial(keeping_carriage_returns, stream),
         arguments.inputs,
         arguments.output,
         docs=arguments.docs,
@@ -145,8 +151,11 @@ def _translate_document(arguments: TranslateArguments) -> None:
     format = format_of(source, options)
     if format and format.is_binary and output == STANDARD_STREAM and sys.stdout.isatty():
         raise OptionConflictError(f"a terminal cannot show {format.title}; give -o FILE")
-    if not translate_file(arguments.load_translator(), source, output, options=options):
+    translator, tally = arguments.load_translator(), Tally()
+    if not translate_file(translator, source, output, options=options, tally=tally):
         say("Found no text that lacks a translation.")
+    if tally.marked:
+        say(tally.summary("passage"))
 
 
 def _translate_into_folder(arguments: TranslateArguments) -> None:
@@ -193,6 +202,8 @@ def _check_conflicts(arguments: TranslateArguments) -> None:
             raise OptionConflictError(f"--{name} takes one --model")
     if [*inputs, arguments.docs, arguments.glossary].count(STANDARD_STREAM) > 1:
         raise OptionConflictError("standard input can be read only once")
+    if arguments.paragraphs and given:
+        raise OptionConflictError(f"--paragraphs cannot go with --{given[0]}")
     has_folder = any(path.is_dir() for path in inputs)
     if arguments.format and has_folder:
         raise OptionConflictError("--format is for files; a folder's go by their extensions")

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
+from anubad.tracing import Assessment, Mark
 from anubad_corpora.text.languages import Pair
 
 _WORD = re.compile(r"\S+")
@@ -30,9 +31,16 @@ class Reverser:
             return self.learned[lines]
         return [trace.text for trace in self.trace(lines, documents)]
 
+    def assess(self, lines, documents=None):
+        return [trace.assessment for trace in self.trace(lines, documents)]
+
     def trace(self, lines, documents=None):
         self.calls.append(list(lines))
-        return list(map(self._trace, lines))
+        traces = list(map(self._trace, lines))
+        for line, trace in zip(lines, traces, strict=True):
+            marks = [Mark("unknown", "<zzz> is unknown", [], [])] * ("zzz" in line)
+            trace.assessment = Assessment(trace.text, 0.25, marks)
+        return traces
 
     def _trace(self, line):
         body = line.rstrip(".?!") or line

@@ -21,7 +21,8 @@ class FormatModule(Protocol):
 
         - Only the text changes, and a translation is escaped so that it never becomes markup.
         - All segments go to `job.translate` in one call, in reading order, which gives the engine
-          large batches and each sentence its context.
+          large batches and each sentence its context. A format with keys, states or notes calls
+          `job.translate_entries` instead. Reading for review depends on nothing else being used.
         - Bad input raises `AnubadError`, naming `job.name`.
         - The caller does all reading and writing, and limits the size of `data`.
         """
@@ -44,6 +45,10 @@ class DocumentFormat:
         """What `--format` calls it."""
         return self.extensions[0].removeprefix(".")
 
+    def is_like(self, other: "DocumentFormat") -> bool:
+        """Whether a file of one may be named as the other, as CSV and TSV often are."""
+        return self is other or (self.is_table and self.module == other.module)
+
     def load(self) -> FormatModule:
         """Import the format's module."""
         return cast(FormatModule, import_module(f"{__name__}.{self.module}"))
@@ -58,6 +63,7 @@ FORMATS = (
     DocumentFormat("PPTX", (".pptx",), "pptx", is_binary=True),
     DocumentFormat("ODT", (".odt",), "odt", is_binary=True),
     DocumentFormat("SRT", (".srt",), "subtitles"),
+    DocumentFormat("WebVTT", (".vtt",), "subtitles"),
     DocumentFormat("PO", (".po", ".pot"), "po", is_catalog=True),
     DocumentFormat("XLIFF", (".xliff", ".xlf"), "xliff", is_catalog=True),
     DocumentFormat("CSV", (".csv",), "delimited", is_table=True),
@@ -69,6 +75,9 @@ BY_EXTENSION = {extension: format for format in FORMATS for extension in format.
 # A file with an unknown extension, such as `test.en`, is read as plain lines. These would come out
 # broken, so they are refused unless a format above claims them.
 NOT_PLAIN_TEXT = {
+    *(".docm", ".dot", ".dotx", ".numbers", ".odp", ".pages", ".pps", ".ppsx", ".ppt", ".pptm"),
+    *(".wps", ".xlsb", ".fodt", ".eml", ".idml", ".ini", ".ipynb", ".mdx", ".resx", ".svg"),
+    *(".adoc", ".css", ".dfxp", ".js", ".php", ".py", ".sbv", ".ssa", ".tbx", ".ttml"),
     *(".doc", ".docx", ".epub", ".ods", ".odt", ".pdf", ".pptx", ".rtf", ".xls", ".xlsm"),
     *(".ass", ".ftl", ".json", ".jsonl", ".mo", ".properties", ".rst", ".strings", ".tex"),
     *(".tmx", ".toml", ".ts", ".vtt", ".xml", ".yaml", ".yml"),

@@ -8,6 +8,7 @@ in place, unless an empty column may be waiting for it. Anything else is a quest
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from anubad.documents.errors import Column, ColumnChoiceError
 from anubad.documents.job import DocumentJob
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.cells import Rows, cell, column_values, has_letters
@@ -32,12 +33,12 @@ class TablePlan(NamedTuple):
         """Whether the translations replace their sources."""
         return all(source == target for source, target in self.column_pairs)
 
-    def cells(self, rows: Rows) -> Iterator[tuple[int, int, int]]:
+    def cells(self, rows: Rows, filled_too: bool) -> Iterator[tuple[int, int, int]]:
         """Row, source column and target column, for each cell to translate."""
         for number in range(0 if self.header is None else self.header + 1, len(rows)):
             row = rows[number]
             for source, target in self.column_pairs:
-                is_free = source == target or not cell(row, target)
+                is_free = filled_too or source == target or not cell(row, target)
                 is_heading = self.header is not None and row == rows[self.header]  # joined files
                 if is_free and not is_heading and has_letters(cell(row, source)):
                     yield number, source, target
@@ -45,9 +46,22 @@ class TablePlan(NamedTuple):
 
 def plan_table(rows: Rows, name: str, job: DocumentJob) -> TablePlan:
     """Choose a table's source and target columns, or raise an error that lists the choices."""
-    labels, into = job.options.columns, job.options.into
-    layout = find_layout(rows, job.pair, labels)
+    layout = find_layout(rows, job.pair, job.options.columns)
     width = max(map(len, rows), default=0)
+    try:
+        return _plan(rows, layout, width, name, job)
+    except UnclearColumnsError as error:
+        examples = (
+            next(filter(None, (cell(row, at) for row in layout.data)), "") for at in range(width)
+        )
+        columns = [
+            Column(at + 1, cell(layout.headings, at), text) for at, text in enumerate(examples)
+        ]
+        raise ColumnChoiceError(str(error), columns) from error
+
+
+def _plan(rows: Rows, layout: TableLayout, width: int, name: str, job: DocumentJob) -> TablePlan:
+    labels, into = job.options.columns, job.options.into
     if labels:
         sources = sorted({_column(label, layout, width, name) for label in labels})
     else:

@@ -5,10 +5,10 @@ import re
 from itertools import pairwise
 
 from anubad.documents.formats.columns import plan_table
-from anubad.documents.job import DocumentJob
+from anubad.documents.job import DocumentJob, Entry
 from anubad.documents.markup.messages import read_message
-from anubad.documents.markup.template import Template
 from anubad_corpora.core.encoding import encode_like
+from anubad_corpora.formats.cells import cell
 from anubad_corpora.formats.delimited import Dialect, find_dialect, split_rows
 
 # A spreadsheet may split on another separator than ours, so a formula may also start after one.
@@ -27,13 +27,17 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
     if re.match(r'"?sep=."?[\r\n]', text):  # Excel's way to name the separator
         rows[0] = []
     plan = plan_table(rows, job.name, job)
-    cells = [
-        (number, target, read_message(rows[number][source]))
-        for number, source, target in plan.cells(rows)
-        if not rows[number][source].startswith("=")  # the user's own formula
-    ]
-    Template(unit for _, _, unit in cells).translate(job.translate)
-    edits = {(number, target): str(unit) for number, target, unit in cells}
+    cells, entries = [], []
+    for number, source, target in plan.cells(rows, job.is_review):
+        if not rows[number][source].startswith("="):  # the user's own formula
+            cells.append((number, target, unit := read_message(rows[number][source])))
+            old = cell(rows[number], target) if source != target else ""
+            entries.append(Entry(unit.segment, "", read_message(old).segment if old else None))
+    edits = {}
+    for (number, target, unit), result in zip(cells, job.translate_entries(entries), strict=True):
+        if result:
+            unit.segment = result.segment
+            edits[number, target] = str(unit)
     for source, target in plan.column_pairs:
         if source != target:  # a new column reaches every row, so that the table stays square
             for number in range(plan.header or 0, len(rows)):

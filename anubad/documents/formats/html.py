@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from anubad.documents.formats.html_tags import MARKUP, read_tag, read_text
+from anubad.documents.formats.html_tags import MARKUP, end_of_element, read_tag, read_text
 from anubad.documents.job import DocumentJob
 from anubad.documents.markup.tags import Role, Tag, TaggedSegment, has_words
 from anubad.documents.markup.template import Template, TextUnit
@@ -18,6 +18,8 @@ _CHARSET = re.compile(
 # Browsers read these labels as Windows-1252, and pages rely on it.
 _WINDOWS_1252 = ("iso-8859-1", "latin1", "us-ascii", "ascii")
 _HEADS = [re.compile(rf"(?i)<{name}(?:\s[^<>]*)?>") for name in ("head", "html", "!doctype")]
+_WANTED = re.compile(r"""\stranslate\s*=\s*["']?yes""", re.IGNORECASE)
+_MAX_EXCEPTIONS = 8  # one inside another
 _HEAD_BYTES = 1 << 14
 
 
@@ -34,19 +36,41 @@ def read_html(text: str, pair: Pair) -> Template:
     return Template(_parts(text, pair))
 
 
-def _parts(text: str, pair: Pair) -> Iterator[str | TextUnit | Template]:
+def _parts(text: str, pair: Pair, depth: int = 0) -> Iterator[str | TextUnit | Template]:
     run: TaggedSegment = []
     at = 0
     while match := MARKUP.search(text, at):
         if at < match.start():
             run.append(text[at : match.start()])
         tag, at = read_tag(match, pair)
+        if at > match.end() and depth < _MAX_EXCEPTIONS and isinstance(tag.markup, str):
+            tag.markup = _with_exceptions(tag.markup, match.end() - match.start(), pair, depth)
         if tag.role is Role.BREAK:
             yield from [read_text(_with_item_breaks(run)), tag.markup] if run else [tag.markup]
             run = []
         else:
             run.append(tag)
     yield read_text(_with_item_breaks([*run, text[at:]]))
+
+
+def _with_exceptions(kept: str, at: int, pair: Pair, depth: int) -> str | Template:
+    """An element that is not to be translated, but for those in it that say `translate="yes"`."""
+    if not _WANTED.search(kept, at):
+        return kept
+    parts: list[str | TextUnit | Template] = []
+    written = 0
+    while match := MARKUP.search(kept, at):
+        at, name = match.end(), (match["name"] or "").lower()
+        if name in ("script", "style") and not match["end"]:
+            at = end_of_element(match, name)
+        elif name and _WANTED.search(match["attributes"]):
+            at = at if name in ("img", "input") else end_of_element(match, name)
+            parts += [
+                kept[written : match.start()],
+                *_parts(kept[match.start() : at], pair, depth + 1),
+            ]
+            written = at
+    return Template([*parts, kept[written:]])
 
 
 def _with_item_breaks(run: TaggedSegment) -> TaggedSegment:

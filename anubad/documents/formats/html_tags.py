@@ -10,6 +10,7 @@ from functools import partial
 
 from anubad.documents.markup.tags import Role, Tag, TaggedSegment, has_words
 from anubad.documents.markup.template import Template, TextUnit, cut, serialise
+from anubad.documents.writing_systems import is_right_to_left
 from anubad_corpora.text.languages import Pair, names_language
 
 # What site generators fill in: {{ value }} and {% statement %}.
@@ -45,6 +46,10 @@ _KEPT_WHOLE = {
     "svg": Role.PICTURE,
 }
 _LONE = {"img": Role.PICTURE, "wbr": Role.POINT}
+# In an icon font, a word such as "search" is the name of a picture.
+_ICONS = _names("mat-icon md-icon v-icon")
+_ICON_CLASS = re.compile(r"(?<!\S)(?:material-(?:icons|symbols)|google-symbols)")
+_OPTION_TEXT = re.compile(r"[^<{]*+(?!\{)")
 _SHOWN = _names("alt title placeholder aria-label label")
 _SHOWN_META = _names("description keywords og:title og:description twitter:title")
 
@@ -60,11 +65,16 @@ def read_tag(match: re.Match[str], pair: Pair) -> tuple[Tag, int]:
     values = {k.lower(): v.strip("\"'") for k, v in _ATTRIBUTE.findall(match["attributes"])}
     lone = _is_lone(match, name)
     role = _LONE.get(name, Role.BREAK)
-    if name in _KEPT_WHOLE or _is_exempt(name, values, pair):
-        end = match.end() if lone else _end_of_element(match, name)
+    is_icon = name in _ICONS or _ICON_CLASS.search(values.get("class", ""))
+    is_exempt = _is_exempt(name, values, pair)
+    has_attributes = (values or name in ("html", "option")) and not is_exempt
+    markup = _with_text_units(match, name, values, pair) if has_attributes else match[0]
+    if name in _KEPT_WHOLE or is_exempt or is_icon:
+        end = match.end() if lone else end_of_element(match, name)
         role = _KEPT_WHOLE.get(name, Role.WORD if name in INLINE else role)
-        return Tag(role, match.string[match.start() : end]), end
-    markup = _with_text_units(match, name, values, pair) if values else match[0]
+        content = match.string[match.end() : end]
+        whole = Template([markup, content]) if isinstance(markup, Template) else markup + content
+        return Tag(Role.PICTURE if is_icon else role, whole), end
     if name in INLINE:
         return Tag(Role.POINT if lone else Role.OPEN, markup, name), match.end()
     return Tag(role, markup), match.end()
@@ -120,8 +130,10 @@ def _with_text_units(
 ) -> Template:
     """A start tag in which the attributes that a reader sees are text units."""
     shown = set(_SHOWN)
-    if name == "input" and values.get("type", "").lower() in ("submit", "button", "reset"):
-        shown.add("value")
+    kind = values.get("type", "").lower() if name == "input" else ""
+    if kind in ("button", "reset") or (kind == "submit" and not values.get("name")):
+        shown.add("value")  # with a name, a form would send it
+    old, direction = ("rtl" if is_right_to_left(language) else "ltr" for language in pair)
     if name == "meta" and values.get("name", values.get("property", "")).lower() in _SHOWN_META:
         shown.add("content")
     parts: list[str | TextUnit | Template] = []
@@ -139,14 +151,27 @@ def _with_text_units(
                 continue
         elif key in ("lang", "xml:lang"):
             new = pair.target.replace("_", "-")
+        elif key == "dir" and values[key].lower() == old != direction:
+            new = direction
         else:
             continue
         parts += [match.string[at : attribute.start(2)], quote or '"', new, quote or '"']
         at = attribute.end()
-    return Template([*parts, match.string[at : match.end()]])
+    added = ""
+    if name == "html" and "dir" not in values and direction == "rtl":
+        added = ' dir="rtl"'
+    elif name == "option" and "value" not in values:  # a form would send the translated text
+        found = _OPTION_TEXT.match(match.string, match.end())
+        text = (
+            re.sub(r"[ \t\r\n]+", " ", found[0]).strip(" ").replace('"', "&quot;") if found else ""
+        )
+        added = f' value="{text}"' if has_words([text]) else ""
+    rest = match.string[at : match.end()]
+    end = "/>" if rest.endswith("/>") else ">"
+    return Template([*parts, rest.removesuffix(end) + added + end if added else rest])
 
 
-def _end_of_element(start: re.Match[str], name: str) -> int:
+def end_of_element(start: re.Match[str], name: str) -> int:
     """Where an element ends: at its end tag, at its parent's, or where a sibling implies it."""
     text, at = start.string, start.end()
     if name in _RAW:
@@ -165,7 +190,7 @@ def _end_of_element(start: re.Match[str], name: str) -> int:
         elif len(opened) == 1 and inner in _END_OPTIONAL and inner == name:
             return match.start()
         elif inner in _RAW:
-            at = _end_of_element(match, inner)
+            at = end_of_element(match, inner)
         elif inner and not _is_lone(match, inner):
             opened.append(inner)
             counts[inner] += 1

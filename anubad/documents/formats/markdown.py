@@ -16,9 +16,13 @@ from anubad.documents.markup.template import Template, TextUnit
 from anubad_corpora.core.encoding import encode_like
 from anubad_corpora.core.errors import AnubadError
 
+# Three hyphens are also a rule, so there a key, a list or JSON must follow.
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\n(?=\s*+(?:#.*+\s*+)*+[\w\"'.-]+ *[:=])"
-    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+    r"(\+\+\+|---(?=\n{1,2}-|[ \t]*\n(?:\s*+#.*+)*+\s*+(?:[^\n:=]++(?::\s|=)|[\w.-]++:|\{)))"
+    r"[ \t]*(?=\n)(?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+)
+_MDX = re.compile(
+    r"""import\s(?:[^"';]*\sfrom\s*)?["']|export\s(?:const|default|function|let|\{)"""
 )
 
 
@@ -85,6 +89,8 @@ def _parts(text: str, tokens: list[Token], env: Environment) -> Iterator[str | T
         else:
             start, end, line_break = _locate(content.split("\n"), lines, starts, first)
         searched = end
+        if token.level == 1 and _MDX.match(content):
+            continue
         is_heading = before.type == "heading_open"
         part: TextUnit | Template
         if token.type == "html_block":

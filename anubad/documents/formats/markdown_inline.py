@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -21,16 +22,22 @@ Environment = dict[str, Any]  # markdown-it's `env`: the link references, and ou
 
 MAX_NESTING = 40  # a list within a list takes two
 _URL_START = r"\b(?:https?://|ftp://|www\.)"
+_ATTRIBUTE_LIST = re.compile(r"\{:? ?(?:[#.]|[\w-]++=)[^{}\n]*+\}")
+# MkDocs's notes and tabs, up to the quotation mark that opens a title.
+_TITLED = re.compile(r'(?:!!!|\?\?\?|===)[^\n"]*+"(?=[^\n]*" *+(?:\n|\Z))')
+_LAST_QUOTE = re.compile(r'" *+(?=\n|\Z)')
+_HAS_BODY = re.compile(r'!!!|\?\?\?|===[+!]* +"|\[\^[^\s\[\]]++\]:')
 # What GitHub and site generators add to CommonMark. A group's name is its role.
 _EXTENSIONS = re.compile(
     r"(?P<BREAK>(?<![^\n])(?:\[\^[^\s\[\]]++\]:|\[[ xX]\](?= )|\[!\w++\][+-]?|\[TOC\]|:(?= )"
-    r"|(?::::|!!!|\?\?\?)[^\n]*+)|\{:? ?[#.][^{}\n]*+\})"
+    rf"|{_TITLED.pattern}|(?::::|!!!|\?\?\?)[^\n]*+)|{_ATTRIBUTE_LIST.pattern})"
     r"|(?P<POINT>\[\^[^\s\[\]]++\])"
     rf"|(?P<WORD>{TEMPLATING}|\$\$[^$]++\$\$|\$(?![\s\d])[^$\n`]++(?<!\s)\$(?!\w)"
+    r"|\[(?:[^\[\]@\n]{0,80}[ -])?@\w[^\[\]]*+\](?![(\[])"  # Pandoc's citations
     r"|\[\[[^\[\]\n]++\]\](?![(\[])|(?<!\w):[a-z][a-z0-9_+-]*+:(?!\w)"
     rf"|{_URL_START}[^\s<>\[\]`]{{0,2000}}[^\s<>\[\]`.,:;!?*_~'\")\\])"
 )
-_PLAIN = re.compile(rf"(?:(?!{_URL_START})[^\n!$&*:<?\[\\\]_`{{~])++")
+_PLAIN = re.compile(rf"(?:(?!{_URL_START})[^\n\"!$&*:<?\[\\\]_`{{~])++")
 _SPECIAL = re.compile(r"[\\`*\[\]]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|~")
 _BLOCK_START = re.compile(r"^(\s*+(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|:-])))")
 _AS_HTML = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
@@ -47,6 +54,7 @@ def parser() -> MarkdownIt:
     markdown.inline.ruler.at("backticks", _recording(rules_inline.backtick))
     for name in ("newline", "escape", "link", "image", "autolink", "html_inline"):
         markdown.inline.ruler.at(name, _recording(getattr(rules_inline, name)))
+    markdown.block.ruler.before("code", "indented_body", _indented_body)
     return markdown
 
 
@@ -60,10 +68,32 @@ def _tokens(text: str, env: Environment) -> list[Token]:
     return parser().inline.parse(text, parser(), env, [])
 
 
+def _indented_body(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Read what is indented under a note, a tab or a footnote, which CommonMark takes for code."""
+    is_indented = state.sCount[start] - state.blkIndent >= 4
+    if not (is_indented and state.tokens and state.tokens[-1].type == "paragraph_close"):
+        return False
+    if not _HAS_BODY.match(state.tokens[-2].content):
+        return False
+    state.push("body_open", "div", 1)
+    state.blkIndent += 4
+    state.md.block.tokenize(state, start, end)
+    state.blkIndent -= 4
+    state.push("body_close", "div", -1)
+    return True
+
+
+def _ends_title(state: StateInline) -> bool:
+    if not _LAST_QUOTE.match(state.src, state.pos):
+        return False
+    return bool(_TITLED.match(state.src, state.src.rfind("\n", 0, state.pos) + 1))
+
+
 def _text(state: StateInline, silent: bool) -> bool:
     """Replaces markdown-it's rule for plain text, so that it also finds `_EXTENSIONS`."""
-    if match := _EXTENSIONS.match(state.src, state.pos, state.posMax):
-        role = Role.BREAK if match[0].startswith("{%") else Role[match.lastgroup or ""]
+    kept = _LAST_QUOTE if _ends_title(state) else _EXTENSIONS
+    if match := kept.match(state.src, state.pos, state.posMax):
+        role = Role.BREAK if match[0].startswith("{%") else Role[match.lastgroup or "BREAK"]
         if not silent:
             state.push("kept", "", 0).meta["tag"] = Tag(role, match[0])
     elif match := _PLAIN.match(state.src, state.pos, state.posMax):
@@ -91,6 +121,9 @@ def _recording(rule: InlineRule) -> InlineRule:
             state.tokens[-1].meta.update(raw=raw, tag=tag)
             if rule in (rules_inline.link, rules_inline.image):
                 state.tokens[-1].meta["tail"] = _link_tail(state, start + raw.index("["))
+                if listed := _ATTRIBUTE_LIST.match(state.src, state.pos, state.posMax):
+                    state.tokens[-1].meta["tail"] += listed[0]  # which must move with the link
+                    state.pos = listed.end()
         return True
 
     return record

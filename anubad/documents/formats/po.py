@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from anubad.documents.formats.directive_syntax import syntaxes_of
 from anubad.documents.formats.directives import read_format_string
 from anubad.documents.formats.po_merging import merge
-from anubad.documents.job import DocumentJob
+from anubad.documents.job import DocumentJob, Entry, Translated
 from anubad.documents.markup.tags import Role, Tag
-from anubad.documents.markup.template import Template, TextUnit, serialise
+from anubad.documents.markup.template import TextUnit, serialise
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.plurals import PluralForms, has_rule, plural_forms, rule_for
 from anubad_corpora.formats.po_entries import (
@@ -42,13 +42,22 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
     forms = plural_forms((fields | changes).get("Plural-Forms", ""))
     if forms is None:
         raise AnubadError(f"{job.name}: the header's Plural-Forms is not a valid rule")
-    work = [
-        (e, key, slot) for e in messages for key, slot in _untranslated(e, forms, line_end, job)
-    ]
-    Template(slot for _, _, slot in work).translate(job.translate)
-    for entry, keyword, slot in work:
-        entry.write(keyword, str(slot), line_end)
-        entry.mark_fuzzy(line_end)
+    work = [(e, *found) for e in messages for found in _untranslated(e, forms, line_end, job)]
+    results = job.translate_entries([offered for *_, offered in work])
+    filled: dict[int, tuple[PoEntry, list[Translated]]] = {}
+    for (entry, keyword, slot, _), result in zip(work, results, strict=True):
+        if result:
+            slot.segment = result.segment
+            filled.setdefault(id(entry), (entry, []))[1].append(result)
+        if result or not entry[keyword]:
+            entry.write(keyword, str(slot) if result else "", line_end)
+    for entry, forms_filled in filled.values():
+        assessments = [one for form in forms_filled for one in form.assessments]
+        entry.set_notes(Translated([], assessments).notes(), line_end)
+        if all(form.is_confirmed for form in forms_filled):
+            _clear_fuzzy(entry, line_end)
+        else:
+            entry.mark_fuzzy(line_end)
     if changes:
         header.write("msgstr", with_fields(header["msgstr"], changes), line_end)
     return "".join(map(str, entries)).encode()
@@ -56,8 +65,8 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
 
 def _untranslated(
     entry: PoEntry, forms: PluralForms, line_end: str, job: DocumentJob
-) -> Iterator[tuple[str, TextUnit]]:
-    """Each empty translation of an entry: its keyword, and the text to translate for it."""
+) -> Iterator[tuple[str, TextUnit, Entry]]:
+    """Each translation that the job wants of an entry: its keyword, and the text to translate."""
     sources = {"msgstr": entry["msgid"]}
     if plural := entry["msgid_plural"]:
         one, many = entry["msgid"], plural
@@ -75,11 +84,23 @@ def _untranslated(
             # A draft could crash a program whose directives we cannot read, or garble its bytes.
             if not entry[keyword] and plural:
                 entry.write(keyword, "", line_end)
-        elif not entry[keyword] and (plural or keyword in entry.lines):
+        elif (job.is_review or not entry[keyword]) and (plural or keyword in entry.lines):
             slot = read_format_string(text, syntaxes)
             # With its markup taken out, a message would not match its correction.
             known = None if slot.segment == [text] else job.correction(text)
-            yield keyword, TextUnit([Tag(Role.BREAK, known)], serialise) if known else slot
+            slot = TextUnit([Tag(Role.BREAK, known)], serialise) if known else slot
+            existing = (
+                read_format_string(entry[keyword], syntaxes).segment if entry[keyword] else None
+            )
+            yield keyword, slot, Entry(slot.segment, entry["msgctxt"], existing)
+
+
+def _clear_fuzzy(entry: PoEntry, line_end: str) -> None:
+    """Drop the mark, and the previous source that went with it."""
+    if "fuzzy" in entry.flags:
+        flags, start = [flag for flag in entry.flag_list if flag != "fuzzy"], entry.comments_start()
+        others = [c for c in entry.comments[start:] if not c.lstrip().startswith(("#,", "#|"))]
+        entry.comments[start:] = others + [f"#, {', '.join(flags)}{line_end}"] * bool(flags)
 
 
 def _header(entries: list[PoEntry], line_end: str) -> PoEntry:

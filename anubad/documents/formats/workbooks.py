@@ -2,8 +2,11 @@
 
 from anubad.documents.formats.columns import TablePlan, plan_table
 from anubad.documents.formats.sheets import Sheet
-from anubad.documents.job import DocumentJob
+from anubad.documents.job import DocumentJob, Entry
+from anubad.documents.markup.messages import read_message
+from anubad.documents.markup.tags import TaggedSegment
 from anubad.documents.office.package import Package, related_id
+from anubad_corpora.formats.cells import cell
 from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.workbooks import check_workbook
 
@@ -22,12 +25,18 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
     cells = [
         (sheet, row, source, target, segment)
         for sheet, plan in plans.items()
-        for row, source, target in plan.cells(sheet.rows)
+        for row, source, target in plan.cells(sheet.rows, job.is_review)
         if not sheet.is_table_heading(row, source) and (segment := sheet.read(row, source))
     ]
-    translated = job.translate([segment for *_, segment in cells])
-    for (sheet, row, source, target, _), segment in zip(cells, translated, strict=True):
-        sheet.write(row, target, segment, like=source)
+    entries = [
+        Entry(segment, "", _existing(sheet, row, target) if source != target else None)
+        for sheet, row, source, target, segment in cells
+    ]
+    for (sheet, row, source, target, _), new in zip(
+        cells, job.translate_entries(entries), strict=True
+    ):
+        if new:
+            sheet.write(row, target, new.segment, like=source)
     for sheet, plan in plans.items():
         for source, target in plan.column_pairs:
             sheet.widen(target)
@@ -37,6 +46,11 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
         if sheet in plans:
             package.save(path)
     return package.packed()
+
+
+def _existing(sheet: Sheet, row: int, column: int) -> TaggedSegment | None:
+    text = cell(sheet.rows[row], column)
+    return read_message(text).segment if text else None
 
 
 def _visible_sheets(package: Package) -> dict[str, Sheet]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lxml import etree
 
+from anubad.documents.markup.segments import without_controls
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.xml import child, local_name, parse_xml, segment_text
 
@@ -39,7 +40,8 @@ def lacks_translation(holder: etree._Element, source: etree._Element) -> bool:
     if target is None or not (len(target) or segment_text(target)):
         return True
     text, source_text = segment_text(target), segment_text(source)
-    if target.get("state", holder.get("state")) in _UNTOUCHED and text == source_text:
+    default = "initial" if local_name(holder) == "segment" else None  # as XLIFF 2 defines it
+    if target.get("state", holder.get("state", default)) in _UNTOUCHED and text == source_text:
         return True
     return bool(source_text) and not text
 
@@ -52,6 +54,34 @@ def mark_draft(holder: etree._Element, target: etree._Element) -> None:
         target.attrib.update(_DRAFT_TARGET)
         if "approved" in holder.attrib:
             holder.set("approved", "no")
+
+
+def mark_translated(holder: etree._Element, target: etree._Element) -> None:
+    """Mark a target as a person's, unless it already has a later state."""
+    element = holder if local_name(holder) == "segment" else target
+    if element.get("state") not in ("reviewed", "signed-off", "final"):
+        for name in (*_DRAFT_SEGMENT, *_DRAFT_TARGET):
+            element.attrib.pop(name, "")
+        element.set("state", "translated")
+
+
+def set_notes(unit: etree._Element, lines: list[str]) -> None:
+    """Replace our note on a <trans-unit> or a <unit>. People's notes stay."""
+    name = local_name(unit)
+    prefix, author = str(unit.tag).removesuffix(name), "category" if name == "unit" else "from"
+    parent = child(unit, "notes") if name == "unit" else unit
+    if parent is None:
+        own = next(unit.iterchildren(prefix + "*"))  # the elements of modules come first
+        own.addprevious(parent := unit.makeelement(prefix + "notes"))
+    for note in parent.findall(f"{prefix}note[@{author}='anubad']"):
+        parent.remove(note)
+    if lines:
+        note = etree.SubElement(parent, prefix + "note", {author: "anubad"})
+        note.text = without_controls("; ".join(lines))
+        if name != "unit":  # the elements of extensions come last
+            next(unit.iterchildren(prefix + "target")).addnext(note)
+    elif not len(parent):
+        unit.remove(parent)
 
 
 def is_draft(holder: etree._Element) -> bool:

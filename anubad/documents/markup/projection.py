@@ -65,6 +65,11 @@ class Passage:
         self.root.end = at
         self.text = "".join(parts)
 
+    @property
+    def needs_links(self) -> bool:
+        """Whether it has tags that only the word alignment can place."""
+        return any(isinstance(p, Tag) and p.role in (Role.OPEN, Role.POINT) for p in self.pieces)
+
     def place(self, target: str, links: Sequence[Link]) -> TaggedSegment | None:
         """`target` with this passage's tags in it, or None if they cannot all be placed."""
         if not self.root.children:

@@ -2,28 +2,55 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from anubad.documents.markup.projection import Passage
 from anubad.documents.markup.scripts import bind_scripts, unbind_scripts
 from anubad.documents.markup.tags import (
-    Role,
-    Tag,
     TaggedSegment,
     has_words,
     passages,
     split_outer_spaces,
 )
 from anubad.engines import reads_context
-from anubad.tracing import Link
+from anubad.tracing import Assessment, Link
 
 if TYPE_CHECKING:
     from anubad.translator import Translator
 
 # A line break would be markup in most formats, and XML can hold none of the others.
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\ud800-\udfff]")
 _PASSAGES_AT_ONCE = 8192  # passages; their traces take many times the memory of their text
-_PLACED_BY_LINKS = (Role.OPEN, Role.POINT)
+_T = TypeVar("_T")
+
+
+class Passages:
+    """The passages of some segments, and the way to put others in their places."""
+
+    def __init__(self, segments: Sequence[TaggedSegment]) -> None:
+        self._split = [split_outer_spaces(bind_scripts(segment)) for segment in segments]
+        self._places = [
+            (n, part) for n, split in enumerate(self._split) for part in passages(split)
+        ]
+        self.sources = [self._split[number][part] for number, part in self._places]
+        self.owners = [number for number, _ in self._places]  # each passage's segment
+
+    def by_segment(self, values: Sequence[_T]) -> list[list[_T]]:
+        """A value for each passage, as a list for each segment."""
+        groups: list[list[_T]] = [[] for _ in self._split]
+        for number, value in zip(self.owners, values, strict=True):
+            groups[number].append(value)
+        return groups
+
+    def assemble(self, targets: Sequence[TaggedSegment]) -> list[TaggedSegment]:
+        """The segments, with a target in place of each source."""
+        built: list[TaggedSegment] = [[] for _ in self._split]
+        copied_to = [0] * len(built)
+        for (number, part), target in zip(self._places, targets, strict=True):
+            built[number] += self._split[number][copied_to[number] : part.start] + target
+            copied_to[number] = part.stop
+        ends = zip(built, self._split, copied_to, strict=True)
+        return [unbind_scripts(new + old[at:]) for new, old, at in ends]
 
 
 def translate_segments(
@@ -35,21 +62,27 @@ def translate_segments(
 
     The segments are one document, unless `documents` gives a number for each.
     """
-    split = [split_outer_spaces(bind_scripts(segment)) for segment in segments]
-    places = [(number, part) for number, segment in enumerate(split) for part in passages(segment)]
-    sources = [split[number][part] for number, part in places]
-    ids = [documents[number] if documents else 0 for number, _ in places]
-    targets = _translate(translator, sources, ids)
-    unplaced = [source for source, target in zip(sources, targets, strict=True) if target is None]
-    _translate_between_tags(translator, unplaced)
+    return [segment for segment, _ in assess_segments(translator, segments, documents)]
 
-    translated: list[TaggedSegment] = [[] for _ in split]
-    copied_to = [0] * len(split)
-    for (number, part), source, target in zip(places, sources, targets, strict=True):
-        translated[number] += split[number][copied_to[number] : part.start] + (target or source)
-        copied_to[number] = part.stop
-    ends = zip(translated, split, copied_to, strict=True)
-    return [unbind_scripts(new + old[at:]) for new, old, at in ends]
+
+def assess_segments(
+    translator: "Translator",
+    segments: Sequence[TaggedSegment],
+    documents: Sequence[int] | None = None,
+) -> list[tuple[TaggedSegment, list[Assessment]]]:
+    """As `translate_segments`, with the assessment of each of a segment's passages."""
+    found = Passages(segments)
+    ids = [documents[number] if documents else 0 for number in found.owners]
+    results = list(zip(found.sources, _translate(translator, found.sources, ids), strict=True))
+    _translate_between_tags(translator, [source for source, (new, _) in results if new is None])
+    translated = found.assemble([new or source for source, (new, _) in results])
+    assessments = found.by_segment([assessment for _, (_, assessment) in results])
+    return list(zip(translated, assessments, strict=True))
+
+
+def without_controls(text: str) -> str:
+    """The text with a space for each character that a document cannot hold as text."""
+    return _CONTROL.sub(" ", text)
 
 
 def _translate_between_tags(translator: "Translator", sources: Sequence[TaggedSegment]) -> None:
@@ -65,14 +98,14 @@ def _translate_between_tags(translator: "Translator", sources: Sequence[TaggedSe
     ]
     texts = [[source[index]] for source, index in places]
     targets = _translate(translator, texts, range(len(texts)))
-    for (source, index), target in zip(places, targets, strict=True):
+    for (source, index), (target, _) in zip(places, targets, strict=True):
         if target:
             source[index] = target[0]
 
 
 def _translate(
     translator: "Translator", sources: Sequence[TaggedSegment], documents: Sequence[int]
-) -> list[TaggedSegment | None]:
+) -> list[tuple[TaggedSegment | None, Assessment]]:
     """Each passage's translation with its tags, or None if they could not all be placed."""
     batches = (
         slice(at, at + _PASSAGES_AT_ONCE) for at in range(0, len(sources), _PASSAGES_AT_ONCE)
@@ -84,11 +117,9 @@ def _translate(
 
 def _translate_batch(
     translator: "Translator", sources: Sequence[TaggedSegment], documents: Sequence[int]
-) -> list[TaggedSegment | None]:
+) -> list[tuple[TaggedSegment | None, Assessment]]:
     plain = list(map(Passage, sources))
-    traced = [
-        any(isinstance(p, Tag) and p.role in _PLACED_BY_LINKS for p in source) for source in sources
-    ]
+    traced = [passage.needs_links for passage in plain]
     # Tracing costs several times as much, so only the passages with tags to place pay for it,
     # unless the engine reads context and must see the whole document in one call.
     if any(traced) and any(map(reads_context, translator.models)):
@@ -99,12 +130,12 @@ def _translate_batch(
         return [plain[n].text for n in chosen], [documents[n] for n in chosen]
 
     traces = iter(translator.trace(*batch(True)) if any(traced) else ())
-    texts = iter(() if all(traced) else translator.translate(*batch(False)))
-    results: list[tuple[str, Sequence[Link]]] = [
-        ((trace := next(traces)).text, trace.links) if is_traced else (next(texts), ())
+    others = iter(() if all(traced) else translator.assess(*batch(False)))
+    results: list[tuple[Assessment, Sequence[Link]]] = [
+        ((trace := next(traces)).assessment, trace.links) if is_traced else (next(others), ())
         for is_traced in traced
     ]
     return [
-        passage.place(_CONTROL.sub(" ", text), links) if text.strip() else None
-        for passage, (text, links) in zip(plain, results, strict=True)
+        (passage.place(without_controls(new.text), links) if new.text.strip() else None, new)
+        for passage, (new, links) in zip(plain, results, strict=True)
     ]

@@ -17,36 +17,10 @@ _LANGUAGE_ATTRIBUTES = {"latin": "val", "asian": "eastAsia", "complex": "bidi"}
 _SYMBOL_FONTS = ("Symbol", "Wingdings", "Webdings")
 # Word refuses properties that are out of the schema's order. These come before each that we add.
 _BEFORE_RTL = {
-    *[
-        "rStyle",
-        "rFonts",
-        "b",
-        "bCs",
-        "i",
-        "iCs",
-        "caps",
-        "smallCaps",
-        "strike",
-        "dstrike",
-        "outline",
-        "shadow",
-        "emboss",
-    ],
-    *[
-        "imprint",
-        "noProof",
-        "snapToGrid",
-        "vanish",
-        "webHidden",
-        "color",
-        "spacing",
-        "w",
-        "kern",
-        "position",
-        "sz",
-        "szCs",
-    ],
-    *["highlight", "u", "effect", "bdr", "shd", "fitText", "vertAlign"],
+    *("rStyle", "rFonts", "b", "bCs", "i", "iCs", "caps", "smallCaps", "strike", "dstrike"),
+    *("outline", "shadow", "emboss", "imprint", "noProof", "snapToGrid", "vanish", "webHidden"),
+    *("color", "spacing", "w", "kern", "position", "sz", "szCs", "highlight", "u", "effect"),
+    *("bdr", "shd", "fitText", "vertAlign"),
 }
 _BEFORE = {
     "rFonts": {"rStyle"},
