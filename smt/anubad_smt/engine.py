@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
@@ -57,10 +57,8 @@ class PhraseEngine:
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """Each sentence's best different translations. This engine reads no context."""
         sentences, terms = request.sentences, request.terms
-        if request.nbest == 1 and not request.with_links:
-            texts = self.decode(sentences, lambda decoded, _: decoded.texts(), terms)
-            return [[Hypothesis(text)] for text in chain.from_iterable(texts)]
-        batches = self.decode(sentences, read_hypotheses, terms, request.nbest, distinct=True)
+        read = read_hypotheses if request.with_links else _read_texts
+        batches = self.decode(sentences, read, terms, request.nbest, distinct=request.nbest > 1)
         return list(chain.from_iterable(batches))
 
     @property
@@ -144,6 +142,11 @@ def read_hypotheses(decoded: Decoded, sentences: list[Preprocessed]) -> list[lis
     """Each sentence's derivations as hypotheses, with their phrases and links."""
     lists = describe(decoded, [sentence.tokens for sentence in sentences])
     return [list(map(as_hypothesis, derivations)) for derivations in lists]
+
+
+def _read_texts(decoded: Decoded, _: list[Preprocessed]) -> list[list[Hypothesis]]:
+    found = list(map(Hypothesis, decoded.texts()))
+    return [found[first:last] for first, last in pairwise(decoded.derivations.first.tolist())]
 
 
 class StageOutput(Protocol):

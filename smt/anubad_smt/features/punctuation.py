@@ -51,6 +51,6 @@ def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
 
 def _faults(source: Array, target: Array) -> list[Array]:
     surplus = (target - source).T
-    unmatched = sum(abs(surplus[kind]) for kind in (STOP, QUOTE, OPENING, CLOSING))
+    unmatched = abs(surplus[[STOP, QUOTE, OPENING, CLOSING]]).sum(axis=0)
     pauses = surplus[COLON] + surplus[COMMA]
     return [unmatched, (-pauses).clip(0), pauses.clip(0), surplus[COLON].clip(0)]

@@ -22,7 +22,7 @@ RewriteRule = tuple[str, str]  # letters and their replacement; a final space is
 _SHORTEST_WORD = 5
 _LONGEST_ENDING, _LONGEST_INSIDE = 3, 2
 _LARGEST_GROUP = 12
-_SHORTEST_SHARED, _SHARE_OF_LETTERS = 6, 0.6
+_SHORTEST_SHARED, _SHARE_OF_LETTERS = 6, 0.7
 _MOST_RULES, _FEWEST_EXAMPLES = 200, 3
 
 

@@ -95,12 +95,17 @@ class NegationHandler:
         if negator.share >= _KEEPS_NEGATION or negator.built:
             return negator.at
         near = _clause(words, negator.at, _TO_CARRIER)
-        able = (at for at in near if self._shares((words[at],)).negatable >= _CAN_BE_NEGATED)
+        able = (at for at in near if self._can_carry((words[at],)))
         verb = next(able, negator.at)
         # The negator and a neighbour, as "could not", may have a negative translation already.
         pairs = (at for at in (negator.at - 1, negator.at) if at >= 0 and verb not in (at, at + 1))
         shares = (self._shares(tuple(words[at : at + 2])).negative for at in pairs)
         return negator.at if max(shares, default=0) >= _KEEPS_NEGATION else verb
+
+    def _can_carry(self, word: tuple[str]) -> bool:
+        """Whether it can be negated, and has an option that is: a carrier must have one."""
+        negative, negatable = self._shares(word)
+        return negatable >= _CAN_BE_NEGATED and bool(self._affixed(word) or negative >= negatable)
 
     def _options(self, words: Sequence[str], negator: _Negator, carrier: int) -> list[ExtraOption]:
         """A negator that is its own carrier takes the words after it into an option's span."""

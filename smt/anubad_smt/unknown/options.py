@@ -28,8 +28,9 @@ HANDLER_FILE = "guesses.json"
 TRANSLITERATOR_KEY = "speller"  # in that file, as released models have it
 
 _VARIANT_TRANSLATIONS = 4
+_SHORTEST_LOANWORD = 5  # letters; a shorter spelling is too often some other word by chance
 _LINK_SCORES = (-2.0, -1.5, -2.0, -1.5)  # the standard four, about as a rare word has them
-_RARE, _RARE_SHARE = 5, 5e-5  # a rare word has at most so many occurrences, and share of the text
+_RARE, _RARE_SHARE = 20, 5e-5  # a rare word has at most so many occurrences, and share of the text
 _SUPPORTED, _SURE = 0.5, 0.8  # a pair that was linked only once is never sure
 
 
@@ -67,7 +68,7 @@ class UnknownWordHandler:
         spelled = self._transliterations(list(dict.fromkeys(unknown + doubtful + seen_once)))
         options = spelled.copy()
         for token in doubtful:
-            linked = self._best_link(token, segmented[token][0])
+            linked = self._best_link(segmented[token][0], _enough_support(token))
             options[token] = [*options.get(token, []), *linked] or [self._copy(token)]
         options |= {mark: [self._copy(mark)] for mark in tokens if self._is_unmatched(mark)}
         for token in unknown:
@@ -134,13 +135,19 @@ class UnknownWordHandler:
         """An ordinary word that is spelled out would pass for a name.
 
         So a word in small letters may only become a loanword that the target language is known to
-        have. A word from a script with no capitals gets one only if it spells a known name.
+        have, and a word from a script with no capitals is spelled in small letters. The language
+        model favours any spelling that is a known word, though most are so by chance. Only a long
+        one is allowed, and as a known name only if it is also the best.
         """
         is_name = token[0].isupper()
-        for text, score in found:
-            cases = [text] if token.islower() else [text.capitalize(), text, text.upper()]
+        for rank, (text, score) in enumerate(found):
+            is_long = len(text) >= _SHORTEST_LOANWORD
+            may_be_name = is_name or (not token.islower() and is_long and not rank)
+            cases = [text.capitalize(), text, text.upper()] if may_be_name else [text]
             known = next(filter(self.target_words.get, cases), None)
-            if known or not token.islower():
+            if token.islower() and not (known and is_long):
+                continue
+            if is_name or is_long or not known or not rank:
                 scores = OovScores(1, is_name, score - found[0].score, known is not None)
                 word = known or (text.capitalize() if is_name else text)
                 yield self._option(word, TRANSLITERATED, scores)
@@ -152,8 +159,9 @@ class UnknownWordHandler:
         spellings = filter(self.segmenter.count, variants(token, self.rules))
         for word in chain([token], spellings, relatives(token, self._sorted_words)):
             stem = self.segmenter.split(word)[0]
-            best = list(islice(self._supported(stem, _SUPPORTED), _VARIANT_TRANSLATIONS))
-            if best := best or self._best_link(token, stem):
+            enough = _SUPPORTED if word == token else _SURE  # a guess must not rest on another
+            best = list(islice(self._supported(stem, enough), _VARIANT_TRANSLATIONS))
+            if best := best or self._best_link(stem, enough):
                 return [o._replace(oov_scores=OovScores(variant=1), reordering=()) for o in best]
         return []
 
@@ -161,13 +169,13 @@ class UnknownWordHandler:
     def _sorted_words(self) -> list[str]:
         return sorted(self.table.source_words.words)
 
-    def _best_link(self, token: str, stem: str) -> list[ExtraOption]:
+    def _best_link(self, stem: str, enough: float) -> list[ExtraOption]:
         """A word may have a well supported link, and yet never have been extracted alone."""
         source = self.table.source_words.get(stem, UNKNOWN)
         if self.lexicon is None or source == UNKNOWN:
             return []
         target = self.lexicon.best_targets[source]
-        if self.lexicon.least_support(source, [target]) < _enough_support(token):
+        if self.lexicon.least_support(source, [target]) < enough:
             return []
         option = self._option(self.table.target_words.words[target], VARIANT, OovScores(variant=1))
         return [option._replace(scores=[*_LINK_SCORES, *option.scores[len(_LINK_SCORES) :]])]

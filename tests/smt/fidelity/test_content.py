@@ -106,13 +106,13 @@ def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
 
 
 class Speller:
-    """Spells every word as itself in the target's script, and as "bhat"."""
+    """Spells every word as itself in the target's script, and as two known words."""
 
     def takes(self, token):
         return True
 
     def transliterate(self, words):
-        return [[Transliteration(f"x{word}", 0), Transliteration("bhat", -1)] for word in words]
+        return [[Transliteration(text, 0) for text in (f"x{w}", "ronga", "mas")] for w in words]
 
 
 def options_of(tmp_path, token, corpus=CORPUS, speller=None):
@@ -126,9 +126,9 @@ def options_of(tmp_path, token, corpus=CORPUS, speller=None):
 
 
 def test_an_ordinary_word_is_not_spelled_out_as_a_name(tmp_path):
-    assert options_of(tmp_path, "Rita", speller=Speller())[1] == ["Xrita", "bhat"]
-    assert options_of(tmp_path, "polio", speller=Speller())[1] == ["bhat"]  # a known word
-    assert options_of(tmp_path, "পলিঅ", speller=Speller())[1] == ["xপলিঅ", "bhat"]
+    assert options_of(tmp_path, "Rita", speller=Speller())[1] == ["Xrita", "ronga", "mas"]
+    assert options_of(tmp_path, "polio", speller=Speller())[1] == ["ronga"]  # long and known
+    assert options_of(tmp_path, "পলিঅ", speller=Speller())[1] == ["xপলিঅ", "ronga"]
 
 
 def test_a_word_known_from_a_stray_link_may_be_copied(tmp_path, monkeypatch):

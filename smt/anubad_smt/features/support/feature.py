@@ -61,7 +61,7 @@ def _score_options(
             continue
         for at in range(len(source)):
             best[at] = 0
-        linked_sources = 0
+        linked_sources = np.int64(0)
         for place in range(len(target)):
             stem, most = lexicon.target_stems[target[place]], np.float32(0)
             content, linked = lexicon.target_content[target[place]], links >> 8 * place & 0xFF
