@@ -16,6 +16,7 @@ _TECHNIQUES = {
     "lexical selection": "word_choice=false",
     "instance weighting": "relevance=false",
     "count features and instance weighting": "enriched=false",
+    "fidelity": "fidelity=false",
     "class model": "word_classes=0",
 }
 
