@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 class Translated(NamedTuple):
     """An entry's new translation."""
 
-    segment: TaggedSegment
+    segment: TaggedSegment  # the entry's own `translation`, if that was only confirmed
     assessments: Sequence[Assessment] = ()
     is_confirmed: bool = False  # by a person, so it is no draft
 

@@ -115,16 +115,20 @@ class _ReviewJob(DocumentJob):
                 texts |= {id: text for id, text in known.items() if text is not None}
         placed = self._place({id: passages[id - first] for id in texts}, texts)
         targets = [placed.get(id, source) for id, source in enumerate(found.sources, first)]
-        return [
-            Translated(segment, is_confirmed=self.confirmed.issuperset(ids))
-            if any(id in texts for id in ids)
-            else None
-            for segment, ids in zip(found.assemble(targets), groups, strict=True)
-        ]
+        results: list[Translated | None] = []
+        for entry, segment, ids in zip(entries, found.assemble(targets), groups, strict=True):
+            is_confirmed = bool(ids) and self.confirmed.issuperset(ids)
+            if any(id in texts for id in ids):
+                results.append(Translated(segment, is_confirmed=is_confirmed))
+            elif is_confirmed and entry.translation:  # only its state changes, so no tag may move
+                results.append(Translated(entry.translation, is_confirmed=True))
+            else:
+                results.append(None)
+        return results
 
     def _changes(self, row: Row) -> bool:
         text = self.given.get(row.id, "").strip()
-        return bool(text) and (text != row.translation or row.id in self.confirmed)
+        return bool(text) and text != row.translation
 
     def _place(
         self, passages: dict[int, Passage], texts: dict[int, str]

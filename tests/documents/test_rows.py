@@ -73,3 +73,10 @@ def test_marks_become_notes(run):
 
 def test_an_xliff_2_target_that_copies_its_source_is_translated(run):
     assert "<target>B A<" in run("xlf", XLIFF_2 % "<source>a b</source><target>a b</target>")
+
+
+def test_confirming_a_translation_moves_none_of_its_tags():
+    target = 'c <g id="1">d e</g></target>'
+    unit = f'<source><g id="1">a</g> b</source><target state="needs-review-translation">{target}'
+    written = write_rows((XLIFF_1 % unit).encode(), "a.xlf", PAIR, {0: "c d e"}, confirmed=[0])
+    assert f'<target state="translated">{target}'.encode() in written.data

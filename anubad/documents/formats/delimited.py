@@ -34,8 +34,9 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
             old = cell(rows[number], target) if source != target else ""
             entries.append(Entry(unit.segment, "", read_message(old).segment if old else None))
     edits = {}
-    for (number, target, unit), result in zip(cells, job.translate_entries(entries), strict=True):
-        if result:
+    results = job.translate_entries(entries)
+    for (number, target, unit), entry, result in zip(cells, entries, results, strict=True):
+        if result and result.segment is not entry.translation:
             unit.segment = result.segment
             edits[number, target] = str(unit)
     for source, target in plan.column_pairs:

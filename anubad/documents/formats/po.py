@@ -45,11 +45,11 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
     work = [(e, *found) for e in messages for found in _untranslated(e, forms, line_end, job)]
     results = job.translate_entries([offered for *_, offered in work])
     filled: dict[int, tuple[PoEntry, list[Translated]]] = {}
-    for (entry, keyword, slot, _), result in zip(work, results, strict=True):
+    for (entry, keyword, slot, offered), result in zip(work, results, strict=True):
         if result:
             slot.segment = result.segment
             filled.setdefault(id(entry), (entry, []))[1].append(result)
-        if result or not entry[keyword]:
+        if not entry[keyword] or (result and result.segment is not offered.translation):
             entry.write(keyword, str(slot) if result else "", line_end)
     for entry, forms_filled in filled.values():
         assessments = [one for form in forms_filled for one in form.assessments]

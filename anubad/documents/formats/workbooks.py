@@ -32,10 +32,9 @@ def translate(data: bytes, job: DocumentJob) -> bytes:
         Entry(segment, "", _existing(sheet, row, target) if source != target else None)
         for sheet, row, source, target, segment in cells
     ]
-    for (sheet, row, source, target, _), new in zip(
-        cells, job.translate_entries(entries), strict=True
-    ):
-        if new:
+    results = job.translate_entries(entries)
+    for (sheet, row, source, target, _), entry, new in zip(cells, entries, results, strict=True):
+        if new and new.segment is not entry.translation:
             sheet.write(row, target, new.segment, like=source)
     for sheet, plan in plans.items():
         for source, target in plan.column_pairs:

@@ -110,5 +110,6 @@ def _fill(gap: _MissingTarget, result: Translated) -> None:
             target.set(XML_SPACE, space)
     if XML_LANG in target.attrib:
         target.set(XML_LANG, inherited(holder, "target-language") or inherited(holder, "trgLang"))
-    write_target(target, result.segment)
+    if result.segment is not gap.entry.translation:
+        write_target(target, result.segment)
     (mark_translated if result.is_confirmed else mark_draft)(holder, target)

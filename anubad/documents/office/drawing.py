@@ -48,7 +48,7 @@ def _item(element: etree._Element) -> Item:
     if properties is None:
         return Text(text, Style(()))
     settings = {"baseline": "0", **properties.attrib}
-    key = (
+    key: tuple[object, ...] = (
         *sorted(item for item in properties.items() if item[0] not in _UNSEEN),
         *((inner.tag, *sorted(inner.items())) for inner in properties.iterdescendants()),
     )
