@@ -60,7 +60,7 @@ def translate_file(
     check_outputs([output], [source], [model.folder for model in translator.models])
     check_same_format(suffix, output)
     data, job = _read(source, name), DocumentJob(translator, name, suffix, options)
-    if merge and format.is_catalog and output != STANDARD_STREAM and output.is_file():
+    if merge and format.merges(options.force) and output != STANDARD_STREAM and output.is_file():
         existing = _read(output, str(output)) if output.stat().st_size else b""
         job.earlier = ExistingCatalog(str(output), existing) if existing.strip() else None
     with replacing(output) as file:  # opened first, so that a bad path costs no translating

@@ -13,6 +13,7 @@ from anubad.model.outputs import check_outside_models, file_identity
 from anubad_corpora.core.compression import COMPRESSED
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import bar, say
+from anubad_corpora.formats.keyed.resource import NotMessagesError
 
 if TYPE_CHECKING:
     from anubad.translator import Translator
@@ -45,13 +46,16 @@ def translate_planned(
     translator: "Translator", plan: dict[Path, Path], output: Path, options: Options
 ) -> None:
     """Write the plan's files under `output`, keeping what people have written there."""
-    record, kept, failed = OutputRecord(output), 0, 0
+    record, kept, skipped, failed = OutputRecord(output), 0, 0, 0
     tally = Tally()
     with bar(len(plan), "Translating", "file") as progress:
         for target, source in plan.items():
             try:
                 if not _write_output(translator, source, target, record, options, tally):
                     kept += 1
+            except NotMessagesError as error:
+                say(f"Skipped: {error}")
+                skipped += 1
             except (AnubadError, OSError) as error:
                 say(f"Failed: {error}")
                 failed += 1
@@ -60,7 +64,9 @@ def translate_planned(
         say(tally.summary("passage"))
     if failed:
         raise AnubadError(f"{failed} of {len(plan)} files failed, and nothing was written for them")
-    done = len(plan) - kept
+    if skipped == len(plan):
+        raise AnubadError("none of the files has text to translate")
+    done = len(plan) - kept - skipped
     summary = f"Translated {done} {'file' if done == 1 else 'files'}"
     say(f"{summary}, and kept {kept}." if kept else f"{summary}.")
 
@@ -76,7 +82,7 @@ def _write_output(
     """Write one file and return True, unless it is the user's and cannot be merged."""
     is_users = record.is_users(target)
     format = format_of(source, options)
-    merge = is_users and format is not None and format.is_catalog
+    merge = is_users and format is not None and format.merges(options.force)
     if is_users and not (merge or options.force):
         say(record.why_kept(target))
         return False

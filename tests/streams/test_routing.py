@@ -130,7 +130,7 @@ def test_a_folder_goes_on_after_a_bad_file(command, expected):
         ("sub -o a.txt", "need a folder"),
         ("a.md -o new.html", "keeps its format"),
         ("a.txt -o new.csv", "keeps its format"),
-        ("a.json", "--format txt"),
+        ("a.toml", "--format txt"),
         ("a.md --scores", "plain text"),
         ("a.md --cluster nowhere", "plain text"),
         ("a.md --column text", "CSV"),
@@ -145,7 +145,7 @@ def test_a_folder_goes_on_after_a_bad_file(command, expected):
     ],
 )
 def test_refusals_change_nothing(command, arguments, message):
-    for name in ["a.txt", "b.txt", "a.md", "sub/a.md", "a.json"]:
+    for name in ["a.txt", "b.txt", "a.md", "sub/a.md", "a.toml"]:
         write(name)
     write("two.txt", "1\n2\n")
     os.link("a.md", "link.md")

@@ -37,6 +37,7 @@ class DocumentFormat:
     extensions: tuple[str, ...]  # lower case; the first is also its name for `--format`
     module: str  # a `FormatModule` in this package
     is_catalog: bool = False  # holds sources beside translations, and merges with `job.earlier`
+    is_keyed: bool = False  # holds one language, and merges with `job.earlier` by key
     is_table: bool = False  # obeys `--column` and `--into`
     is_binary: bool = False  # is not written to a terminal
 
@@ -48,6 +49,10 @@ class DocumentFormat:
     def is_like(self, other: "DocumentFormat") -> bool:
         """Whether a file of one may be named as the other, as CSV and TSV often are."""
         return self is other or (self.is_table and self.module == other.module)
+
+    def merges(self, force: bool) -> bool:
+        """Whether an existing output keeps its translations. A keyed one marks none as reviewed."""
+        return self.is_catalog or (self.is_keyed and not force)
 
     def load(self) -> FormatModule:
         """Import the format's module."""
@@ -66,6 +71,11 @@ FORMATS = (
     DocumentFormat("WebVTT", (".vtt",), "subtitles"),
     DocumentFormat("PO", (".po", ".pot"), "po", is_catalog=True),
     DocumentFormat("XLIFF", (".xliff", ".xlf"), "xliff", is_catalog=True),
+    DocumentFormat("JSON messages", (".json", ".arb"), "keyed.json_messages", is_keyed=True),
+    DocumentFormat("Android XML", (".xml",), "keyed.android", is_keyed=True),
+    DocumentFormat("Fluent", (".ftl",), "keyed.fluent", is_keyed=True),
+    DocumentFormat("Java properties", (".properties",), "keyed.properties", is_keyed=True),
+    DocumentFormat("USFM", (".usfm", ".sfm"), "keyed.usfm", is_keyed=True),
     DocumentFormat("CSV", (".csv",), "delimited", is_table=True),
     DocumentFormat("TSV", (".tsv",), "delimited", is_table=True),
     DocumentFormat("XLSX", (".xlsx",), "workbooks", is_table=True, is_binary=True),

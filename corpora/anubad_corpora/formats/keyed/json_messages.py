@@ -72,7 +72,7 @@ def parse(data: bytes, name: str, encoding: str | None) -> Resource:
     tokens = _TOKEN.finditer(bare)
     reader = _Reader(resource, _has_message_fields(content))
     reader.read_object(_node("", None, next(tokens), tokens, name, 0), ())
-    is_data = 4 * reader.other_leaves > len(resource.parts) or resource.is_mostly_settings()
+    is_data = reader.has_records or resource.is_mostly_settings(reader.other_leaves)
     if is_data or _is_manifest(content):
         resource.refusal = f"it holds data or settings; {_ADVICE}"
     return resource
@@ -107,6 +107,7 @@ class _Reader:
         self.resource, self.text = resource, resource.text
         self.has_message_fields = has_message_fields
         self.other_leaves = 0  # numbers, booleans and nulls
+        self.has_records = False  # whether an array has any of those, as a table's rows do
 
     def read_object(self, node: _Node, key: Key, is_member: bool = True) -> None:
         """Read an object. Those within arrays are no members, since they have no key to match."""
@@ -131,6 +132,7 @@ class _Reader:
             self.resource.parts.append(self._value(node, key))
         elif first not in "[{":
             self.other_leaves += 1
+            self.has_records |= not is_member
         elif not node.children:
             self.resource.parts.append(Value(key, node.start, node.start, []))
         elif self.has_message_fields and len(key) == 1:

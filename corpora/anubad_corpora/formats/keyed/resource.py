@@ -15,7 +15,10 @@ Span = tuple[int, int]
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")  # of plurals, in Unicode's CLDR
 # One word that only a program would read: true, org.example.Main, ^1.2, /usr/lib, snake_case.
-_SETTING = re.compile(r"true|false|null|ltr|rtl|[!-~]|(?=[!-~]*+$).*?(?:\w[./:=_@]\w|//|\d).*")
+# A capitalised one, such as On/Off, is a label.
+_SETTING = re.compile(
+    r"true|false|null|ltr|rtl|[!-~]|(?![A-Z][a-z])(?=[!-~]*+$).*?(?:\w[./:=_@]\w|//|\d).*"
+)
 
 
 class NotMessagesError(AnubadError):
@@ -102,10 +105,10 @@ class Resource:
         if self.refusal:
             raise NotMessagesError(f"{name} is not a message file: {self.refusal}")
 
-    def is_mostly_settings(self) -> bool:
-        """Whether most values with a letter or a digit are for a program."""
+    def is_mostly_settings(self, others: int = 0) -> bool:
+        """Whether most values are for a program, with `others` that are not even strings."""
         kinds = [value.is_setting for value in self.values() if re.search(r"\w", value.text)]
-        return 2 * sum(kinds) > len(kinds)
+        return 2 * (sum(kinds) + others) > len(kinds) + others
 
 
 def values_of(part: Value | Selection) -> Iterator[Value]:
