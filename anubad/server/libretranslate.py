@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from anubad.documents import Options, translate_file, translate_html
 from anubad.documents.formats import BY_EXTENSION, list_extensions
-from anubad.server import limits
+from anubad.server import limits, weblate
 from anubad.server.downloads import Downloads
 from anubad.server.fields import Fields, read_fields
 from anubad.server.models import Models, ServedModel, current_models
@@ -30,6 +30,8 @@ from anubad_corpora.text.languages import language_name
 async def translate(request: Request) -> Response:
     """Translate `q`, which is a text or a list of texts, as plain text or as HTML."""
     fields, models = await read_fields(request), await current_models(request)
+    if weblate.is_unserved_settings_check(request, fields, models):
+        return JSONResponse(weblate.SETTINGS_CHECK_ANSWER)
     texts, target = fields.texts("q"), models.language(fields.text("target"))
     count = fields.count("alternatives", limits.ALTERNATIVES)
     if (form := fields.text("format", "text")) not in ("text", "html"):

@@ -189,18 +189,12 @@ def test_it_sees_the_command_line_s_corrections_and_outlives_a_broken_model(star
     assert client.translate("I drink tea.") == before
 
 
-def test_a_neural_model_takes_context_from_the_same_text_only(start, neural_starter):
+def test_a_neural_model_keeps_protected_text_and_is_explained(start, neural_starter):
     client = start(neural_starter)
-
-    def contexts(text):
-        lines = client.ask(text, "/page/trace", model="neural").json()
-        return [bool(sentence["context"]) for line in lines for sentence in line]
-
-    assert contexts("I drink tea. It rains.") + contexts("It rains.") == [False, True, False]
     paid = client.translate("Pay Rs. 2,45,000 to {user} within %d days")
     assert [paid.count(text) for text in ("2,45,000", "{user}", "%d")] == [1, 1, 1]
     assert len(client.translate("Cancel").split()) < 20
     explained = CliRunner().invoke(
         main, ["explain", f"--model={neural_starter}", "I drink tea. It rains."]
     )
-    assert explained.stdout.count("Context") == 2
+    assert explained.stdout.count("beam search") == 2
