@@ -9,11 +9,24 @@ from anubad.cli import options
 
 @click.command()
 @click.option("--model", required=True, type=options.FOLDER, help="A trained model's folder.")
-def info(model: Path) -> None:
-    """Show what a model was trained on and how it scored."""
+@click.option("--html", is_flag=True, help="Write its whole report, as a page.")
+@options.output
+def info(model: Path, html: bool, output: Path) -> None:
+    """Show what a model was trained on, how it scored, and what to do next."""
+    from anubad.inspection.advice import next_steps
     from anubad.inspection.info import describe, list_settings
     from anubad.inspection.terminal import as_text
     from anubad.model.manifest import Model
+    from anubad.model.outputs import check_outputs
+    from anubad.training.report import report_page
+    from anubad_corpora.core.files import replacing
 
+    check_outputs([output], [], [model])
     opened = Model.open(model)
-    click.echo(as_text(describe(opened) + list_settings(opened)))
+    if html:
+        content = report_page(opened)
+    else:
+        text = as_text(describe(opened) + list_settings(opened) + next_steps(opened))
+        content = f"{text}\n".encode(errors="replace")
+    with replacing(output) as file:
+        file.write(content)

@@ -3,6 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
+
+from anubad_corpora.text.normalise import GLUE
+
+_JOIN = "•"  # stands for the tokeniser's glue mark, which few fonts have
+_CONTROL = regex.compile(r"[\p{Cc}\u2028\u2029]")  # no glyph, and they could drive a terminal
+
 
 class Heading(NamedTuple):
     """The title of the blocks that follow."""
@@ -14,6 +21,32 @@ class Note(NamedTuple):
     """A paragraph."""
 
     text: str
+    is_warning: bool = False
+
+
+class Key(NamedTuple):
+    """What the columns or terms of the table above mean."""
+
+    meanings: dict[str, str]
+
+
+class Step(NamedTuple):
+    """A piece of advice."""
+
+    text: str
+    commands: Sequence[str] = ()
+    page: str = ""  # of the manual, without folder or extension
+
+    @property
+    def paragraph(self) -> str:
+        """The text, and where to read more."""
+        return f"{self.text} See docs/{self.page}.md." if self.page else self.text
+
+
+class Steps(NamedTuple):
+    """A numbered list of advice."""
+
+    steps: Sequence[Step]
 
 
 class Number(str):
@@ -54,9 +87,15 @@ class Grid(NamedTuple):
     links: set[tuple[int, int]]
 
 
-ViewBlock = Heading | Note | Table | Curves | Grid
+ViewBlock = Heading | Note | Key | Steps | Table | Curves | Grid
 
 
 def number(value: float, form: str = ",") -> Number:
     """A cell that shows `value` in this format."""
     return Number(format(value, form))
+
+
+def printable(cell: Cell) -> str:
+    """A cell's text, in characters that a screen can draw."""
+    text = cell.text if isinstance(cell, LanguageText) else cell
+    return _CONTROL.sub(" ", text).replace(GLUE, _JOIN)

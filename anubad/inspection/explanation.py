@@ -5,14 +5,16 @@ count from 1, and a phrase's distortion is `start - previous end - 1`.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from anubad.engines import phrase_engine
+from anubad.inspection import terms
 from anubad.inspection.alignment import alignment_grid
 from anubad.inspection.blocks import (
     Cell,
     Heading,
+    Key,
     LanguageText,
     Note,
     Number,
@@ -20,6 +22,7 @@ from anubad.inspection.blocks import (
     ViewBlock,
     number,
 )
+from anubad.inspection.terms import key_to
 from anubad.tracing import Sentence, Trace
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 _RUNNERS_UP = 4
 _SHOWN_SCORES = ("p(s|t)", "p(t|s)")  # of the phrase table
+_RECALLED = {"correction": "a saved correction", "memory": "the same sentence in the corpus"}
 _COUNTED = ("table", "learned")  # only these origins have probabilities of their own
 
 
@@ -43,7 +47,7 @@ def explain(translator: Translator, text: str) -> list[ViewBlock]:
     blocks: list[ViewBlock] = []
     for trace in traces:
         for sentence in trace.sentences:
-            blocks += _sentence(trace, sentence, translator.pair)
+            blocks += _sentence(trace, sentence, translator)
             blocks += alignment_grid(trace, sentence, translator.pair)
             if engine and sentence.derivations:
                 blocks += _phrases(sentence.derivations[0], engine.decoder, translator.pair)
@@ -52,21 +56,38 @@ def explain(translator: Translator, text: str) -> list[ViewBlock]:
         if trace.alternatives and not any(sentence.derivations for sentence in trace.sentences):
             others = [[LanguageText(other, translator.pair.target)] for other in trace.alternatives]
             blocks += [Heading("Runners-up"), Table((), others)]
-    return blocks
+    return list(_without_repeated_keys(blocks))
 
 
-def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[ViewBlock]:
+def _without_repeated_keys(blocks: Iterable[ViewBlock]) -> Iterator[ViewBlock]:
+    """A term is explained under the first sentence that has it."""
+    told: set[tuple[str, str]] = set()
+    for block in blocks:
+        if not isinstance(block, Key):
+            yield block
+        elif new := [entry for entry in block.meanings.items() if entry not in told]:
+            told.update(new)
+            yield Key(dict(new))
+
+
+def _sentence(trace: Trace, sentence: Sentence, translator: Translator) -> Iterator[ViewBlock]:
+    pair, (start, stop) = translator.pair, sentence.target
+    pieces = [piece for piece in trace.pieces if start <= piece.target[0] < stop]
+    recalled = [p.origin for p in pieces if p.origin in _RECALLED and p.target == sentence.target]
     facts: list[tuple[str, Cell]] = [
         ("Source", LanguageText(trace.source[slice(*sentence.source)], pair.source)),
         ("Translation", LanguageText(trace.text[slice(*sentence.target)], pair.target)),
     ]
-    if sentence.derivations:
+    if recalled:
+        facts.append(("Reason", f"{_RECALLED[recalled[0]]}; the model was not asked"))
+    elif sentence.derivations:
         derivation = sentence.derivations[0]
+        if any(piece.origin == "network" for piece in pieces):
+            draft = LanguageText(translator.target.decode([derivation.text]), pair.target)
+            facts += [("Reason", "the network's rewrite was preferred"), ("Draft", draft)]
         words = "  ".join(f"{at}:{word}" for at, word in enumerate(derivation.source, 1))
         facts.append(("Decoder's input", LanguageText(words, pair.source)))
         facts.append(("Model score", number(derivation.score, ".3f")))
-    elif any(p.origin == "correction" and p.target == sentence.target for p in trace.pieces):
-        facts.append(("Reason", "a saved correction; the model was not asked"))
     else:
         context = LanguageText(sentence.context, pair.target) if sentence.context else "none"
         facts += [("Reason", "the neural network's beam search"), ("Context", context)]
@@ -74,6 +95,7 @@ def _sentence(trace: Trace, sentence: Sentence, pair: Pair) -> Iterator[ViewBloc
     facts += [(f"Check: {mark.kind}", mark.reason) for mark in sentence.marks]
     yield Heading("Sentence")
     yield Table((), facts)
+    yield key_to((name for name, _ in facts), terms.SENTENCE)
 
 
 def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterator[ViewBlock]:
@@ -110,10 +132,7 @@ def _phrases(derivation: "Derivation", decoder: "Decoder", pair: Pair) -> Iterat
     total = ["Sum", *[""] * (len(columns) - 1), number(score + rescoring, ".3f"), "", ""]
     yield Heading("Phrases, in the order of the translation")
     yield Table([*columns, "Score", "Origin", "Phrase"], [*rows, total])
-    yield Note(
-        "s is the source phrase and t the target phrase. p(LM) is the language model's probability "
-        "of t after the words before it; the last phrase's includes the end of the sentence."
-    )
+    yield Key(terms.PHRASES)
 
 
 def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[ViewBlock]:
@@ -134,7 +153,7 @@ def _features(derivation: "Derivation", decoder: "Decoder") -> Iterator[ViewBloc
     rows.append(["Sum", "", "", number(total + rescoring, ".3f"), ""])
     yield Heading("Features")
     yield Table(["Feature", "Value", "Weight", "Score", "Meaning"], rows)
-    yield Note("A probability's value is its natural log. Features that add nothing are left out.")
+    yield Key(terms.FEATURES)
 
 
 def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> Iterator[ViewBlock]:
@@ -156,8 +175,9 @@ def _runners_up(derivations: Sequence["Derivation"], translator: Translator) -> 
     ]
     yield Heading("Runners-up")
     if phrases:
-        yield Table(["#", "Source", "Other translations (score out of context)"], phrases)
+        yield Table(["#", "Source", "Other translations"], phrases)
     yield Table(["Score", "Sentence"], sentences) if sentences else Note("No other sentence.")
+    yield Key(terms.RUNNERS_UP)
 
 
 def _rescoring(derivation: "Derivation") -> float:

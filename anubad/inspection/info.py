@@ -1,22 +1,39 @@
-"""What a model was trained on and how it scored, from its manifest alone.
+"""What a model was trained on and how it scored.
 
 Any stage may be missing, as in an imported model, and any may say more than is expected here.
 """
 
+import json
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
-from anubad.inspection.blocks import Cell, Curves, Heading, Note, Table, ViewBlock, number
+from anubad.inspection.blocks import (
+    Cell,
+    Curves,
+    Heading,
+    LanguageText,
+    Note,
+    Number,
+    Table,
+    ViewBlock,
+    number,
+)
+from anubad.inspection.scores import METRICS, describe_scores, training_pairs
+from anubad.inspection.terms import CORPUS, STAGES, key_to
 from anubad.model.manifest import Model
+from anubad_corpora.core.files import line_batches
+from anubad_corpora.prepare.prepared import Prepared
 
 _CORPUS_KEYS = ("read", "dropped", "pairs", "words", "in_training", "files")
 _X_AXES = ("epochs", "step", "seconds")  # a curve's x axis is the first of these that it has
-_METRICS = {"chrf": "chrF++", "bleu": "BLEU"}
+_DROPPED_LINES = 5  # shown for each reason
 
 
-def describe(model: Model) -> list[ViewBlock]:
-    """A model's size, scores, corpus and stages, for `anubad info` and the training report."""
+def describe(model: Model, examples: Iterable[ViewBlock] = ()) -> list[ViewBlock]:
+    """A model's size, scores, corpus and stages. The report's `examples` follow the scores."""
     size = sum(file.size for stage in model.stages.values() for file in stage.files.values())
     facts = [
         ("Pair", str(model.pair)),
@@ -24,12 +41,12 @@ def describe(model: Model) -> list[ViewBlock]:
         ("Size", f"{size / 1e6:,.1f} MB"),
         ("Training time", f"{sum(stage.seconds for stage in model.stages.values()):,.1f} s"),
     ]
-    summaries = {name: stage.summary for name, stage in model.stages.items()}
     return [
         Heading("Model"),
         Table((), facts),
-        *_scores(summaries.get("evaluate", {})),
-        *_corpus(summaries.get("prepare", {})),
+        *describe_scores(model),
+        *examples,
+        *(_corpus(model) if training_pairs(model) else ()),
         *_stages(model),
     ]
 
@@ -40,24 +57,8 @@ def list_settings(model: Model) -> list[ViewBlock]:
     return [Heading("Settings"), Note(settings)] if settings else []
 
 
-def _scores(tests: Mapping[str, Any]) -> Iterator[ViewBlock]:
-    yield Heading("Scores")
-    if not tests:
-        yield Note("This model has not been scored on a test set.")
-        return
-    rows = [[name, *(number(test[m], ".2f") for m in _METRICS)] for name, test in tests.items()]
-    yield Table(["Test set", *_METRICS.values()], rows)
-    signatures = {
-        (f"{name} signature", test[f"{metric}_signature"])
-        for metric, name in _METRICS.items()
-        for test in tests.values()
-    }
-    yield Table((), sorted(signatures))
-
-
-def _corpus(summary: Mapping[str, Any]) -> Iterator[ViewBlock]:
-    if "pairs" not in summary:
-        return
+def _corpus(model: Model) -> Iterator[ViewBlock]:
+    summary = model.stages["prepare"].summary
     yield Heading("Corpus")
     files = summary.get("files", {})
     yield Table(["Pairs read", "From"], [(number(pairs), name) for name, pairs in files.items()])
@@ -66,13 +67,37 @@ def _corpus(summary: Mapping[str, Any]) -> Iterator[ViewBlock]:
         (name, number(pairs), number(seen[name]) if name in seen else "")
         for name, pairs in sorted(summary["pairs"].items(), key=lambda item: item[0] != "train")
     ]
-    yield Table(["Set", "Pairs", "Found in the training files"], sets)
+    columns = ["Set", "Pairs", "Also in training"]
+    yield Table(columns, sets)
+    yield key_to(columns, CORPUS)
     yield Note("Training text: {:,} source and {:,} target tokens.".format(*summary["words"]))
     dropped = summary["dropped"]
     yield Heading("Cleaning")
     yield Note(f"{sum(dropped.values()):,} of the {summary['read']:,} pairs read were dropped.")
     if dropped:
         yield Table(["Pairs", "Reason"], [(number(n), reason) for reason, n in dropped.items()])
+        listed = f"{model.stages['prepare'].folder.name}/dropped.tsv"
+        yield Note(f"These are the first of each kind. {listed} in the model lists them all.")
+        yield _dropped_lines(model)
+
+
+def _dropped_lines(model: Model) -> Table:
+    """The first pairs dropped for each reason. A model of format 2 did not keep their text."""
+    stage, columns = model.stages["prepare"], ["File", "Line", "Reason"]
+    if Prepared.DROPPED_EXAMPLES in stage.files:
+        examples = json.loads((stage.folder / Prepared.DROPPED_EXAMPLES).read_bytes())
+        rows: list[list[Cell]] = [
+            [place, number(line, "d"), reason, *map(LanguageText, sides, model.pair)]
+            for place, line, reason, *sides in examples
+        ]
+        return Table([*columns, "Source", "Target"], rows)
+    rows, counts = [], Counter[str]()
+    for row in islice(chain.from_iterable(line_batches(stage.folder / "dropped.tsv")), 1, None):
+        if len(fields := row.rsplit("\t", 2)) == len(columns):  # a file's name may break a line
+            counts[fields[2]] += 1
+            if counts[fields[2]] <= _DROPPED_LINES:
+                rows.append([fields[0], Number(fields[1]), fields[2]])
+    return Table(columns, rows)
 
 
 def _stages(model: Model) -> Iterator[ViewBlock]:
@@ -89,6 +114,7 @@ def _stages(model: Model) -> Iterator[ViewBlock]:
         rows.extend(["", "", fact] for fact in others)
     yield Heading("Stages")
     yield Table(["Stage", "Seconds", "Result"], rows)
+    yield key_to(model.stages, STAGES)
     yield from curves
 
 
@@ -129,6 +155,6 @@ def _curves(stage: str, key: str, points: list[dict[str, Any]]) -> list[Curves]:
         for name, value in point.items():
             if name not in _X_AXES and value is not None and math.isfinite(value):
                 chart = charts.setdefault(name.split("_")[-1], Curves(stage, x_axis or key, {}))
-                line = chart.lines.setdefault(_METRICS.get(name, name.replace("_", " ")), [])
+                line = chart.lines.setdefault(METRICS.get(name, name.replace("_", " ")), [])
                 line.append((point[x_axis] if x_axis else index, value))
     return list(charts.values())

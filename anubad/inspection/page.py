@@ -9,16 +9,29 @@ from anubad.inspection.blocks import (
     Curves,
     Grid,
     Heading,
+    Key,
     LanguageText,
     Note,
     Number,
+    Step,
+    Steps,
     Table,
     ViewBlock,
+    printable,
 )
 
 _WIDTH, _HEIGHT = 420, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 408, 10, 164  # the plot's edges
 _COLOURS = 6  # as in page.css
+_PHONE_COLUMNS = 3  # on a narrow screen, each row of a wider table becomes a card
+_LOSS_KEY = (
+    "Loss is the network's surprise at the reference, and should fall. If it rises on dev, the "
+    "network is learning the training text by heart."
+)
+_GRID_KEY = (
+    "The source runs across, and the translation down. Each colour was translated in one step, "
+    "and a dot links a word to a word that it translates."
+)
 
 
 def as_page(title: str, blocks: Iterable[ViewBlock]) -> bytes:
@@ -48,14 +61,27 @@ def _block(block: ViewBlock) -> Element:
         case Heading():
             return _tag("h2", text=block.text)
         case Note():
-            return _tag("p", text=block.text)
+            kind = "warning" if block.is_warning else "note"
+            return _tag("p", text=printable(block.text), class_=kind)
+        case Key():
+            entries = (
+                _tag("div", _tag("dt", text=term), _tag("dd", text=meaning))
+                for term, meaning in block.meanings.items()
+            )
+            return _tag("dl", *entries)
+        case Steps():
+            return _tag("ol", *map(_step, block.steps))
         case Table():
             return _tag("div", _table(block), class_="wide")
         case Grid():
-            key = _tag("p", text="Each colour is a phrase, and a dot links two words.")
-            return _tag("div", _tag("h2", text="Alignment"), key, _grid(block), class_="wide")
+            key, grid = _tag("p", text=_GRID_KEY), _tag("div", _grid(block), class_="wide")
+            return _tag("div", _tag("h2", text="Alignment"), key, grid)
         case Curves():
             return _curves(block)
+
+
+def _step(step: Step) -> Element:
+    return _tag("li", *(_tag("code", text=line) for line in step.commands), text=step.paragraph)
 
 
 def _table(table: Table) -> Element:
@@ -66,15 +92,20 @@ def _table(table: Table) -> Element:
     for name, *column in zip(header, *table.rows, strict=True):
         if any(isinstance(cell, Number) for cell in column):
             name.set("class", "number")
-    return _tag("table", header, *rows)
+    if len(table.columns) <= _PHONE_COLUMNS:
+        return _tag("table", header, *rows)
+    for row in rows:
+        for cell, column_name in zip(row, table.columns, strict=True):
+            cell.set("data-column", column_name)
+    return _tag("table", header, *rows, class_="cards")
 
 
 def _cell(tag: str, cell: Cell) -> Element:
     if isinstance(cell, LanguageText):
-        return _tag(tag, text=cell.text, lang=cell.language.replace("_", "-"), dir="auto")
+        return _tag(tag, text=printable(cell), lang=cell.language.replace("_", "-"), dir="auto")
     if isinstance(cell, Number):
         return _tag(tag, text=cell, class_="number")
-    return _tag(tag, text=cell)
+    return _tag(tag, text=printable(cell))
 
 
 def _grid(grid: Grid) -> Element:
@@ -117,4 +148,6 @@ def _curves(curves: Curves) -> Element:
             value = _tag("title", text=f"{name} {y:.4g}")
             drawn.append(_tag("circle", value, cx=x_at, cy=y_at, r=3, class_=colour))
         caption.append(_tag("span", text=name, class_=colour))
-    return _tag("figure", caption, _tag("svg", *drawn, viewBox=f"0 0 {_WIDTH} {_HEIGHT}"))
+    chart = _tag("svg", *drawn, viewBox=f"0 0 {_WIDTH} {_HEIGHT}")
+    is_loss = any("loss" in name for name in curves.lines)
+    return _tag("figure", caption, chart, *[_tag("p", text=_LOSS_KEY)] * is_loss)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from sacrebleu.metrics import CHRF
 
+from anubad.inspection.advice import next_steps
 from anubad.inspection.blocks import Cell, Heading, LanguageText, Note, Table, ViewBlock, number
 from anubad.inspection.info import describe, list_settings
 from anubad.inspection.page import as_page
+from anubad.inspection.scores import training_pairs
 from anubad.model.manifest import Model
 from anubad.model.ownership import is_free
 from anubad_corpora.core.files import line_batches, read_lines, replacing
@@ -21,21 +23,33 @@ _UNKNOWN_WORDS = 30
 _SENTENCES = 5  # at each end
 _SHORTLIST = 25
 _FEWEST_WORDS = 4  # a shorter line is right or wrong by luck
+_ENDS = {
+    "Best": "The model's translations that are closest to the reference, by their own chrF++.",
+    "Worst": "Look for the cause: an unknown word, a reference that is wrong, or just other words.",
+}
 
 
 def write_report(model: Model) -> Path | None:
     """Return the report's path, or None if a file of the user's has its name."""
     if not is_free(model.folder / REPORT, _OPENING):
         return None
-    prepared = model.corpus
-    blocks = [*describe(model), *_unknown_words(model, prepared)]
-    if evaluated := model.stages.get("evaluate"):
-        for name in evaluated.summary:
-            blocks += _extremes(model, prepared, name, evaluated.folder / f"{name}.output")
-    page = as_page(f"Training report: {model.pair}, {model.engine}", blocks + list_settings(model))
+    page = report_page(model)
     with replacing(model.folder / REPORT) as file:
         file.write(page)
     return model.folder / REPORT
+
+
+def report_page(model: Model) -> bytes:
+    """The report of any model, as one HTML file."""
+    examples: list[ViewBlock] = []
+    if evaluated := model.stages.get("evaluate"):
+        for name in evaluated.summary:
+            examples += _extremes(model, model.corpus, name, evaluated.folder / f"{name}.output")
+    # A pretrained model knows many words that its corpus lacks, and an imported one has no corpus.
+    has_own_words = model.engine != "pretrained" and training_pairs(model)
+    unknown, share = _unknown_words(model, model.corpus) if has_own_words else ([], 0.0)
+    blocks = describe(model, examples + unknown) + list_settings(model) + next_steps(model, share)
+    return as_page(f"Training report: {model.pair}, {model.engine}", blocks)
 
 
 def remove_report(folder: Path) -> None:
@@ -44,25 +58,28 @@ def remove_report(folder: Path) -> None:
         (folder / REPORT).unlink(missing_ok=True)
 
 
-def _unknown_words(model: Model, prepared: Prepared) -> Iterator[ViewBlock]:
+def _unknown_words(model: Model, prepared: Prepared) -> tuple[list[ViewBlock], float]:
+    """The section on held-out words that the training pairs lack, and the share of such words."""
     names = prepared.held_out()
     text = " ".join(line for name in names for line in prepared.sentences(name).source)
     counts = Counter(text.lower().split())
     words = Counter({word: n for word, n in counts.items() if any(map(str.isalpha, word))})
     if not words:
-        return
+        return [], 0.0
     unseen = set(words)
     for batch in line_batches(prepared.training_paths()[0]):
         unseen.difference_update(" ".join(batch).lower().split())
     unknown = Counter({word: count for word, count in words.items() if word in unseen})
-    yield Heading("Commonest unknown words")
-    yield Note(
+    share = unknown.total() / words.total()
+    note = Note(
         f"{unknown.total():,} of the {words.total():,} source words in {', '.join(names)} "
-        f"({unknown.total() / words.total():.1%}) are not in the training pairs."
+        f"({share:.1%}) are not in the training pairs. The model must copy or guess such a word."
     )
+    blocks: list[ViewBlock] = [Heading("Commonest unknown words"), note]
     if unknown:
         listed = ", ".join(f"{word}\xa0({n:,})" for word, n in unknown.most_common(_UNKNOWN_WORDS))
-        yield Table((), [[LanguageText(listed, model.pair.source)]])
+        blocks.append(Table((), [[LanguageText(listed, model.pair.source)]]))
+    return blocks, share
 
 
 def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iterator[ViewBlock]:
@@ -90,6 +107,7 @@ def _extremes(model: Model, prepared: Prepared, name: str, output: Path) -> Iter
                 for value, line in chosen
             ]
             yield Heading(f"{end} sentences of {name}")
+            yield Note(_ENDS[end])
             yield Table(["chrF++", "Source", "Translation", "Reference"], rows)
 
 

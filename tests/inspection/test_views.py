@@ -124,6 +124,7 @@ def test_an_imported_model_can_be_inspected(tmp_path):
     write_lines(tmp_path / "arpa", [arpa])
     run("import", tmp_path / "model", str(tmp_path / "moses.ini"))
     assert "not been scored" in run("info", tmp_path / "model")
+    assert "anubad evaluate" in run("info", tmp_path / "model", "--html")
     assert "চাহ" in run("lookup", tmp_path / "model", "tea").partition("Phrase table")[2]
     assert "tea → চাহ" in run("explain", tmp_path / "model", "tea")
 
