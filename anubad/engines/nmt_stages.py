@@ -31,6 +31,7 @@ Chosen = TypeVar("Chosen")  # a stage's settings
 _CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "matches")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
+_LEAST_READ = 0.05  # if fewer of the contexts would be predictions, none is made
 _FINE_TUNING = Phase(start=0.9, end=1, epochs=10)
 
 # Time that --minutes keeps back for translating dev and test. Beam search costs about as much for
@@ -189,7 +190,7 @@ class NeuralStages:
         share_read = 1.0
         if self._job.minutes and settings.context == "sampled":
             share_read = prediction_rate(epochs, settings.k)
-        if not (settings.needs_predictions and self.has_documents and share_read):
+        if not (settings.needs_predictions and self.has_documents) or share_read < _LEAST_READ:
             return self.data
         chosen = stages.PredictionSettings(
             beam=settings.prediction_beam,
