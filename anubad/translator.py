@@ -6,8 +6,9 @@ from itertools import chain, islice, repeat
 from typing import Any, overload
 
 from anubad.engines.search_settings import with_search
+from anubad.memory.search import Scope
 from anubad.model.manifest import Model
-from anubad.tracing import Assessment, Trace
+from anubad.tracing import Assessment, Match, Trace
 from anubad.translation.choices import ChoiceTranslator
 from anubad.translation.corrections import FILE_NAME, Correction, Corrections
 from anubad.translation.glossary import GlossarySource, read_glossary
@@ -32,7 +33,8 @@ class Translator:
     """Loaded models. It keeps no text between calls, and threads may share it.
 
     Several models translate one after another. `settings` changes the search of each that has
-    such a setting. With `corrections` false, translations ignore what was learned.
+    such a setting. With `corrections` false, translations ignore what was learned. `memory` is
+    "none" for no translation memory, or "training" for one without the rows that were set aside.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class Translator:
         native_digits: bool = False,
         settings: Mapping[str, Any] | None = None,
         corrections: bool = True,
+        memory: Scope = "all",
     ) -> None:
         self.models = _with_settings(open_models(model), settings or {})
         self.pair = pair_of(self.models)
@@ -58,6 +61,7 @@ class Translator:
                 glossaries[at],
                 native_digits and at == count - 1,
                 files[at] if corrections else None,
+                memory,
             )
             for at, one in enumerate(self.models)
         ]
@@ -66,7 +70,7 @@ class Translator:
         self._uses_corrections = corrections
         in_use = self._corrections if corrections else None
         route = Pivot(self.steps, marked, in_use) if count > 1 else self.steps[0]
-        self._route = ChoiceTranslator(route, self.pair.target, in_use)
+        self._route = ChoiceTranslator(route, self.pair.target, self._is_known)
 
     @property
     def engine(self) -> Engine:
@@ -91,7 +95,7 @@ class Translator:
         if not isinstance(text, str):
             return list(chain.from_iterable(self.stream(_batches(text, documents))))
         lines = _lines(text, documents)
-        if len(lines) > 1 and documents is None and self._is_corrected_whole(lines):
+        if len(lines) > 1 and documents is None and self._is_known_whole(text, lines):
             lines = [text]
         return "\n".join(self.translate(lines, documents))
 
@@ -122,6 +126,20 @@ class Translator:
         batches = _batches(_lines(lines, documents) if isinstance(lines, str) else lines, documents)
         return list(chain.from_iterable(self._route.trace(batches, alternatives)))
 
+    def matches(self, line: str, limit: int = 5) -> list[Match]:
+        """The translation memory's matches of 70% or more, best first. Nothing is decoded.
+
+        A line of several sentences has up to `limit` as a whole, and then as many for each.
+        """
+        return self.steps[0].matches(line, max(limit, 0)) if len(self.steps) == 1 else []
+
+    def recall(self, texts: Sequence[str], contexts: Sequence[str] = ()) -> dict[int, str]:
+        """By position, the memory's translation of each whole text that has one.
+
+        `contexts` are a catalog's, one for each text, and choose between rival translations.
+        """
+        return self.steps[0].recall.translations(texts, contexts) if len(self.steps) == 1 else {}
+
     def learn(self, pairs: Iterable[tuple[str, str]]) -> int:
         """Save (source, translation) pairs as corrections, and return how many were new."""
         added = self._corrections.add(pairs)
@@ -147,11 +165,21 @@ class Translator:
         """
         self._corrections.keep_last_good((earlier or self)._corrections)
 
-    def _is_corrected_whole(self, lines: list[str]) -> bool:
-        """Whether the lines were learned as one, because their translation has other breaks."""
-        if not self._uses_corrections or sum(bool(line.strip()) for line in lines) < 2:
-            return False
-        return self._corrections.key(" ".join(lines)) in self._corrections.in_force()
+    def _is_corrected(self, text: str) -> bool:
+        known = self._corrections
+        return self._uses_corrections and known.key(text) in known.in_force()
+
+    def _is_known(self, text: str) -> bool:
+        return self._is_corrected(text) or bool(self.recall([text]))
+
+    def _is_known_whole(self, text: str, lines: list[str]) -> bool:
+        """Whether the lines were learned as one, or the corpus has them as one text with breaks."""
+        if sum(bool(line.strip()) for line in lines) > 1 and self._is_corrected(" ".join(lines)):
+            return True
+        found = self.recall([text]).get(0, "")
+        # Only an exact match keeps the breaks at its ends.
+        ends = [(one.startswith("\n"), one.endswith("\n")) for one in (text, found)]
+        return "\n" in found and ends[0] == ends[1] and not any(map(self._is_corrected, lines))
 
 
 def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:

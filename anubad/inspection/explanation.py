@@ -93,6 +93,10 @@ def _sentence(trace: Trace, sentence: Sentence, translator: Translator) -> Itera
         facts += [("Reason", "the neural network's beam search"), ("Context", context)]
     facts.append(("Confidence", number(sentence.confidence, ".2f")))
     facts += [(f"Check: {mark.kind}", mark.reason) for mark in sentence.marks]
+    facts += [
+        (f"Match, {match.score:.0%}", LanguageText(" ".join(match.source.split()), pair.source))
+        for match in sentence.matches
+    ]
     yield Heading("Sentence")
     yield Table((), facts)
     yield key_to((name for name, _ in facts), terms.SENTENCE)

@@ -17,12 +17,13 @@ from anubad.inspection.blocks import (
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches
+from anubad_corpora.sets.corpus import one_line
 
 _EXAMPLES = 3
 
 
 def look_up(translator: Translator, phrase: str, limit: int) -> list[ViewBlock]:
-    """A phrase's translation, table entries, corrections and training sentences.
+    """A phrase's translation, memory matches, table entries, corrections and training sentences.
 
     `limit` is the most rows in a table.
     """
@@ -32,10 +33,29 @@ def look_up(translator: Translator, phrase: str, limit: int) -> list[ViewBlock]:
     return [
         Heading("On its own"),
         Table((), [("Translation", translation)]),
+        *_matches(translator, phrase, limit),
         *_table(translator, tokens, limit),
         *_corrections(translator, tokens, limit),
         *_examples(translator, tokens),
     ]
+
+
+def _matches(translator: Translator, phrase: str, limit: int) -> Iterator[ViewBlock]:
+    matches = translator.matches(phrase, limit)
+    if matches:
+        yield Heading("Translation memory")
+    for score, source, target, differences, origin in matches:
+        rows: list[tuple[str, Cell]] = [
+            (f"{math.floor(100 * score + 1e-6)}%", origin),
+            ("Source", LanguageText(one_line(source), translator.pair.source)),
+            ("Translation", LanguageText(one_line(target), translator.pair.target)),
+        ]
+        for new, old in differences:
+            before, after = source[slice(*old)] or "(nothing)", phrase[slice(*new)] or "(nothing)"
+            rows.append(
+                ("Differs", LanguageText(one_line(f"{before} → {after}"), translator.pair.source))
+            )
+        yield Table((), rows)
 
 
 def _table(translator: Translator, tokens: str, limit: int) -> Iterator[ViewBlock]:

@@ -27,6 +27,7 @@ STAGES = {
     "prepare": "Splits the text into tokens (words and marks), and drops faulty pairs.",
     "import": "Converts Moses's files.",
     "checks": "Learns what is needed to mark a dropped word or a lost negation.",
+    "memory": "Indexes the corpus, so that its sentences and close matches can be found again.",
     "back-translate": "Makes more pairs, by translating target text into the source language.",
     "words": "Numbers the words, and finds their suffixes.",
     "align": "Links each word to the words that translate it.",
@@ -75,7 +76,7 @@ PHRASES = {
     "last phrase's includes the end of the sentence. 2e-05 is 0.00002.",
     "Score": "The phrase's share of the model score. Higher is better.",
     "Origin": "table: the phrase table. copied, transliterated, variant: a guess at an unknown "
-    "word. learned: a correction. forced: a glossary or a rule.",
+    "word. learned: a correction. memory: a close match. forced: a glossary or a rule.",
     "Phrase": "The source phrase, and its translation.",
 }
 

@@ -7,13 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from anubad.engines import TrainingJob, recipe_for
+from anubad.inspection.scores import summarise_scores
 from anubad.model.manifest import Model
 from anubad.model.memory_limit import check_memory
 from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
 from anubad.training.report import REPORT, write_report
-from anubad.training.stages import checks_stage, confidence_stage, evaluate_stage, prepare_stage
+from anubad.training.stages import (
+    checks_stage,
+    confidence_stage,
+    evaluate_stage,
+    memory_stage,
+    prepare_stage,
+)
+from anubad.translation.corrections import FILE_NAME, Corrections
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.threads import count_threads
@@ -69,7 +77,8 @@ def train(
         check_same_kind(pipeline, engine, languages, force)
         if not (named or force):
             check_same_corpus(pipeline, paths[0], sets, languages)
-        prepared = pipeline.build(prepare_stage(sets, languages, tokenized))
+        corrections = list(Corrections(pipeline.folder / FILE_NAME, *languages).in_force().values())
+        prepared = pipeline.build(prepare_stage(sets, languages, tokenized, corrections))
         job = TrainingJob(
             pair=languages,
             prepared=prepared,
@@ -85,6 +94,7 @@ def train(
             reading=ReadOptions(encoding, columns),
         )
         pipeline.build(checks_stage(job))
+        pipeline.build(memory_stage(job))
         recipe.train(pipeline, job, chosen)
         for stage in confidence_stage, evaluate_stage:
             pipeline.build(stage(pipeline.model(engine, languages, asdict(chosen)), threads))
@@ -111,6 +121,5 @@ def _summary(model: Model, reused: set[str], seconds: float) -> str:
         took = "up to date" if name in reused else f"{stage.seconds:.1f} s"
         lines.append(f"  {name:<16}{took:>12}")
     lines += [f"  {'total':<16}{seconds:>10.1f} s", ""]
-    for name, scores in model.stages["evaluate"].summary.items():
-        lines.append(f"  {name:<16}chrF++ {scores['chrf']:.2f}   BLEU {scores['bleu']:.2f}")
+    lines.append(summarise_scores(model))
     return "\n".join([*lines, f"The model is in {model.folder}"])

@@ -1,6 +1,6 @@
 """The stages that every engine has, around those of its own recipe.
 
-prepare -> checks -> (the engine's stages) -> confidence -> evaluate
+prepare -> checks -> memory -> (the engine's stages) -> confidence -> evaluate
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +16,7 @@ from anubad.checks import confidence, stored
 from anubad.checks.findings import Translated
 from anubad.engines import TrainingJob, recipe_for
 from anubad.evaluation.metrics import score_quickly
+from anubad.memory import stored as memory
 from anubad.model.manifest import Model
 from anubad.model.stage import Stage, Summary
 from anubad.translator import Translator
@@ -39,6 +40,7 @@ class PrepareSettings:
     pair: Pair
     tokenized: bool
     sets: dict[str, Any]  # the names of each set's files, and how they are read
+    corrections: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,13 @@ class EvaluateSettings:
     sets: list[str]
 
 
-def prepare_stage(sets: Sets, pair: Pair, tokenized: bool) -> Stage[PrepareSettings]:
-    """Tokenise, clean and split the corpus."""
+def prepare_stage(
+    sets: Sets, pair: Pair, tokenized: bool, corrections: Sequence[tuple[str, str]] = ()
+) -> Stage[PrepareSettings]:
+    """Tokenise, clean and split the corpus, and add the corrections to its training text."""
     described = {name: [part.describe() for part in found] for name, found in sets.items()}
     files = [path for found in sets.values() for part in found for path in part.files]
-    settings = PrepareSettings(pair, tokenized, described)
+    settings = PrepareSettings(pair, tokenized, described, corrections)
     return Stage("prepare", partial(_prepare, sets), settings, files=files, code=[formats])
 
 
@@ -76,6 +80,12 @@ def checks_stage(job: TrainingJob) -> Stage[ChecksSettings]:
     )
 
 
+def memory_stage(job: TrainingJob) -> Stage[str]:
+    """Index the corpus's pairs as a translation memory."""
+    build = partial(_index_memory, Prepared(job.prepared.folder))
+    return Stage(memory.STAGE, build, job.pair.source, [job.prepared.only(Prepared.PAIRS_FILE)])
+
+
 def confidence_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
     """Translate dev, and fit the confidence to each line's chrF++."""
     dev = [name for name in model.corpus.held_out() if name == "dev"]
@@ -85,7 +95,7 @@ def confidence_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
 
 
 def evaluate_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
-    """Translate and score each test set, with no corrections."""
+    """Translate and score each test set, with no corrections and without itself in the memory."""
     tests = [name for name in model.corpus.held_out() if name != "dev"]
     return _translating_stage("evaluate", _evaluate, model, threads, tests)
 
@@ -107,7 +117,7 @@ def _translating_stage(
 
 
 def _prepare(sets: Sets, settings: PrepareSettings, folder: Path) -> Summary:
-    return prepare(sets, settings.pair, settings.tokenized, folder)
+    return prepare(sets, settings.pair, settings.tokenized, folder, settings.corrections)
 
 
 def _learn_checks(
@@ -122,8 +132,12 @@ def _learn_checks(
     return {"translations": len(statistics.tables[0].translations)}
 
 
+def _index_memory(prepared: Prepared, language: str, folder: Path) -> Summary:
+    return {"pairs": memory.write_index(prepared, language, folder)}
+
+
 def _calibrate(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:
-    step = Translator(model, threads, corrections=False).steps[0]
+    step = Translator(model, threads, corrections=False, memory="training").steps[0]
     most = _PRETRAINED_LINES if recipe_for(model.engine).is_pretrained else _CALIBRATED_LINES
     metric, sentences, scores = CHRF(word_order=2), [], []
     for name in settings.sets:
@@ -143,7 +157,7 @@ def _calibrate(model: Model, threads: int, settings: EvaluateSettings, folder: P
 
 
 def _evaluate(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:
-    translator = Translator(model, threads, corrections=False)
+    translator = Translator(model, threads, corrections=False, memory="training")
     scores = {}
     for name in settings.sets:
         test = model.corpus.raw(name)

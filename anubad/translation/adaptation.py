@@ -41,8 +41,7 @@ class Adapter:
         preprocessor: Preprocessor,
         file: Corrections,
     ) -> None:
-        self._engine, self._file, self._reader = engine, file, preprocessor.reader
-        self._source, self._target = preprocessor.source, preprocessor.target
+        self._engine, self._file, self._preprocessor = engine, file, preprocessor
         self._stages = " ".join(stage.folder.name for stage in model.stages.values())
         self._aligned: dict[str, AlignedPair] = {}  # by the digest of a correction
 
@@ -56,33 +55,36 @@ class Adapter:
             if digest in aligned or digest in cached
         }
         new = [digest for digest in wanted if digest not in self._aligned]
-        if new and (pairs := self._engine.align([self._encode(wanted[d]) for d in new])):
+        encoded = [encode_pair(self._preprocessor, *wanted[digest]) for digest in new]
+        if new and (pairs := self._engine.align(encoded)):
             added = dict(zip(new, pairs, strict=True))
             self._aligned |= added
             self._file.cache_alignments(self._stages, added)
         return self._engine.adapted([self._aligned[d] for d in wanted if d in self._aligned])
 
-    def _encode(self, correction: Correction) -> tuple[str, str]:
-        """The pair as the engine would see it, with the same mask tokens on both sides."""
-        source, target = correction
-        # An item that the user wrote another way stays in view, or its mask would learn that way.
-        masked = mask(
-            source, self._source, self._reader, (), lambda _, item: item.text not in target
-        )
-        target = target.removeprefix(masked.list_marker)
-        waiting: dict[str, list[str]] = {}
-        for token, original in reversed(masked.originals.items()):
-            waiting.setdefault(original.text, []).append(token)
-        spans = [(start, stop) for start, stop, _ in scan(target)] if waiting else []
-        for text in {original.text for original in masked.originals.values() if original.is_prose}:
-            for match in re.finditer(rf"(?<![A-Za-z\d]){re.escape(text)}(?![A-Za-z\d])", target):
-                spans.append(match.span())
-        edits: list[Edit] = []
-        for start, stop in sorted(spans, key=lambda span: (span[0], -span[1])):
-            if (not edits or edits[-1].stop <= start) and (
-                tokens := waiting.get(target[start:stop])
-            ):
-                edits.append(Edit(start, stop, tokens.pop()))
-        target = Rewrite(target, edits).text
-        target = strip_translation(target, masked.accelerator) if masked.accelerator else target
-        return self._source.encode(masked.rewrite.text), self._target.encode(target)
+
+def encode_pair(preprocessor: Preprocessor, source: str, target: str) -> tuple[str, str]:
+    """A raw pair as the engine would see it, with the same mask tokens on both sides."""
+    # An item that the user wrote another way stays in view, or its mask would learn that way.
+    masked = mask(
+        source,
+        preprocessor.source,
+        preprocessor.reader,
+        (),
+        lambda _, item: item.text not in target,
+    )
+    target = target.removeprefix(masked.list_marker)
+    waiting: dict[str, list[str]] = {}
+    for token, original in reversed(masked.originals.items()):
+        waiting.setdefault(original.text, []).append(token)
+    spans = [(start, stop) for start, stop, _ in scan(target)] if waiting else []
+    for text in {original.text for original in masked.originals.values() if original.is_prose}:
+        for match in re.finditer(rf"(?<![A-Za-z\d]){re.escape(text)}(?![A-Za-z\d])", target):
+            spans.append(match.span())
+    edits: list[Edit] = []
+    for start, stop in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if (not edits or edits[-1].stop <= start) and (tokens := waiting.get(target[start:stop])):
+            edits.append(Edit(start, stop, tokens.pop()))
+    target = Rewrite(target, edits).text
+    target = strip_translation(target, masked.accelerator) if masked.accelerator else target
+    return preprocessor.source.encode(masked.rewrite.text), preprocessor.target.encode(target)

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from anubad.offsets import Rewrite, Span
 from anubad.tracing import Assessment, Trace
-from anubad.translation.corrections import Corrections
 from anubad.translation.icu import parse_choices
 from anubad.translation.lines import Batches, Line, LineTranslator
 from anubad.translation.pivot import Pivot
@@ -16,12 +15,15 @@ _Result = TypeVar("_Result")
 
 
 class ChoiceTranslator:
-    """A model or a chain, with the same interface, that never sees ICU's choices."""
+    """A model or a chain, with the same interface, that never sees ICU's choices.
+
+    A message that `is_known` has a translation by the user, and is left whole.
+    """
 
     def __init__(
-        self, inner: LineTranslator | Pivot, language: str, corrections: Corrections | None
+        self, inner: LineTranslator | Pivot, language: str, is_known: Callable[[str], bool]
     ) -> None:
-        self._inner, self._language, self._corrections = inner, language, corrections
+        self._inner, self._language, self._is_known = inner, language, is_known
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         """The translations of each batch's lines."""
@@ -67,8 +69,8 @@ class ChoiceTranslator:
         return lines, messages
 
     def _expansion(self, line: str) -> Expansion | None:
-        message, known = parse_choices(line), self._corrections
-        if not message or (known and known.key(line) in known.in_force()):
+        message = parse_choices(line)
+        if not message or self._is_known(line):
             return None
         return Expansion(line, message, self._language)
 
@@ -120,6 +122,9 @@ def _append(whole: Trace, trace: Trace, read: Rewrite, written: Rewrite, start: 
             for mark in sentence.marks
         ]
         source = read.backward(sentence.source)
+        matches = [match.moved(read.backward) for match in sentence.matches]
         whole.sentences.append(
-            sentence._replace(source=source, target=target(sentence.target), marks=marks)
+            sentence._replace(
+                source=source, target=target(sentence.target), marks=marks, matches=matches
+            )
         )

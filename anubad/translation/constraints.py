@@ -25,7 +25,7 @@ from anubad.translation.masking import find_invented
 from anubad.translation.prose import punctuation
 from anubad.translation.prose.labels import beside_heads
 from anubad.translation.prose.punctuation import copied
-from anubad.translation.source import Preprocessor, SourceSentence
+from anubad.translation.source import Preprocessor, SourceSentence, examples_of
 from anubad_corpora.core.engine import AlignedWord, Engine, Hypothesis, Request, Segment, Term
 from anubad_corpora.text import languages
 from anubad_corpora.text.normalise import GLUE
@@ -116,7 +116,8 @@ class ConstrainedDecoder:
         for sentence in sentences:
             sentence.repairs.clear()
         documents = [[sentence.tokens] for sentence in sentences]
-        request = Request(documents, terms=list(map(self.terms, sentences)), with_links=True)
+        terms, examples = list(map(self.terms, sentences)), examples_of(sentences)
+        request = Request(documents, terms=terms, examples=examples, with_links=True)
         lists = self.engine.translate(request) if sentences else []
         return [best for best, *_ in self._satisfy(sentences, lists, request)]
 
@@ -166,8 +167,10 @@ class ConstrainedDecoder:
         with_links: bool,
     ) -> list[tuple[int, list[Hypothesis]]]:
         documents = [[sentences[at].tokens] for at in chosen]
-        terms = list(chosen.values())
-        request = Request(documents, terms=terms, nbest=nbest, with_links=with_links)
+        terms, examples = list(chosen.values()), examples_of(sentences[at] for at in chosen)
+        request = Request(
+            documents, terms=terms, examples=examples, nbest=nbest, with_links=with_links
+        )
         return list(zip(chosen, self.engine.translate(request), strict=True)) if chosen else []
 
     def _repair(self, sentence: SourceSentence, best: Hypothesis, with_links: bool) -> Hypothesis:

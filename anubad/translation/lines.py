@@ -1,23 +1,25 @@
 """Translating lines with one model. `Pivot` chains several of these.
 
-mask and tokenise -> decode -> enforce the constraints -> check -> detokenise and restore
-   (source.py)      (Engine)      (constraints.py)     (checking.py)      (source.py)
+mask and tokenise -> look up -> decode -> enforce constraints -> check -> detokenise and restore
+   (source.py)    (recall.py)  (Engine)   (constraints.py)  (checking.py)     (source.py)
 """
 
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import regex
 
 from anubad.checks.checker import Checker
 from anubad.checks.findings import Translated, Verdict
-from anubad.engines import recipe_for
+from anubad.engines import reads_context, recipe_for
+from anubad.memory.search import Memory, Scope
+from anubad.memory.vetting import Vetter
 from anubad.model.manifest import Model
-from anubad.tracing import Assessment, Mark, Trace
+from anubad.tracing import Assessment, Mark, Match, Trace
 from anubad.translation import digits
 from anubad.translation.adaptation import Adapter, taught_by
 from anubad.translation.checking import as_translated, keep_polarity
@@ -26,8 +28,9 @@ from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.glossary import Glossary
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
-from anubad.translation.source import Preprocessor, SourceLine
-from anubad.translation.traces import trace_line
+from anubad.translation.recall import Recall, is_served
+from anubad.translation.source import Preprocessor, SourceLine, SourceSentence, examples_of
+from anubad.translation.traces import trace_line, with_engine_view
 from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
 from anubad_corpora.text.polarity import fold
 
@@ -35,6 +38,7 @@ Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
 
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
+_MATCHES_TRACED = 3
 
 
 class _Decoded(NamedTuple):
@@ -46,10 +50,11 @@ class _Decoded(NamedTuple):
 
 @dataclass
 class _Learned:
-    """The corrections in force, by their key, and the engine that has been adapted to them."""
+    """The corrections in force, by their key, and the engine and memory that know them."""
 
     corrections: Mapping[str, Correction]
     engine: Engine
+    recall: Recall
 
     @cached_property
     def words(self) -> set[str]:
@@ -58,7 +63,7 @@ class _Learned:
 
 
 class LineTranslator:
-    """One model, with its corrections and a glossary. Threads may share it."""
+    """One model, with its memory, its corrections and a glossary. Threads may share it."""
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class LineTranslator:
         glossary: Mapping[str, str],
         native_digits: bool,
         corrections: Corrections | None,
+        memory: Scope,
     ) -> None:
         self.model = model
         with model.loading():
@@ -74,29 +80,44 @@ class LineTranslator:
             recipe = recipe_for(model.engine)
             self._trained = recipe.load(model, threads)
             self.checker = Checker(model, recipe.is_pretrained)
+            self._memory = Memory.of(model, Vetter(self.checker, self.source, self.target), memory)
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
         concordance = Concordance(model.corpus.training_paths())
         reader = ProseReader(self.source, self.target.language, concordance)
         self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
-        self._corrections = corrections
+        self._corrections, self._reads_context = corrections, reads_context(model)
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
             self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
-        self._learned = _Learned({}, self._trained)
+        self._learned = _Learned({}, self._trained, Recall(self._memory, self.preprocessor))
         self._lock = threading.Lock()
 
     def adapt(self) -> Engine:
         """Catch up with the corrections on file, and return the engine that knows them."""
         return self._refresh().engine
 
-    def read(self, lines: Iterable[str]) -> list[SourceLine]:
-        """The lines as tokenised sentences, with their constraints and saved corrections."""
+    @property
+    def recall(self) -> Recall:
+        """The translation memory, with the corrections on file."""
+        return self._refresh().recall
+
+    def read(self, lines: Iterable[str], with_memory: bool = True) -> list[SourceLine]:
+        """The lines as tokenised sentences, with their constraints and the user's translations."""
         known = self._refresh().corrections
         corrected = self._corrections.finder(known) if self._corrections and known else None
         is_taught = taught_by(known.values()) if known and self._adapter else None
-        return [self.preprocessor.read(line, corrected, is_taught) for line in lines]
+        read = [self.preprocessor.read(line, corrected, is_taught) for line in lines]
+        if with_memory:
+            self.recall.serve(read)
+        return read
+
+    def matches(self, text: str, limit: int) -> list[Match]:
+        """The memory's matches for a line, and then for each of its sentences if it has several."""
+        line, recall = self.preprocessor.read(text, None), self.recall
+        (found,) = recall.matches([line], limit) if len(line.sentences) > 1 else ([],)
+        return list(chain(*recall.memory.matches([text], limit), *found))
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         """The translations of each batch's lines."""
@@ -121,8 +142,21 @@ class LineTranslator:
     def trace(self, batches: Batches, alternatives: int) -> Iterator[list[Trace]]:
         """The traces of each batch's lines."""
         for batch in self._decode(batches, 1 + alternatives, with_links=True):
-            checked = zip(batch, self._check(batch), strict=True)
-            yield [trace_line(self.preprocessor, *one, verdicts) for one, verdicts in checked]
+            traces = self._traces(
+                batch, self.recall.matches([d.line for d in batch], _MATCHES_TRACED)
+            )
+            served = [at for at, (line, _) in enumerate(batch) if is_served(line)]
+            again = [[(batch[at].line.text, at) for at in served]]
+            (unaided,) = self._decode(again, 1 + alternatives, with_links=True, with_memory=False)
+            none: list[list[list[Match]]] = [[[] for _ in line.sentences] for line, _ in unaided]
+            for at, other in zip(served, self._traces(unaided, none), strict=True):
+                trace = with_engine_view(traces[at], other)
+                traces[at] = trace._replace(alternatives=trace.alternatives[:alternatives])
+            yield traces
+
+    def _traces(self, batch: Sequence[_Decoded], matches: list[list[list[Match]]]) -> list[Trace]:
+        rows = zip(batch, self._check(batch), matches, strict=True)
+        return [trace_line(self.preprocessor, *one, verdicts, m) for one, verdicts, m in rows]
 
     def _check(self, batch: Sequence[_Decoded]) -> list[list[Verdict]]:
         """For each line, its sentences' verdicts. A correction is beyond doubt."""
@@ -139,13 +173,15 @@ class LineTranslator:
         )
 
     def _decode(
-        self, batches: Batches, nbest: int = 1, with_links: bool = False
+        self, batches: Batches, nbest: int = 1, with_links: bool = False, with_memory: bool = True
     ) -> Iterator[list[_Decoded]]:
         """Decode batch after batch, carrying a document's context across them."""
         previous: Previous = None
         open_document: Hashable = None
         for batch in batches:
-            lines = self.read(text for text, _ in batch)
+            lines = self.read((text for text, _ in batch), with_memory)
+            if with_memory:
+                self.recall.guide(lines)
             ids, documents = _gather_documents(lines, [document for _, document in batch])
             sentences, lists = [sentence for line in lines for sentence in line.sentences], []
             if sentences:
@@ -155,16 +191,30 @@ class LineTranslator:
                     previous if ids[0] == open_document else None,
                     terms=list(map(decoder.terms, sentences)),
                     given={at: one.given for at, one in enumerate(sentences) if one.correction},
+                    examples=examples_of(sentences),
                     nbest=nbest,
                     with_links=with_links,
                 )
-                lists = decoder.engine.translate(request)
+                lists = self._ask(decoder.engine, request, sentences)
                 # Within a batch the context is the engine's own text, so it is across batches too.
                 open_document, previous = ids[-1], (sentences[-1].tokens, lists[-1][0].text)
                 lists = decoder.enforce(sentences, lists, request)
                 keep_polarity(decoder, self.checker.polarity, sentences, lists, request)
             in_order = iter(lists)
             yield [_Decoded(line, list(islice(in_order, len(line.sentences)))) for line in lines]
+
+    def _ask(
+        self, engine: Engine, request: Request, sentences: Sequence[SourceSentence]
+    ) -> list[list[Hypothesis]]:
+        """The engine's answer. One that reads no context is spared the given sentences."""
+        if not request.given or self._reads_context:
+            return engine.translate(request)
+        rest = [sentence for sentence in sentences if not sentence.correction]
+        terms = [row for at, row in enumerate(request.terms or ()) if at not in request.given]
+        documents, examples = [[one.tokens] for one in rest], examples_of(rest)
+        request = replace(request, documents=documents, terms=terms, given={}, examples=examples)
+        found = iter(engine.translate(request) if rest else ())
+        return [[Hypothesis(one.given)] if one.correction else next(found) for one in sentences]
 
     def _refresh(self) -> _Learned:
         if self._corrections is None:
@@ -174,7 +224,8 @@ class LineTranslator:
             if known is not self._learned.corrections:
                 adapter = self._adapter if known else None
                 engine = adapter.adapt(list(known.values())) if adapter else self._trained
-                self._learned = _Learned(known, engine)
+                memory = self._memory.with_corrections(list(known.values()))
+                self._learned = _Learned(known, engine, Recall(memory, self.preprocessor))
             return self._learned
 
 

@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from anubad.memory.typography import typography_edits
 from anubad.offsets import Rewrite, Span, locate
 from anubad.translation.digits import NUMBER, to_ascii
 from anubad.translation.glossary import Glossary
@@ -29,7 +30,7 @@ from anubad.translation.masking import (
 from anubad.translation.placeholders import RESERVED
 from anubad.translation.prose.items import LABEL
 from anubad.translation.prose.reader import ProseReader
-from anubad_corpora.core.engine import Term
+from anubad_corpora.core.engine import Example, Term
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.normalise import GLUE
@@ -37,6 +38,7 @@ from anubad_corpora.text.processor import TextProcessor
 
 Corrected = Callable[[str], str | None]  # raw source -> the user's translation, if any
 
+CORRECTION = "correction"  # the origin of a piece
 MAX_SENTENCE = 100_000  # tokens; the search holds a few kilobytes for each
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
@@ -75,6 +77,8 @@ class SourceSentence:
     ordered: list[str] = field(default_factory=list)  # the masks that may not change places
     correction: str = ""  # the output marker that replaces the engine's translation
     given: str = ""  # the correction as tokens, which the next sentence may take as context
+    origin: str = ""  # of the correction: the user's file of them, or the translation memory
+    example: Example | None = None  # its closest match in the memory
 
     def all_terms(self, output: str = "") -> list[Term]:
         """The constraints as terms to force, in source order, but for items right in `output`."""
@@ -96,11 +100,19 @@ class SourceLine:
     masked: Masked
     sentences: list[SourceSentence]
     verbatim: list[Verbatim] = field(default_factory=list)  # by the number of its output marker
+    models: list[str] = field(default_factory=list)  # the raw translations that guide it
+    spans: Sequence[Span] = ()  # of its sentences, once they have been located
 
     def add_verbatim(self, text: Verbatim) -> str:
         """Keep `text` for the output, and return the marker that stands for it."""
         self.verbatim.append(text)
         return output_marker(len(self.verbatim) - 1)
+
+    def as_one_sentence(self) -> SourceSentence:
+        """Join the sentences, for a translation that is given whole, list marker and all."""
+        self.sentences = [SourceSentence(" ".join(one.tokens for one in self.sentences))]
+        self.masked = self.masked._replace(accelerator="", list_marker="", unmasked=())
+        return self.sentences[0]
 
 
 @dataclass(frozen=True)
@@ -149,6 +161,14 @@ class Preprocessor:
         raw = map(rewrite.backward, spans) if rewrite.has_edits else iter(spans)
         return [list(islice(raw, len(part))) for part in tokens]
 
+    def sentence_spans(self, line: SourceLine) -> list[Span]:
+        """Where each sentence stands in the raw line. An only sentence has all of it."""
+        if len(line.sentences) < 2:
+            return [(0, len(line.text))] * len(line.sentences)
+        if not line.spans:
+            line.spans = [(spans[0][0], spans[-1][1]) for spans in self.token_spans(line)]
+        return list(line.spans)
+
     def with_markers(self, sentence: SourceSentence, output: str) -> str:
         """A sentence's output with markers for its masks, or the marker of its correction."""
         if sentence.correction or not sentence.markers:
@@ -166,9 +186,12 @@ class Preprocessor:
         masked = line.masked
         if masked.in_capitals and not any(sentence.terms for sentence in line.sentences):
             text = truecase.upper(text, languages.base(self.target.language))
-        return text, unmask(
-            text, line.verbatim, masked.accelerator, self.digits, masked.list_marker
-        )
+        steps = []
+        if line.models:  # before unmasking, so that no verbatim text is touched
+            steps.append(Rewrite(text, typography_edits(text, " ".join(line.models))))
+        styled = steps[0].text if steps else text
+        steps += unmask(styled, line.verbatim, masked.accelerator, self.digits, masked.list_marker)
+        return text, steps
 
     def display(self, line: SourceLine, sentence: SourceSentence, tokens: str) -> str:
         """Part of a sentence's output, for display."""
@@ -177,19 +200,18 @@ class Preprocessor:
             return _display(marked, self.target, self.digits, line.verbatim)
         return _display_cached(marked, self.target, self.digits)
 
+    def settle(self, line: SourceLine, sentence: SourceSentence, text: str, origin: str) -> None:
+        """Make `text` a sentence's translation, in place of the engine's."""
+        sentence.correction, sentence.origin = line.add_verbatim(Verbatim(text, TYPED)), origin
+        sentence.given = self.target.encode(text)
+
     def _correct(self, line: SourceLine, corrected: Corrected) -> None:
-        found = [corrected(line.text)]
-        if found[0]:
-            line.sentences = [
-                SourceSentence(" ".join(sentence.tokens for sentence in line.sentences))
-            ]
-            line.masked = line.masked._replace(accelerator="", list_marker="", unmasked=())
+        if text := corrected(line.text):
+            self.settle(line, line.as_one_sentence(), text, CORRECTION)
         elif len(line.sentences) > 1:
-            found = [corrected(line.text[s[0][0] : s[-1][1]]) for s in self.token_spans(line)]
-        for sentence, text in zip(line.sentences, found, strict=True):
-            if text:
-                sentence.correction = line.add_verbatim(Verbatim(text, TYPED))
-                sentence.given = self.target.encode(text)
+            for sentence, span in zip(line.sentences, self.sentence_spans(line), strict=True):
+                if text := corrected(line.text[slice(*span)]):
+                    self.settle(line, sentence, text, CORRECTION)
 
     def _term_spans(self, text: str) -> list[Span]:
         """Where the glossary's terms stand in a raw line."""
@@ -244,6 +266,11 @@ class Preprocessor:
         tokens = self.target.encode(term)
         is_plain = tokens == term and not NUMBER.search(term) and not find_invented(term)
         return tokens if is_plain else line.add_verbatim(Verbatim(term, TYPED))
+
+
+def examples_of(sentences: Iterable[SourceSentence]) -> dict[int, Example]:
+    """The sentences' close matches, as a request holds them."""
+    return {at: sentence.example for at, sentence in enumerate(sentences) if sentence.example}
 
 
 def _display(

@@ -6,12 +6,13 @@ from itertools import groupby, islice
 import regex
 
 from anubad.checks.findings import Finding, Verdict
+from anubad.memory.words import split_words
 from anubad.offsets import Span, locate
-from anubad.tracing import Link, Mark, Piece, Sentence, Trace, merge, rewrite_target
-from anubad.translation.source import Preprocessor, SourceLine, SourceSentence
+from anubad.tracing import Link, Mark, Match, Piece, Sentence, Trace, merge, rewrite_target
+from anubad.translation.recall import MEMORY
+from anubad.translation.source import CORRECTION, Preprocessor, SourceLine, SourceSentence
 from anubad_corpora.core.engine import AlignedWord, Hypothesis, Segment
 
-CORRECTION = "correction"
 _WORD = regex.compile(r"\w+")
 
 
@@ -20,8 +21,9 @@ def trace_line(
     line: SourceLine,
     lists: Sequence[Sequence[Hypothesis]],
     verdicts: Sequence[Verdict],
+    matches: Sequence[Sequence[Match]],
 ) -> Trace:
-    """The trace of a line, from each of its sentences' hypotheses, best first, and verdict."""
+    """The trace of a line, from each of its sentences' hypotheses, verdict and matches."""
     text, steps = preprocessor.postprocess(line, [listed[0].text for listed in lists])
     words = [
         _words(sentence, listed[0]) for sentence, listed in zip(line.sentences, lists, strict=True)
@@ -33,8 +35,8 @@ def trace_line(
     ]
     targets = iter(locate(marked, text))
     trace = Trace(line.text, text, [], [], [], [], [])
-    for sentence, listed, placed, sources, verdict in zip(
-        line.sentences, lists, words, preprocessor.token_spans(line), verdicts, strict=True
+    for sentence, listed, placed, sources, verdict, matched in zip(
+        line.sentences, lists, words, preprocessor.token_spans(line), verdicts, matches, strict=True
     ):
         spans = list(islice(targets, len(placed)))
         terms = {term.start for term in sentence.terms}
@@ -58,12 +60,17 @@ def trace_line(
         marks = [_mark(trace, finding, sources, placed, spans) for finding in verdict.findings]
         extents = _extent(sources), _extent(spans)
         trace.sentences.append(
-            Sentence(*extents, sentence.tokens, context, derivations, verdict.confidence, marks)
+            Sentence(
+                *extents, sentence.tokens, context, derivations, verdict.confidence, marks, matched
+            )
         )
     for step in steps:
         trace = rewrite_target(trace, step)
+    settled = {
+        one.target for one, s in zip(trace.sentences, line.sentences, strict=True) if s.correction
+    }
     for piece in trace.pieces:
-        if piece.origin == CORRECTION:
+        if piece.target in settled:
             trace.links.extend(_link_alike(trace, piece))
     return trace._replace(alternatives=_alternatives(preprocessor, line, lists))
 
@@ -74,6 +81,35 @@ def trace_correction(source: str, text: str) -> Trace:
     piece = Piece([spans[0]], spans[1], CORRECTION, [])
     trace = Trace(source, text, [piece], [], [Sentence(*spans, "", "", [])], [], [])
     return trace._replace(links=_link_alike(trace, piece))
+
+
+def with_engine_view(trace: Trace, unaided: Trace) -> Trace:
+    """A trace with sentences from the memory, and what the engine alone makes of the same line.
+
+    The engine's translations become alternatives, and its links go to the words that both have.
+    """
+    sources: dict[Span, list[Span]] = {}
+    for source, target in unaided.links:
+        sources.setdefault(target, []).append(source)
+    links = dict.fromkeys(trace.links)
+    for sentence in trace.sentences:
+        is_whole = any(p.origin == MEMORY and p.target == sentence.target for p in trace.pieces)
+        if sentence.derivations or not is_whole:
+            continue
+        waiting: dict[str, list[list[Span]]] = {}
+        for target, found in sorted(sources.items(), reverse=True):
+            if sentence.source[0] <= found[0][0] < sentence.source[1]:
+                waiting.setdefault(_bare(unaided.text[slice(*target)]), []).append(found)
+        for word in split_words(trace.text[slice(*sentence.target)]):
+            if listed := waiting.get(_bare(word.text)):
+                span = sentence.target[0] + word.start, sentence.target[0] + word.stop
+                links |= dict.fromkeys((source, span) for source in listed.pop())
+    others = [text for text in (unaided.text, *unaided.alternatives) if text != trace.text]
+    return trace._replace(links=list(links), alternatives=others)
+
+
+def _bare(word: str) -> str:
+    return word.casefold().rstrip("'’")
 
 
 def _mark(
@@ -110,7 +146,9 @@ def _words(sentence: SourceSentence, hypothesis: Hypothesis) -> Sequence[Aligned
     if sentence.correction:
         return [
             AlignedWord(
-                sentence.correction, (), Segment(range(sentence.tokens.count(" ") + 1), CORRECTION)
+                sentence.correction,
+                (),
+                Segment(range(sentence.tokens.count(" ") + 1), sentence.origin),
             )
         ]
     return hypothesis.words

@@ -113,7 +113,7 @@ class NeuralEngine:
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
             wanted = [[] if n in given else split[n] for n in numbers]
-            wave = self._translate(wanted, contexts, [request.guides.get(n, "") for n in numbers])
+            wave = self._translate(wanted, contexts, list(map(request.guide, numbers)))
             found.update(zip(numbers, wave, strict=True))
             return [given[n] if n in given else text_of(found[n]) for n in numbers]
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from anubad_corpora.core.engine import AlignedPair, Hypothesis, Request, Terms
+from anubad_corpora.core.engine import AlignedPair, Example, Hypothesis, Request, Terms
 from anubad_smt.decode.decoded import Decoded
 from anubad_smt.decode.decoder import Decoder, plan_batches
 from anubad_smt.decode.derivation import as_hypothesis, describe
@@ -21,6 +21,7 @@ from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
 from anubad_smt.moses.feature_names import MosesFeature
 from anubad_smt.negation.options import NegationHandler
+from anubad_smt.online.examples import with_example, with_links
 from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import PAIR_COUNT, SCORE_NAMES, STANDARD_SCORES, load_table, unpad
 from anubad_smt.settings import NOISY_CHANNEL, USUAL_LIMIT, DecoderSettings
@@ -58,7 +59,9 @@ class PhraseEngine:
         """Each sentence's best different translations. This engine reads no context."""
         sentences, terms = request.sentences, request.terms
         read = read_hypotheses if request.with_links else _read_texts
-        batches = self.decode(sentences, read, terms, request.nbest, distinct=request.nbest > 1)
+        batches = self.decode(
+            sentences, read, terms, request.nbest, request.nbest > 1, request.examples
+        )
         return list(chain.from_iterable(batches))
 
     @property
@@ -110,6 +113,13 @@ class PhraseEngine:
         ]
         return sentence._replace(source=sentence.source._replace(extra_options=kept + learned))
 
+    def _add_examples(self, batch: list[Preprocessed], examples: Sequence[Example | None]) -> None:
+        """Add to each sentence the aligned parts of its close match, if it has one."""
+        found = {at: example for at, example in enumerate(examples) if example}
+        pairs = self.align([(one.source, one.target) for one in found.values()]) if found else None
+        for (at, example), pair in zip(found.items(), pairs or (), strict=False):
+            batch[at] = with_example(batch[at], example, pair, self.decoder.table.score_count)
+
     def decode(
         self,
         sentences: Sequence[str],
@@ -117,6 +127,7 @@ class PhraseEngine:
         terms: Terms = None,
         nbest: int = 1,
         distinct: bool = False,
+        examples: Mapping[int, Example] | None = None,
     ) -> Iterator[Result]:
         """Decode the sentences in batches, and yield what `read` makes of each batch, in order.
 
@@ -130,6 +141,8 @@ class PhraseEngine:
             start, stop = batch
             with turn:
                 preprocessed = self.preprocess(sentences[start:stop], terms and terms[start:stop])
+                if examples:
+                    self._add_examples(preprocessed, list(map(examples.get, range(start, stop))))
             sources = [sentence.source for sentence in preprocessed]
             return read(self.decoder.decode(sources, nbest, distinct), preprocessed)
 
@@ -141,7 +154,10 @@ class PhraseEngine:
 def read_hypotheses(decoded: Decoded, sentences: list[Preprocessed]) -> list[list[Hypothesis]]:
     """Each sentence's derivations as hypotheses, with their phrases and links."""
     lists = describe(decoded, [sentence.tokens for sentence in sentences])
-    return [list(map(as_hypothesis, derivations)) for derivations in lists]
+    return [
+        [as_hypothesis(with_links(derivation, sentence)) for derivation in derivations]
+        for sentence, derivations in zip(sentences, lists, strict=True)
+    ]
 
 
 def _read_texts(decoded: Decoded, _: list[Preprocessed]) -> list[list[Hypothesis]]:

@@ -57,7 +57,7 @@ def answering(trained):
     """The model's translator, with an engine that gives these hypotheses."""
 
     def translator(*texts, **options):
-        made = anubad.Translator(trained, 1, corrections=False, **options)
+        made = anubad.Translator(trained, 1, corrections=False, memory="none", **options)
         made.steps[0]._learned.engine = ScriptedEngine(texts)
         return made
 

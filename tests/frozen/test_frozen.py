@@ -23,8 +23,9 @@ def test_a_frozen_model_translates_as_it_did_and_still_learns(number, engine, tm
         pytest.importorskip("torch")
     frozen = Path(__file__).parent / f"format-{number}"
     shutil.unpack_archive(frozen / "models.tar.xz", tmp_path)
-    translator = anubad.Translator(tmp_path / engine, 1, glossary=tmp_path / "glossary.tsv")
-    lines = read_lines(frozen / "input.txt")
+    glossary, lines = tmp_path / "glossary.tsv", read_lines(frozen / "input.txt")
+    assert anubad.Translator(tmp_path / engine, 1).translate(lines[1]) == "মই ভালে আছোঁ, ধন্যবাদ।"
+    translator = anubad.Translator(tmp_path / engine, 1, glossary=glossary, memory="none")
     assert translator.translate(lines) == read_lines(frozen / f"{engine}.txt")
     translator.learn([(lines[0], "নমস্কাৰ")])
     assert translator.translate(lines[0]) == "নমস্কাৰ"

@@ -10,7 +10,15 @@ from anubad.engines import hybrid, reads_context
 from anubad.engines.hybrid.engine import _align_rewrite
 from anubad.engines.hybrid.selection import FEATURES, Selector, _agreement
 from anubad.engines.hybrid.tuning import tune_selector
-from anubad_corpora.core.engine import AlignedWord, Hypothesis, Request, Segment, Term, best_texts
+from anubad_corpora.core.engine import (
+    AlignedWord,
+    Example,
+    Hypothesis,
+    Request,
+    Segment,
+    Term,
+    best_texts,
+)
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_corpora.text.languages import parse_pair
 from anubad_corpora.text.polarity import Polarity
@@ -99,11 +107,11 @@ def test_terms_corrections_unknown_words_and_long_lines_survive(model, engine):
 
 
 def test_the_network_reads_a_close_match_in_place_of_the_draft(engine):
-    def scores(**guides):
-        found = engine.revise(Request([["we sees cat now"]], **guides), lambda _: [[0]])
+    def scores(**examples):
+        found = engine.revise(Request([["we sees cat now"]], **examples), lambda _: [[0]])
         return found[0].candidates[0].score
 
-    assert scores() != scores(guides={0: "nu sees ereh cato"})
+    assert scores() != scores(examples={0: Example("", "nu sees ereh cato", 0.8)})
 
 
 def test_a_network_that_has_learnt_nothing_has_no_say(tmp_path, capsys):

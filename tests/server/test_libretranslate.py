@@ -195,6 +195,6 @@ def test_a_neural_model_keeps_protected_text_and_is_explained(start, neural_star
     assert [paid.count(text) for text in ("2,45,000", "{user}", "%d")] == [1, 1, 1]
     assert len(client.translate("Cancel").split()) < 20
     explained = CliRunner().invoke(
-        main, ["explain", f"--model={neural_starter}", "I drink tea. It rains."]
+        main, ["explain", f"--model={neural_starter}", "We eat rice. We walk home."]
     )
     assert explained.stdout.count("beam search") == 2

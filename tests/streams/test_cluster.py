@@ -76,11 +76,11 @@ def test_a_neural_model_keeps_each_documents_context(tmp_path, address):
     toy.write_corpus(tmp_path / "corpus", documents=80)
     model = toy.train(tmp_path, epochs=6)
     source, _, documents = toy.make_set(12, seed=9)
-    local = Translator(model, 1)
+    local = Translator(model, 1, memory="none")
     expected = local.translate(source, documents)
     assert expected != local.translate(source, range(len(source)))
     batches = [[line] for line in zip(source, documents, strict=True)]
-    assert list(chain(*cluster_stream(address, model, 1, batches))) == expected
+    assert list(chain(*cluster_stream(address, model, 1, batches, memory="none"))) == expected
 
 
 def test_a_worker_without_the_model_says_so(starter_model, address):

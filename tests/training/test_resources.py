@@ -31,7 +31,7 @@ def corpus(tmp_path, monkeypatch):
 
 def trained(engine="smt", **options):
     model = anubad.train(engine, "en-de", corpus="corpus", model=engine, tokenized=True, **options)
-    return Translator(model)
+    return Translator(model, memory="none")
 
 
 def test_extra_text_gets_a_model_of_its_own_and_loses_the_test_lines(corpus, tmp_path):
@@ -66,7 +66,7 @@ def test_an_arpa_file_from_elsewhere_has_a_say(corpus, tmp_path):
     train_language_model(tmp_path / "mono", tmp_path / "other.arpa")
     translator = trained(lm="other.arpa")
     (tmp_path / "other.arpa").unlink()
-    assert Translator(translator.model.folder).translate("bank") == "kasse"
+    assert Translator(translator.model.folder, memory="none").translate("bank") == "kasse"
 
 
 def test_a_lexicon_adds_words(corpus, tmp_path):

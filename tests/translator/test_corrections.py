@@ -48,7 +48,7 @@ def test_a_correction_is_returned_as_typed_inside_a_paragraph(either_model):
 
 
 def test_a_correction_is_the_next_sentence_s_context(either_model):
-    translator = Translator(either_model, 1)
+    translator = Translator(either_model, 1, memory="none")
     translator.learn([("we eat rice", "তুমি মাছ কিনো")])
     context = translator.trace(["we eat rice", "they buy tea"])[1].sentences[0].context
     assert context == ("তুমি মাছ কিনো" if translator.model.engine == "ctx-nmt" else "")

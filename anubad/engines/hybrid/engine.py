@@ -61,12 +61,14 @@ class HybridEngine:
         """The candidates of each sentence that is not given. `rank` decides the next's context."""
         sources, given = request.sentences, request.given
         terms = request.terms or [()] * len(sources)
-        drafts = self.phrase_engine.translate(replace(request, with_links=True, guides={}))
+        drafts = self.phrase_engine.translate(replace(request, with_links=True))
         found: dict[int, Revised] = {}
 
         def translate(wave: list[int], contexts: list[str]) -> list[str]:
             wanted = {
-                n: Drafted(sources[n], terms[n], context, drafts[n][0].text, request.guides.get(n))
+                n: Drafted(
+                    sources[n], terms[n], context, drafts[n][0].text, request.guide(n) or None
+                )
                 for n, context in zip(wave, contexts, strict=True)
                 if n not in given
             }

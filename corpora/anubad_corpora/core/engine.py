@@ -33,7 +33,12 @@ class Example(NamedTuple):
     source: str
     target: str
     similarity: float  # of the two sources, up to 1
-    stale: frozenset[int]  # the target tokens that translate what the new sentence lacks
+    stale: frozenset[int] = frozenset()  # target tokens that translate what the sentence lacks
+
+    @property
+    def guide(self) -> str:
+        """The target without its stale tokens, for an engine that cannot align it."""
+        return " ".join(t for at, t in enumerate(self.target.split(" ")) if at not in self.stale)
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,7 @@ class Request:
     # Translations that are already decided, by sentence number. They are the next sentence's
     # context, and the caller ignores the hypotheses for these numbers.
     given: Mapping[int, str] = field(default_factory=dict)
-    # Translations of similar sentences, such as a translation memory's close matches, by sentence
-    # number. An engine may copy from them or ignore them.
-    guides: Mapping[int, str] = field(default_factory=dict)
-    # The same matches with their sources, for an engine that can align them.
+    # A translation memory's close matches, by sentence number. An engine may copy from them.
     examples: Mapping[int, Example] = field(default_factory=dict)
     nbest: int = 1
     with_links: bool = False  # fill in `Hypothesis.words`, which costs time
@@ -57,6 +59,10 @@ class Request:
     @property
     def sentences(self) -> list[str]:
         return list(chain.from_iterable(self.documents))
+
+    def guide(self, sentence: int) -> str:
+        """What may be copied from a sentence's close match; nothing if it has none."""
+        return self.examples[sentence].guide if sentence in self.examples else ""
 
 
 @dataclass(frozen=True, eq=False)

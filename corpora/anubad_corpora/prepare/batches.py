@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from typing import IO, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.formats.entries import SentencePair
@@ -19,7 +20,7 @@ SENTENCE_BREAK = "\t"  # no token holds one
 _PAIRS = 10_000
 
 # What cleaning and splitting need to know of a pair. Lengths and keys are [source, target].
-MEASURES = np.dtype([("length", "i4", 2), ("key", "i8", 2), ("document", "i4")])
+MEASURES = np.dtype([("length", "i4", 2), ("key", "u8", 2), ("document", "i4")])
 
 
 class PairBatch(NamedTuple):
@@ -28,6 +29,7 @@ class PairBatch(NamedTuple):
     place: str
     lines: Sequence[int]
     origins: Sequence[str]
+    contexts: Sequence[str]
     documents: Sequence[int]
     raw: list[Sequence[str]]  # [side][pair]
     tokens: list[list[str]]  # [side][pair], with sentence breaks; no accelerators, not truecased
@@ -51,23 +53,34 @@ def read_batches(
     for (part, sheet), rows in groupby(numbered_entries(parts), _file_and_sheet):
         while batch := list(islice(rows, _PAIRS)):
             _, entries, documents = zip(*batch, strict=True)
-            source = [entry.source for entry in entries]
-            target = [entry.target for entry in entries]
-            sides: Iterable[Sequence[str]] = source, target
-            if not processors[0].tokenized:
-                sides = zip(*map(strip_accelerators, source, target), strict=True)
-            tokens = [
-                [SENTENCE_BREAK.join(processor.split(line)) for line in side]
-                for processor, side in zip(processors, sides, strict=True)
-            ]
-            yield PairBatch(
-                place=part.name if sheet is None else f"{part.name}, sheet {sheet}",
-                lines=[entry.line for entry in entries],
-                origins=[entry.origin or part.name for entry in entries],
-                documents=documents,
-                raw=[source, target],
-                tokens=tokens,
-            )
+            place = part.name if sheet is None else f"{part.name}, sheet {sheet}"
+            yield make_batch(entries, documents, processors, part.name)._replace(place=place)
+
+
+def make_batch(
+    entries: Sequence[SentencePair],
+    documents: Sequence[int],
+    processors: Sequence[TextProcessor],
+    name: str,
+) -> PairBatch:
+    """Tokenise at least one pair from the file with this name."""
+    source = [entry.source for entry in entries]
+    target = [entry.target for entry in entries]
+    sides: Iterable[Sequence[str]] = source, target
+    if not processors[0].tokenized:
+        sides = zip(*map(strip_accelerators, source, target), strict=True)
+    return PairBatch(
+        place=name,
+        lines=[entry.line for entry in entries],
+        origins=[entry.origin or name for entry in entries],
+        contexts=[entry.context for entry in entries],
+        documents=documents,
+        raw=[source, target],
+        tokens=[
+            [SENTENCE_BREAK.join(processor.split(line)) for line in side]
+            for processor, side in zip(processors, sides, strict=True)
+        ],
+    )
 
 
 def measure_all(batches: Iterable[PairBatch]) -> Array:
@@ -100,7 +113,7 @@ def _file_and_sheet(
 
 
 def _keys(lines: list[str]) -> list[int]:
-    """A hash of each line, equal for lines that differ only in case or spacing; 0 if empty."""
+    """A hash of each line, equal for lines that differ only in case or spacing, in every run."""
     text = "\n".join(lines).lower().encode()
     text = text.replace(GLUE.encode(), b"").translate(None, b" \t")
-    return list(map(hash, text.split(b"\n")))
+    return list(map(xxh3_64_intdigest, text.split(b"\n")))

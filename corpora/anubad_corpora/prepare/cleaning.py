@@ -9,13 +9,12 @@ from anubad_corpora.core.ragged import Array
 MAX_TOKENS = 100
 MAX_RATIO = 9
 
-SOUND, EMPTY, LONG, UNEVEN, HELD_OUT, COMMON = range(6)
+SOUND, EMPTY, LONG, UNEVEN, HELD_OUT = range(5)
 REASONS = {
     EMPTY: "an empty side",
     LONG: f"over {MAX_TOKENS} tokens",
     UNEVEN: f"one side over {MAX_RATIO} times the other",
     HELD_OUT: "also in dev or test",
-    COMMON: "too common in training to hold out",
 }
 LINES_NAMED = 5
 

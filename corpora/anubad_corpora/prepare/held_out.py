@@ -1,32 +1,46 @@
-"""Setting aside dev and test sets for a corpus that has none."""
+"""Setting aside dev and test sets for a corpus that has none.
 
-import random
+A document's set follows from a hash of its first source line, so it stays the same as rows are
+added, removed or reordered, and for every engine and seed. Scores can then be compared.
+"""
 
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
 
-_SHARES = {"dev": (0.06, 2000), "test": (0.03, 1000)}  # of the corpus, and at most
+# Where its range of hashes starts, its share of the corpus, and the most pairs that it takes.
+_SHARES = {"dev": (0.5, 0.06, 2000), "test": (0.0, 0.03, 1000)}
 _SMALLEST_CORPUS = 300  # below this, every pair is worth more as training data
 # Holding a line out takes its copies out of training, which must not cost a model "Cancel".
 _MOST_COPIES = 3
 
 
-def split_off(documents: Array, names: list[str]) -> dict[str, Array]:
+def split_off(documents: Array, keys: Array, names: list[str]) -> dict[str, Array]:
     """Choose pairs for the named held-out sets, whole documents at a time.
 
-    `documents` is each pair's document number, and never falls.
+    `documents` is each pair's document number, and never falls. `keys` is a hash of its source.
     """
     if len(documents) < _SMALLEST_CORPUS or not names:
         return {}
-    starts = np.flatnonzero(np.diff(documents, prepend=-1)).tolist()
-    remaining = list(map(range, starts, [*starts[1:], len(documents)]))
-    # The same split for every engine and seed, so that their scores compare.
-    random.Random(0).shuffle(remaining)
+    starts = np.flatnonzero(np.diff(documents, prepend=-1))
+    sizes, hashes = np.diff(starts, append=len(documents)), keys[starts] / 2.0**64
     sets = {}
     for name in names:
-        share, most = _SHARES[name]
-        taken, remaining = _take(remaining, min(most, int(share * len(documents))))
+        lowest, share, most = _SHARES[name]
+        wanted, distances = min(most, int(share * len(documents))), (hashes - lowest) % 1
+        taken: list[int] = []
+        in_turn = np.argsort(distances, kind="stable")
+        for at in in_turn:
+            if len(taken) >= most or (distances[at] >= share and 2 * len(taken) >= wanted):
+                break
+            if len(taken) + sizes[at] <= 3 * wanted:
+                taken += range(starts[at], starts[at] + sizes[at])
+                sizes[at] = 0
+        if 2 * len(taken) < wanted:  # the other documents are too large to spare, so cut into one
+            at, missing = in_turn[sizes[in_turn] > 0][0], wanted - len(taken)
+            taken += range(starts[at], starts[at] + missing)
+            starts[at] += missing
+            sizes[at] -= missing
         sets[name] = np.sort(taken)
     return sets
 
@@ -38,19 +52,3 @@ def is_common(keys: Array) -> Array:
         _, inverse, counts = np.unique(side, return_inverse=True, return_counts=True)
         common |= counts[inverse] > _MOST_COPIES
     return common
-
-
-def _take(documents: list[range], wanted: int) -> tuple[list[int], list[range]]:
-    """About `wanted` pairs from the first documents that are small enough, and what is left."""
-    taken: list[int] = []
-    left = []
-    for document in documents:
-        if len(taken) < wanted and len(taken) + len(document) <= 3 * wanted:
-            taken += document
-        else:
-            left.append(document)
-    if 2 * len(taken) < wanted:  # the other documents are too large to spare, so take one's end
-        missing = wanted - len(taken)
-        taken += left[0][-missing:]
-        left[0] = left[0][:-missing]
-    return taken, left

@@ -1,12 +1,37 @@
 """The folder that the first stage of both engines writes: a tokenised, cleaned, split corpus."""
 
+import json
 from collections.abc import Collection
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from anubad_corpora.core.files import read_aligned, read_lines, write_lines
 from anubad_corpora.sets.corpus import ParallelText
 from anubad_corpora.text.processor import TextProcessor
+
+LONGEST_KEPT = 5000  # characters in the source of a raw pair
+
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+class RawPair(NamedTuple):
+    """A row of the training files as the user wrote it, for the translation memory."""
+
+    source: str
+    target: str
+    origin: str
+    context: str = ""  # a catalog's msgctxt
+    set_aside: bool = False  # not trained on: it is in dev or test, a copy of such, or too long
+
+    def to_line(self) -> str:
+        """A JSON array, without the last fields if they say nothing."""
+        return _JSON.encode(self if self.context or self.set_aside else self[:3])
+
+    @classmethod
+    def parse(cls, line: bytes) -> Self:
+        """The inverse of `to_line`."""
+        return cls(*json.loads(line.decode()))
 
 
 class Prepared:
@@ -20,6 +45,7 @@ class Prepared:
     DEV_AND_ORIGIN_FILES = ("dev.*", "train.origin")
     # The first few pairs dropped for each reason, as [file, line, reason, source, target].
     DROPPED_EXAMPLES = "dropped.json"
+    PAIRS_FILE = "pairs.jsonl"
 
     def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
         self.folder, self._files = folder, files
@@ -38,6 +64,10 @@ class Prepared:
         """The files of the tokenised training text, source then target, for streaming."""
         source, target, _ = self._paths("train")
         return source, target
+
+    def pairs_path(self) -> Path:
+        """The file with a `RawPair` on each line."""
+        return self.folder / self.PAIRS_FILE
 
     def raw(self, name: str) -> ParallelText:
         """A held-out set as the user wrote it, for scoring."""

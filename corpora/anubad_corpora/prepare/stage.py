@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import compress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,27 +19,40 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import encode_lines
 from anubad_corpora.core.progress import bar, say
 from anubad_corpora.core.ragged import Array
+from anubad_corpora.formats.entries import SentencePair
 from anubad_corpora.prepare import cleaning
 from anubad_corpora.prepare.batches import (
     SENTENCE_BREAK,
     PairBatch,
     Spool,
+    make_batch,
     measure_all,
     read_batches,
 )
 from anubad_corpora.prepare.held_out import is_common, split_off
-from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.prepare.prepared import LONGEST_KEPT, Prepared, RawPair
 from anubad_corpora.sets.corpus import Sets, one_line
 from anubad_corpora.sets.source_files import SourceFiles
 from anubad_corpora.text.languages import Pair
 from anubad_corpora.text.processor import TextProcessor
 
+CORRECTIONS = "corrections"  # their origin
+_CORRECTION_COPIES = 5  # a weight that every engine understands
 _FILES_NAMED = 12
 _QUOTED_TOKENS = 40  # of each side of a dropped pair
 
 
-def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, Any]:
-    """Write a `Prepared` folder and return what the corpus holds and what was dropped."""
+def prepare(
+    sets: Sets,
+    pair: Pair,
+    tokenized: bool,
+    folder: Path,
+    corrections: Sequence[tuple[str, str]] = (),
+) -> dict[str, Any]:
+    """Write a `Prepared` folder and return what the corpus holds and what was dropped.
+
+    The `corrections` join the training text alone, after the split.
+    """
     processors = [TextProcessor(language, tokenized) for language in pair]
     given = {name: list(read_batches(sets[name], processors)) for name in sets if name != "train"}
     given = {name: batches for name, batches in given.items() if _has_text(batches)}
@@ -47,7 +61,7 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
     with ExitStack() as stack:
         spool = Spool(stack.enter_context(tempfile.TemporaryFile(dir=folder)))
         sizes: Counter[str] = Counter()
-        read = _first_pass(sets["train"], processors, spool, sizes, keep_raw=bool(missing))
+        read = _first_pass(sets["train"], processors, spool, sizes)
         measures = measure_all(read)
         _report_files(sizes, given)
         faults, chosen = _assign_pairs(measures, reserved.values(), missing)
@@ -56,6 +70,9 @@ def prepare(sets: Sets, pair: Pair, tokenized: bool, folder: Path) -> dict[str, 
         if not chosen["train"].any():
             files = " and ".join(str(path) for part in sets["train"][:3] for path in part.sides)
             raise AnubadError(f"no usable pair in {files}")
+        if corrections:
+            held_out = [measures[mask] for name, mask in chosen.items() if name != "train"]
+            _add_corrections(corrections, processors, [*held_out, *reserved.values()], output)
         for name, batches in given.items():
             for batch in batches:
                 output.write_held_out(name, batch, range(len(batch.lines)))
@@ -87,14 +104,13 @@ def _first_pass(
     processors: Sequence[TextProcessor],
     spool: Spool,
     sizes: Counter[str],
-    keep_raw: bool,
 ) -> Iterator[PairBatch]:
     """Yield the tokenised batches, while spooling them and training the truecasers."""
     with bar(None, "prepare", "pair") as progress:
         for batch in read_batches(parts, processors):
             for processor, lines in zip(processors, batch.tokens, strict=True):
                 processor.observe(s for line in lines for s in line.split(SENTENCE_BREAK))
-            spool.add(batch if keep_raw else batch._replace(raw=[]))
+            spool.add(batch)
             sizes[batch.place] += len(batch.lines)
             progress.update(len(batch.lines))
             yield batch
@@ -122,15 +138,12 @@ def _assign_pairs(
         faults[copies] = cleaning.HELD_OUT
     usable = np.flatnonzero(faults == cleaning.SOUND)
     chosen = {"train": faults == cleaning.SOUND}
-    split = split_off(measures["document"][usable], missing)
+    split = split_off(measures["document"][usable], measures["key"][usable, 0], missing)
     common = is_common(measures["key"][usable]) if split else np.zeros(0, bool)
     for name, taken in split.items():
-        if common[taken].all():  # nothing can be held out, so nothing is taken from training
-            continue
-        chosen[name] = chosen["train"] & np.isin(np.arange(len(measures)), usable[taken])
+        rows = usable[taken[~common[taken]]]
+        chosen[name] = chosen["train"] & np.isin(np.arange(len(measures)), rows)
         chosen["train"] &= ~chosen[name]
-        too_common = usable[taken[common[taken]]]
-        faults[too_common], chosen[name][too_common] = cleaning.COMMON, False
         copies = chosen["train"] & cleaning.shares_a_line(measures, measures[chosen[name]])
         faults[copies], chosen["train"][copies] = cleaning.HELD_OUT, False
     return faults, {name: mask for name, mask in chosen.items() if name == "train" or mask.any()}
@@ -144,6 +157,7 @@ def _second_pass(
     for batch in spool:
         here = slice(start, start + len(batch.lines))
         output.write_dropped(batch, faults[here])
+        output.write_raw(batch, faults[here], chosen["train"][here])
         for name, mask in chosen.items():
             write = output.write_training if name == "train" else output.write_held_out
             write(name, batch, np.flatnonzero(mask[here]).tolist())
@@ -157,6 +171,24 @@ def _quote(processor: TextProcessor, line: str) -> str:
     tokens = line.split()
     text = processor.decode([" ".join(tokens[:_QUOTED_TOKENS])]) if tokens else ""
     return f"{text} ..." if len(tokens) > _QUOTED_TOKENS else text
+
+
+def _add_corrections(
+    corrections: Sequence[tuple[str, str]],
+    processors: Sequence[TextProcessor],
+    held_out: list[Array],
+    output: "_PreparedWriter",
+) -> None:
+    """Train on each correction several times, unless that would give away a dev or test line."""
+    entries = [SentencePair(*pair, line) for line, pair in enumerate(corrections, 1)]
+    batch = make_batch(entries, range(-len(entries), 0), processors, CORRECTIONS)
+    measures = batch.measure()
+    is_usable = cleaning.find_faults(measures) == cleaning.SOUND
+    for others in held_out:
+        is_usable &= ~cleaning.shares_a_line(measures, others)
+    rows = np.flatnonzero(is_usable)
+    output.write_training("train", batch, np.repeat(rows, _CORRECTION_COPIES).tolist())
+    say(f"Training on {len(rows):,} of {len(entries):,} corrections")
 
 
 class _PreparedWriter:
@@ -180,6 +212,17 @@ class _PreparedWriter:
         self._write_set(f"raw.{name}", batch, rows, raw)
         source, target = batch.tokens
         self._write_tokens(name, batch, [row for row in rows if source[row] and target[row]])
+
+    def write_raw(self, batch: PairBatch, faults: Array, is_training: Array) -> None:
+        """Keep the pairs for the translation memory, which has a use for the long ones too."""
+        is_aside = (~is_training).tolist()
+        is_kept = ~np.isin(faults, [cleaning.EMPTY, cleaning.UNEVEN])
+        source, target = batch.raw
+        pairs = compress(
+            map(RawPair, source, target, batch.origins, batch.contexts, is_aside), is_kept
+        )
+        lines = [pair.to_line() for pair in pairs if len(pair.source) <= LONGEST_KEPT]
+        self._append(Prepared.PAIRS_FILE, lines)
 
     def write_dropped(self, batch: PairBatch, faults: Array) -> None:
         rows = np.flatnonzero(faults).tolist()

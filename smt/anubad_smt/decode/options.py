@@ -33,6 +33,7 @@ class ExtraOption(NamedTuple):
     is_forced: bool = False  # no option that is not forced may touch its span
     oov_scores: Sequence[float] = ()  # see features/oov.py
     reordering: Sequence[float] = ()  # as in the table; without it, any order is free
+    links: Sequence[tuple[int, int]] = ()  # of a long one, within it; only for showing to users
 
 
 class Source(NamedTuple):

@@ -50,7 +50,7 @@ def extract(pair: AlignedPair, start: int, stop: int) -> ExtractedPhrase | None:
     """
     if stop - start > pair.source.count(" "):
         return ExtractedPhrase(tuple(pair.target.split(" ")), 0, 0)
-    targets_of, sources_of, words = _unpack(pair)
+    targets_of, sources_of, words = unpack(pair)
     targets = set().union(*targets_of[start:stop])
     if not targets:
         return None
@@ -76,7 +76,7 @@ def decode_links(links: str) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(1 << 14)
-def _unpack(pair: AlignedPair) -> tuple[list[list[int]], list[list[int]], Words]:
+def unpack(pair: AlignedPair) -> tuple[list[list[int]], list[list[int]], Words]:
     """Each source word's links, each target word's links, and the target words."""
     words = tuple(pair.target.split(" "))
     targets_of: list[list[int]] = [[] for _ in pair.source.split(" ")]

@@ -175,3 +175,12 @@ def test_tokenised_text_keeps_its_marks(tmp_path):
     (folder := tmp_path / "prepared").mkdir()
     prepare(sets, EN_DE, True, folder)
     assert Prepared(folder).sentences("train")[:2] == (["_Open"], ["_Auf"])
+
+
+def test_a_split_stays_put_as_rows_are_added(tmp_path, run):
+    source, target = numbered(700)
+    before, _ = run(write_set(tmp_path, "train", source[50:650], target[50:650]))
+    held_out = {name: before.raw(name).source for name in ("dev", "test")}
+    after, _ = run(write_set(tmp_path, "train", source, target))
+    for name, lines in held_out.items():
+        assert [line for line in after.raw(name).source if line in source[50:650]] == lines

@@ -7,7 +7,7 @@ import pytest
 import anubad
 from anubad.engines import ctx_nmt
 from anubad.engines.nmt_data import TextSettings, read_text
-from anubad_corpora.core.engine import Request, best_texts
+from anubad_corpora.core.engine import Example, Request, best_texts
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.formats.entries import ReadOptions
 from anubad_nmt import stages
@@ -59,7 +59,8 @@ def test_a_close_match_is_copied_where_the_source_says_too_little(tmp_path):
     write(tmp_path / "corpus", train=(sources[:1000], targets[:1000], ids[:1000]))
     engine = ctx_nmt.load(toy.train(tmp_path, matches=0.3, epochs=4, context="reference"), 1)
     documents, wanted = [[source] for source in sources[1000:]], targets[1000:]
-    guided = best_texts(engine, Request(documents, guides=dict(enumerate(wanted))))
+    examples = {at: Example("", target, 0.8) for at, target in enumerate(wanted)}
+    guided = best_texts(engine, Request(documents, examples=examples))
     assert sum(map(str.__eq__, guided, wanted)) >= 16
     assert not set(best_texts(engine, Request(documents))) & set(wanted)
 

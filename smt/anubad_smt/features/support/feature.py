@@ -37,7 +37,8 @@ def _evaluate(lexicon: SupportLexicon, batch: OptionBatch) -> FeatureValues:
     _score_options(lexicon, batch.word_ids, batch.sources, batch.targets, batch.links, best, values)
     values *= lexicon.scepticism
     # A word with no link belongs to an idiom, if the phrase is usually translated that way.
-    values[:, :_DOUBTFUL_SOURCE] *= 1 - np.exp(batch.table_scores[:, DIRECT_PHRASE, None])
+    direct = np.minimum(batch.table_scores[:, DIRECT_PHRASE, None], 0)  # a bonus can pass 0
+    values[:, :_DOUBTFUL_SOURCE] *= 1 - np.exp(direct)
     deletions = np.zeros((len(batch.words), len(_COLUMNS)), np.float32)
     deletions[:, _DROPPED] = -lexicon.source_content[batch.word_ids]
     return FeatureValues(of_options=values, of_deletions=deletions)

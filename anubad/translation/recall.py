@@ -1,0 +1,109 @@
+"""Applying the translation memory to lines: its own translations, and close matches as examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anubad.memory.guiding import as_guides
+from anubad.memory.search import Memory
+from anubad.offsets import Span
+from anubad.tracing import Match
+from anubad.translation.adaptation import encode_pair
+from anubad.translation.digits import ASCII, convert_digits
+from anubad.translation.source import Preprocessor, SourceLine
+from anubad_corpora.core.engine import Example
+from anubad_corpora.text.accelerators import strip_accelerators
+
+MEMORY = "memory"  # the origin of a piece
+
+_LEAST_GUIDING = 0.6  # similarity
+
+
+@dataclass(frozen=True)
+class Recall:
+    """One model's memory, as its translator uses it."""
+
+    memory: Memory
+    preprocessor: Preprocessor
+
+    def translations(self, texts: Sequence[str], contexts: Sequence[str] = ()) -> dict[int, str]:
+        """The memory's translations by position, but for those that go against the glossary."""
+        digits = self.preprocessor.digits
+        return {
+            at: found if digits in (None, ASCII) else convert_digits(found, str(digits))
+            for at, found in self.memory.recall(texts, contexts).items()
+            if self._keeps_terms(texts[at], found)
+        }
+
+    def serve(self, lines: Sequence[SourceLine]) -> None:
+        """Settle each line that the memory has, and then each sentence of the others."""
+        whole = [line for line in lines if line.sentences and not _has_settled(line)]
+        for at, found in self.translations([line.text for line in whole]).items():
+            self.preprocessor.settle(whole[at], whole[at].as_one_sentence(), found, MEMORY)
+        # An accelerator belongs to its line, and would come back twice.
+        long = [line for line in lines if len(line.sentences) > 1 and not line.masked.accelerator]
+        parts = [
+            (line, sentence, text)
+            for line in long
+            for sentence, text in zip(line.sentences, self._texts(line), strict=True)
+            if not sentence.correction
+        ]
+        for at, found in self.translations([text for *_, text in parts]).items():
+            self.preprocessor.settle(*parts[at][:2], found, MEMORY)
+
+    def guide(self, lines: Sequence[SourceLine]) -> None:
+        """Give each sentence that is left to the engine its closest match, if it has one."""
+        parts = [
+            (line, sentence, text)
+            for line in lines
+            for sentence, text in zip(line.sentences, self._texts(line), strict=True)
+            if not sentence.correction
+        ]
+        found = self.memory.closest([text for *_, text in parts], _LEAST_GUIDING)
+        matches = [
+            Example(*encode_pair(self.preprocessor, *pair[:2]), similarity)
+            for similarity, pair in found.values()
+        ]
+        examples = as_guides(
+            self.memory.vetter.checker, [parts[at][1].tokens for at in found], matches
+        )
+        for (at, (_, pair)), example in sorted(zip(found.items(), examples, strict=True)):
+            line, sentence, _ = parts[at]
+            sentence.example = example
+            if example and not self.preprocessor.target.tokenized:
+                line.models.append(pair.target)
+
+    def matches(self, lines: Sequence[SourceLine], limit: int) -> list[list[list[Match]]]:
+        """For each sentence of each line, its matches, whose differences are spans of the line."""
+        spans = list(map(self.preprocessor.sentence_spans, lines))
+        texts = [line.text[a:b] for line, some in zip(lines, spans, strict=True) for a, b in some]
+        found = iter(self.memory.matches(texts, limit))
+        return [[[_shift(m, start) for m in next(found)] for start, _ in some] for some in spans]
+
+    def _texts(self, line: SourceLine) -> list[str]:
+        return [line.text[start:stop] for start, stop in self.preprocessor.sentence_spans(line)]
+
+    def _keeps_terms(self, text: str, translation: str) -> bool:
+        if not (glossary := self.preprocessor.glossary):
+            return True
+        encode = self.preprocessor.target.encode
+        source, target = strip_accelerators(text, translation)
+        terms = glossary.find(self.preprocessor.source.encode(source).split(" "))
+        return all(
+            f" {encode(t.target)}".casefold() in f" {encode(target)}".casefold() for t in terms
+        )
+
+
+def is_served(line: SourceLine) -> bool:
+    """Whether the memory gave the translation of any of the line's sentences."""
+    return any(sentence.origin == MEMORY for sentence in line.sentences)
+
+
+def _has_settled(line: SourceLine) -> bool:
+    return any(sentence.correction for sentence in line.sentences)
+
+
+def _shift(match: Match, by: int) -> Match:
+    def move(span: Span) -> Span:
+        return span[0] + by, span[1] + by
+
+    return match.moved(move)
