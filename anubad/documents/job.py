@@ -103,7 +103,10 @@ class DocumentJob:
         segments = [entry.segment for entry in entries]
         self.translated += sum(map(has_words, segments))
         results: list[Translated | None] = []
-        for segment, assessments in assess_segments(self.translator, segments):
+        in_context = self._recall_in_context(entries)
+        for at, (segment, assessments) in enumerate(assess_segments(self.translator, segments)):
+            if at in in_context:
+                segment, assessments = [in_context[at]], [Assessment(in_context[at])]
             self.tally.add(assessments)
             results.append(Translated(segment, assessments))
         return results
@@ -112,13 +115,13 @@ class DocumentJob:
         """Note something that the user should know, such as a part that was not translated."""
         self.warnings.append(message)
 
-    def correction(self, text: str) -> str | None:
-        """The user's correction of this text, markup and all, or of each of its lines."""
+    def correction(self, text: str, context: str = "") -> str | None:
+        """The user's translation of this text, markup and all, or of each of its lines."""
         lines = ["".join(line.split()) for line in text.split("\n") if line.strip()]
         if not lines or not ("".join(lines) in self._corrected or self._corrected >= set(lines)):
-            return None
-        before, core, after = text.partition(text.strip())
-        return before + self.translator.translate(core) + after
+            known = self.translator.recall([text], [context]).get(0)
+            return known and _with_ends_of(text, known)
+        return _with_ends_of(text, self.translator.translate(text.strip()))
 
     def decode(self, data: bytes, declared: str | None = None) -> str:
         """The file's text. The user's `--encoding` outranks the label that the file `declared`."""
@@ -139,6 +142,31 @@ class DocumentJob:
                     f"{self.pair}; use another model, or correct the language that the file states"
                 )
 
+    def _recall_in_context(self, entries: Sequence[Entry]) -> dict[int, str]:
+        """By position, the memory's translations of the entries that have a context and no tags."""
+        plain = {
+            at: text
+            for at, entry in enumerate(entries)
+            if entry.context
+            and len(entry.segment) == 1
+            and isinstance(text := entry.segment[0], str)
+        }
+        places = [at for at, text in plain.items() if "".join(text.split()) not in self._corrected]
+        found = self.translator.recall(
+            [plain[at] for at in places], [entries[at].context for at in places]
+        )
+        return {
+            places[n]: _with_ends_of(plain[places[n]], known)
+            for n, known in found.items()
+            if known.isprintable()  # XML cannot hold a control character
+        }
+
     @cached_property
     def _corrected(self) -> set[str]:
         return {"".join(source.split()) for source, _ in self.translator.corrections()}
+
+
+def _with_ends_of(text: str, translation: str) -> str:
+    """The translation with the white space that `text` starts and ends with."""
+    before, _, after = text.partition(text.strip())
+    return before + translation.strip() + after

@@ -23,6 +23,9 @@ class Reverser:
     def word(self, word):
         return word if re.search(r"[%{]", word) else word.upper()
 
+    def recall(self, texts, contexts=()):
+        return {}
+
     def corrections(self):
         return list(self.learned.items())
 

@@ -1,10 +1,13 @@
 import random
+import re
 import shutil
 
+import polib
 import pytest
 
 import anubad
 from anubad import Translator
+from anubad.documents import translate_file
 from anubad.memory.guiding import as_guides
 from anubad_corpora.core.engine import Example
 from anubad_corpora.core.errors import AnubadError
@@ -86,6 +89,14 @@ def test_rivals_go_by_correction_then_context_then_majority(translator):
     assert translator.translate("Open") == "Öffnen"
 
 
+def test_a_catalog_is_filled_by_context_and_with_its_directives(translator, tmp_path):
+    template = re.sub('msgstr "(?!Content).*', 'msgstr ""', CATALOG)
+    (tmp_path / "in.po").write_text(template.replace('msgid "Cop', '#, c-format\nmsgid "Cop'))
+    translate_file(translator, tmp_path / "in.po", tmp_path / "out.po")
+    wanted, filled = (polib.pofile(one) for one in (CATALOG, str(tmp_path / "out.po")))
+    assert [entry.msgstr for entry in filled] == [entry.msgstr for entry in wanted]
+
+
 def test_a_misaligned_pair_is_not_offered(translator):
     assert translator.recall(["fa fe fi fo fu ga"]) == {}
     assert translator.matches("fa fe fi fo fu ga") == []
@@ -105,9 +116,9 @@ def test_rows_that_were_set_aside_join_after_the_scoring(trained):
 
 
 def test_the_engine_translates_only_the_difference(translator):
-    translator.learn([("ma me mi mo mu na ne ni", "amx emx ganz imx omx umx anx enx inx")])
+    translator.learn([("ma me mi mo mu na ne ni", "amx emx imx omx ganz umx anx enx inx")])
     (trace,) = translator.trace(["ma me mi mo mu na ne zu"])
-    assert trace.text == "amx emx ganz imx omx umx anx enx uzx"
+    assert trace.text == "amx emx imx omx ganz umx anx enx uzx"
     assert trace.pieces[0].origin == "memory"
     links = {(trace.source[slice(*s)], trace.text[slice(*t)]) for s, t in trace.links}
     assert ("ma", "amx") in links and ("ma", "omx") not in links

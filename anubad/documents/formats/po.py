@@ -86,8 +86,8 @@ def _untranslated(
                 entry.write(keyword, "", line_end)
         elif (job.is_review or not entry[keyword]) and (plural or keyword in entry.lines):
             slot = read_format_string(text, syntaxes)
-            # With its markup taken out, a message would not match its correction.
-            known = None if slot.segment == [text] else job.correction(text)
+            # With its markup taken out, a message would not match its correction or the memory.
+            known = None if slot.segment == [text] else job.correction(text, entry["msgctxt"])
             slot = TextUnit([Tag(Role.BREAK, known)], serialise) if known else slot
             existing = (
                 read_format_string(entry[keyword], syntaxes).segment if entry[keyword] else None

@@ -59,9 +59,13 @@ def _entries(path: Path, pair: Pair, encoding: str | None) -> Iterator[SentenceP
             if backwards is None:
                 others.update(filter(None, labels))
             elif text := segment_text(target):
-                found = True
+                found, context = True, unit.get("resname") or unit.get("name", "")
                 entry = SentencePair(
-                    segment_text(source), text, segment.sourceline or 0, str(document)
+                    segment_text(source),
+                    text,
+                    segment.sourceline or 0,
+                    str(document),
+                    context=context,
                 )
                 yield entry.swapped() if backwards else entry
     if others and not found:

@@ -20,7 +20,7 @@ from anubad_smt.unknown.source import Preprocessed
 MEMORY = "memory"
 
 # Chosen on the dev set of medical English-French.
-_BONUS = 5.0  # to both log probabilities, for each source word, at a similarity of 1
+_BONUS = 5.0  # to both log probabilities, for each pair of words, at a similarity of 1
 _NO_BONUS_AT = 0.6  # this similarity; from there it grows as the square
 _SLACK = 2  # words by which an option may be shorter than the longest one around it
 _SHORTEST = 2  # source words
@@ -56,7 +56,9 @@ def with_example(
         spans = list(_phrase_pairs(block.b, block.b + block.size, targets_of, sources_of, stale))
         for start, stop, first, last in _longest(spans):
             scores = default_scores(columns, target[first:last])
-            scores[DIRECT_PHRASE] = scores[INVERSE_PHRASE] = bonus * (stop - start)
+            scores[DIRECT_PHRASE] = scores[INVERSE_PHRASE] = (
+                bonus * (stop - start + last - first) / 2
+            )
             place = start + block.a - block.b, stop + block.a - block.b
             links = [(at - start, to - first) for at in range(start, stop) for to in targets_of[at]]
             options.append(ExtraOption(*place, target[first:last], scores, MEMORY, links=links))
