@@ -133,7 +133,8 @@ def _time_limit(job: TrainingJob, corpus: Prepared, settings: Settings, size: in
     dev = corpus.sentences("dev")
     with_context = settings.context != "none" and len(set(dev.documents)) < len(dev.documents)
     lines = [line for n in corpus.held_out() if n != "dev" for line in corpus.sentences(n).target]
-    lines += 2 * dev.target[:SENTENCES] if with_context else []
+    # A sample of dev is translated to fit the confidence, and twice more in the context trial.
+    lines += dev.target[:SENTENCES] * (3 if with_context else 1)
     words = sum(line.count(" ") + 1 for line in lines)
     return TimeLimit(seconds, _SEARCH_COST * words * (2 if with_context else 1))
 

@@ -14,6 +14,7 @@ from anubad_nmt.pretrained.settings import SearchSettings
 from anubad_nmt.pretrained.subwords import WORD_START, Codec, Pieces
 
 _BATCH_TOKENS = 1024
+_SCORED_TOKENS = 200  # fewer, since each has a score for the whole vocabulary at once
 _THREADS_A_BATCH = 4  # more gain little on one batch, so further threads take other batches
 _REPEAT = 4  # subwords
 _COPIED = 0.7  # the share of its subwords that an untranslated sentence has from its source
@@ -86,7 +87,7 @@ class Search:
         if max(map(len, sources + whole), default=0) >= (most := self._codec.prompt.positions):
             raise AnubadError(f"this model cannot score a sentence of {most} subwords or more")
         results = self._model.score_batch(
-            sources, whole, max_batch_size=_BATCH_TOKENS, batch_type="tokens", max_input_length=0
+            sources, whole, max_batch_size=_SCORED_TOKENS, batch_type="tokens", max_input_length=0
         )
         return [sum(r.log_probs[len(p) :]) for r, p in zip(results, prefixes, strict=True)]
 

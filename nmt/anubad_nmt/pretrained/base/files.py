@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from logging import ERROR
 from pathlib import Path
 from typing import Any
 
@@ -145,7 +146,7 @@ def _url(name: str, file: str, revision: str | None) -> str:
 def _one_error(name: str) -> Iterator[None]:
     """Turn whatever the client raises into one message, and silence its log of retries."""
     verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity(ERROR)
     try:
         yield
     except errors.GatedRepoError as error:
