@@ -15,7 +15,7 @@ from anubad_corpora.text.polarity import Polarity
 from anubad_smt.align.links import Links
 from anubad_smt.features.feature import Feature
 from anubad_smt.features.polarity import polarity_feature
-from anubad_smt.features.punctuation import punctuation_feature
+from anubad_smt.features.punctuation import ZONES, punctuation_feature
 from anubad_smt.features.support.feature import support_feature
 from anubad_smt.features.support.lexicon import SupportLexicon, learn_support
 from anubad_smt.kernels.storage import load_arrays, save_arrays
@@ -32,7 +32,7 @@ class Fidelity(NamedTuple):
 
     def features(self, vocabulary_size: int) -> list[Feature]:
         """For a decoder with so many target words. Polarity needs negators on both sides."""
-        features = [support_feature(self.lexicon), punctuation_feature(vocabulary_size)]
+        features = [support_feature(self.lexicon), punctuation_feature(vocabulary_size), ZONES]
         if polarity := self.negation.polarity:
             features.append(polarity_feature(polarity.target, vocabulary_size))
         return features

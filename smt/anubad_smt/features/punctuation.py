@@ -4,7 +4,9 @@ Translators split and join sentences, so a table is full of phrases with a stop 
 on one side only. Commas and colons do differ between languages, so dev decides what they cost.
 """
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -13,8 +15,9 @@ from anubad_corpora.core.ragged import Array
 from anubad_corpora.text.normalise import GLUE
 from anubad_smt.features.agreement import NO_KIND, TargetKinds, charge_faults
 from anubad_smt.features.batch import OptionBatch
-from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureValues
+from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureValues, OrderCosts
 
+_ZONE_REACH = 8  # words from a mark; any more would widen every table of order costs
 STOP, QUOTE, OPENING, CLOSING, COLON, COMMA = range(1, 7)
 _MARKS = regex.compile(
     # A danda is often typed as the Bengali numerator four, which looks like one.
@@ -47,6 +50,35 @@ def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
         in_place=charge_faults(batch, kinds, targets.count(batch), _faults),
         forbids_deletion=(kinds != NO_KIND) & (kinds < COLON),
     )
+
+
+def _zone_costs(batch: OptionBatch) -> FeatureValues:
+    """-1 for each word between two paired marks that changes places with one of them."""
+    swapped = np.zeros((len(batch.words), _ZONE_REACH), np.float32)
+    for first, last in pairwise(batch.offsets.tolist()):
+        for opening, closing in _pairs(batch.words[first:last]):
+            reach = min(closing - opening, _ZONE_REACH)
+            swapped[first + opening, :reach] = -1
+            swapped[first + closing - 1 - np.arange(reach), np.arange(reach)] = -1
+    costs = OrderCosts(np.zeros_like(swapped), swapped)
+    return FeatureValues(of_orders=costs if swapped.any() else None)
+
+
+def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The positions of matching marks. A quote closes the one before it, if that is still open."""
+    unclosed: list[tuple[int, int]] = []
+    for at, kind in enumerate(map(kind_of_mark, words)):
+        if kind in (QUOTE, CLOSING) and unclosed and unclosed[-1][1] == min(kind, OPENING):
+            yield unclosed.pop()[0], at
+        elif kind in (QUOTE, OPENING):
+            unclosed.append((at, kind))
+
+
+ZONES = Feature(
+    "zones",
+    [Column("", "-1 for each word moved out of its quotes or brackets", 6.0, NOT_TUNED)],
+    _zone_costs,
+)
 
 
 def _faults(source: Array, target: Array) -> list[Array]:

@@ -59,6 +59,7 @@ def test_the_support_feature_equals_its_definition(tmp_path, seed):
     lexicon.source_content[:] = rng.choice([0, 0.4, 1], len(lexicon.source_content))
     lexicon.target_content[:] = rng.choice([0, 0.7, 1], len(lexicon.target_content))
     lexicon.scepticism[:] = 0.8
+    lexicon.support[:] = rng.uniform(0.1, 0.8, len(lexicon.support))
     stems = np.repeat(np.arange(len(lexicon.offsets) - 1), np.diff(lexicon.offsets))
     pairs = dict(zip(zip(stems, lexicon.partners, strict=True), lexicon.support, strict=True))
     batch = collect_options([Source(pair[0]) for pair in corpus[:9]], table, table.target_words)
@@ -69,6 +70,7 @@ def test_the_support_feature_equals_its_definition(tmp_path, seed):
         target = batch.targets.row(option)
         rows, columns = lexicon.source_stems[source], lexicon.target_stems[target]
         support = np.array([[pairs.get((row, column), 0) for column in columns] for row in rows])
+        support = np.interp(support, [0.3, 0.7], [0, 1])
         linked = list(zip(*list_links(int(batch.links[option])), strict=True))
         expected = np.zeros(4)
         sides = lexicon.source_content[source], lexicon.target_content[target]
@@ -103,6 +105,20 @@ def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
         model = made_up.train(tmp_path / str(fidelity), careless * 9 + quoted, fidelity=fidelity)
         text = "".join(made_up.decode(made_up.engine_of(model), '"￭ fish ￭" we eat'))
         assert (text.count('"') == 2 and "." not in text) == fidelity, text
+
+
+def test_a_word_stays_between_its_marks(tmp_path):
+    engine = made_up.engine_of(made_up.train(tmp_path, [("we (eat) rice.", "ami (khai) bhat.")]))
+    words = made_up.decode(engine, "they ( sell ) fish .")
+    assert words.index("(") < words.index("bese") < words.index(")")
+    sources = [engine.preprocess(["they ( sell ) fish ."])[0].source]
+    engine.decoder.weights_of("zones")[:] = 0
+    decoded = engine.decoder.decode(sources, nbest=200)
+    costs = decoded.features()[:, decoded.feature_index.columns["zones"].start]
+    assert costs.any()
+    for text, cost in zip(decoded.texts(), costs, strict=True):
+        if not cost and "bese" in text:
+            assert text.index("(") < text.index("bese") < text.index(")")
 
 
 class Speller:

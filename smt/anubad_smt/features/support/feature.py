@@ -17,11 +17,12 @@ from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.phrases.phrase_alignment import MAX_LENGTH
 from anubad_smt.phrases.table import DIRECT_PHRASE
 
+NO_SUPPORT, FULL_SUPPORT = 0.3, 0.7
 _COLUMNS = (
-    Column("dropped", "-1 for each source content word with no link", 1.5, 1.5),
+    Column("dropped", "-1 for each source content word with no link", 2.5, 2.5),
     Column("invented", "-1 for each target content word with no link", 1.5, 1.5),
-    Column("doubtful source", "up to -1 for each one whose link lacks support", 1.25, 1.25),
-    Column("doubtful target", "the same for the target's content words", 1.25, 1.25),
+    Column("doubtful source", "up to -1 for each one whose link lacks support", 1.5, 1.5),
+    Column("doubtful target", "the same for the target's content words", 1.5, 1.5),
 )
 _DROPPED, _INVENTED, _DOUBTFUL_SOURCE, _DOUBTFUL_TARGET = range(len(_COLUMNS))
 
@@ -79,7 +80,7 @@ def _score_options(
 
 @inline
 def _support(lexicon: SupportLexicon, source: int, target: int) -> np.float32:
-    """A binary search of the source stem's partners."""
+    """0 up to NO_SUPPORT and 1 from FULL_SUPPORT, by a binary search of the stem's partners."""
     low, count = lexicon.offsets[source], lexicon.offsets[source + 1] - lexicon.offsets[source]
     if not count:
         return np.float32(0)
@@ -87,4 +88,5 @@ def _support(lexicon: SupportLexicon, source: int, target: int) -> np.float32:
         half = count // 2
         low += half * (lexicon.partners[np.uint32(low + half)] <= target)
         count -= half
-    return np.float32(lexicon.support[low] if lexicon.partners[low] == target else 0)
+    support = lexicon.support[low] if lexicon.partners[low] == target else 0
+    return np.float32(min(max((support - NO_SUPPORT) / (FULL_SUPPORT - NO_SUPPORT), 0), 1))

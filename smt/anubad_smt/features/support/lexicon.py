@@ -27,7 +27,7 @@ _DICTIONARY_TRUST = 3  # an entry cannot be misaligned
 _CONFIRMING_SHARE = 0.02  # of the rarer stem's occurrences, that other sentences must link alike
 _JUDGED = 5  # occurrences; a rarer word could hardly be confirmed, so it tells nothing of its pair
 _NO_TRUST, _FULL_TRUST = 0.2, 0.8  # shares of confirmed content
-_CONTENT_FREQUENCY, _FUNCTION_FREQUENCY = 3e-4, 3e-3  # shares of the text
+_CONTENT_FREQUENCY, _FUNCTION_FREQUENCY = 1e-3, 4e-3  # shares of the text
 _FEWEST_WORDS = 50_000  # for full scepticism
 _SELDOM_LINKED, _MOSTLY_LINKED = 0.6, 0.9
 
