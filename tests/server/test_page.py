@@ -132,7 +132,9 @@ def test_two_engines_stand_side_by_side(visit, start, trained_starter, neural_st
     client = start(trained_starter, neural_starter)
     page = visit(client)
     page.fill("#text", "I drink tea.\nWe walk home.")
-    expected = [client.translate("I drink tea.\nWe walk home.", model=m) for m in ("model", "neural")]
+    expected = [
+        client.translate("I drink tea.\nWe walk home.", model=m) for m in ("model", "neural")
+    ]
     shows(page, *"\n".join(expected).split("\n"))
     left, right = (pane.bounding_box() for pane in page.locator(".pane").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]

@@ -18,7 +18,9 @@ from anubad_smt.features.batch import OptionBatch
 from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureValues, OrderCosts
 
 _ZONE_REACH = 8  # words from a mark; any more would widen every table of order costs
-STOP, QUOTE, OPENING, CLOSING, COLON, COMMA = range(1, 7)
+STOP, QUOTE, OPENING, CLOSING, COLON, COMMA, APOSTROPHE = range(1, 8)
+# A mark that follows a letter may close a quote, or be spelling, as in "l’ eau" and "the boys’".
+_APOSTROPHES = {glue + mark + after for mark in "'’" for glue in ("", GLUE) for after in ("", glue)}
 _MARKS = regex.compile(
     # A danda is often typed as the Bengali numerator four, which looks like one.
     r"([\p{Sentence_Terminal}…৷]+)|(\p{Quotation_Mark}+)|(\p{Ps}+)|(\p{Pe}+)|([:;：；؛])|([,，、،])"
@@ -34,6 +36,8 @@ _COLUMNS = (
 @lru_cache(1 << 16)
 def kind_of_mark(token: str) -> int:
     """STOP, QUOTE and so on, or NO_KIND for a word or any other symbol."""
+    if token in _APOSTROPHES:
+        return APOSTROPHE
     match = not token[:1].isalpha() and _MARKS.fullmatch(token.strip(GLUE))
     return (match and match.lastindex) or NO_KIND
 
@@ -46,6 +50,10 @@ def punctuation_feature(vocabulary_size: int) -> Feature:
 
 def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
     kinds = np.array(list(map(kind_of_mark, batch.words)), np.int8)
+    if APOSTROPHE in kinds:  # one that closes a quote must be kept
+        for first, last in pairwise(batch.offsets.tolist()):
+            for _, closing in _pairs(batch.words[first:last]):
+                kinds[first + closing] = CLOSING if kinds[first + closing] == CLOSING else QUOTE
     return FeatureValues(
         in_place=charge_faults(batch, kinds, targets.count(batch), _faults),
         forbids_deletion=(kinds != NO_KIND) & (kinds < COLON),
@@ -68,7 +76,9 @@ def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The positions of matching marks. A quote closes the one before it, if that is still open."""
     unclosed: list[tuple[int, int]] = []
     for at, kind in enumerate(map(kind_of_mark, words)):
-        if kind in (QUOTE, CLOSING) and unclosed and unclosed[-1][1] == min(kind, OPENING):
+        if (kind == APOSTROPHE and unclosed and words[unclosed[-1][0]].strip(GLUE) in "'‘") or (
+            kind in (QUOTE, CLOSING) and unclosed and unclosed[-1][1] == min(kind, OPENING)
+        ):
             yield unclosed.pop()[0], at
         elif kind in (QUOTE, OPENING):
             unclosed.append((at, kind))
@@ -83,6 +93,8 @@ ZONES = Feature(
 
 def _faults(source: Array, target: Array) -> list[Array]:
     surplus = (target - source).T
+    # An apostrophe may stand for a quote of the other side, and costs nothing if it does not.
+    surplus[QUOTE] -= surplus[QUOTE].clip(-target[:, APOSTROPHE], source[:, APOSTROPHE])
     unmatched = abs(surplus[[STOP, QUOTE, OPENING, CLOSING]]).sum(axis=0)
     pauses = surplus[COLON] + surplus[COMMA]
     return [unmatched, (-pauses).clip(0), pauses.clip(0), surplus[COLON].clip(0)]

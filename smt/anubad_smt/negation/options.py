@@ -18,8 +18,9 @@ from typing import NamedTuple
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_corpora.text.polarity import Sign, fold
 from anubad_smt.decode.options import ExtraOption, Source, table_options
+from anubad_smt.features.agreement import NO_KIND
 from anubad_smt.features.polarity import NEGATED, Role
-from anubad_smt.features.punctuation import kind_of_mark
+from anubad_smt.features.punctuation import APOSTROPHE, kind_of_mark
 from anubad_smt.morphology.segmentation import Segmenter
 from anubad_smt.negation.forms import Negation
 from anubad_smt.phrases.count_features import default_scores
@@ -28,6 +29,7 @@ from anubad_smt.phrases.table import DIRECT_PHRASE, LETTERS, UNLINKED_SOURCE, Ph
 _SCOPE = 3  # words on either side of a negator; a second negator within it may be concord
 _TO_CARRIER = 6  # words from a negator, at most
 _LONGEST_NEGATED = 3  # source words
+_WITHIN_CLAUSE = NO_KIND, APOSTROPHE
 _BUILT = 8  # options for one span
 _SURE, _KEEPS_NEGATION, _CAN_BE_NEGATED = 0.9, 0.5, 0.3  # shares of p(target | word)
 
@@ -188,5 +190,9 @@ def _clause(words: Sequence[str], at: int, reach: int) -> list[int]:
         range(at + 1, min(at + reach + 1, len(words))),
         range(at - 1, max(at - reach, 0) - 1, -1),
     )
-    near = (p for side in sides for p in takewhile(lambda p: not kind_of_mark(words[p]), side))
+    near = (
+        p
+        for side in sides
+        for p in takewhile(lambda p: kind_of_mark(words[p]) in _WITHIN_CLAUSE, side)
+    )
     return sorted(near, key=lambda position: abs(position - at))

@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.options import COPIED, ExtraOption, table_options
+from anubad_smt.features.agreement import NO_KIND
 from anubad_smt.features.oov import OovScores
-from anubad_smt.features.punctuation import kind_of_mark
+from anubad_smt.features.punctuation import APOSTROPHE, kind_of_mark
 from anubad_smt.features.support.lexicon import SupportLexicon
 from anubad_smt.morphology.segmentation import LETTERS, Segmenter
 from anubad_smt.morphology.variants import RewriteRule, relatives, variants
@@ -95,7 +96,7 @@ class UnknownWordHandler:
 
     def _is_unmatched(self, token: str) -> bool:
         """Whether it is a mark that the table would turn into something else."""
-        if not (kind := kind_of_mark(token)) or not self.lexicon:
+        if (kind := kind_of_mark(token)) in (NO_KIND, APOSTROPHE) or not self.lexicon:
             return False
         targets = (option.target for option in table_options(self.table, [token], VARIANT))
         return [kind] not in (list(map(kind_of_mark, target)) for target in targets)

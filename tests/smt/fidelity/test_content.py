@@ -107,6 +107,24 @@ def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
         assert (text.count('"') == 2 and "." not in text) == fidelity, text
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "unmatched"),
+    [
+        ("the water", "l ￭’", 0),
+        ("boys ￭'", "des garçons", 0),
+        ("‘￭ so ￭’", "« ainsi »", 0),
+        ("« so »", "‘￭ ainsi ￭’", 0),
+        ("‘￭ so ￭’", "« ainsi donc", 1),
+        ("the water", "‘￭ eau", 1),
+    ],
+)
+def test_an_apostrophe_is_free_unless_it_closes_a_quote(tmp_path, source, target, unmatched):
+    table, *_ = table_of(tmp_path, [diagonal(source, target)])
+    batch = collect_options([Source(source.split())], table, table.target_words)
+    values = punctuation_feature(table.target_words.size).evaluate(batch).in_place(batch.sources)
+    assert -values[batch.texts(batch.targets).index(target), 0] == unmatched
+
+
 def test_a_word_stays_between_its_marks(tmp_path):
     engine = made_up.engine_of(made_up.train(tmp_path, [("we (eat) rice.", "ami (khai) bhat.")]))
     words = made_up.decode(engine, "they ( sell ) fish .")
