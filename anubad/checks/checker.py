@@ -27,8 +27,8 @@ class Checker:
     """One model's checks. If it `is_pretrained`, it knows more words than its corpus has."""
 
     def __init__(self, model: Model, is_pretrained: bool = False) -> None:
-        self.polarity, self._tables = statistics_of(model.stages, model.pair)
-        source_size, target_size = (int(tables.characters) for tables in self._tables)
+        self.polarity, self.tables = statistics_of(model.stages, model.pair)
+        source_size, target_size = (int(tables.characters) for tables in self.tables)
         self._pair, has_text = model.pair, bool(source_size and target_size)
         self._knows_vocabulary = has_text and not is_pretrained
         scripts = [set(languages.scripts(language)) for language in model.pair]
@@ -80,7 +80,7 @@ class Checker:
     @cached_property
     def _sides(self) -> list[Side]:
         """Indexed on first use, since translating alone needs only the negators."""
-        return list(map(Side, self._tables, self._pair))
+        return list(map(Side, self.tables, self._pair))
 
     def _negation(self, sentence: Translated) -> list[Finding]:
         source, output, *_ = sentence

@@ -14,6 +14,7 @@ from anubad.cli import options
 @click.option("--html", is_flag=True, help="Write a page, which adds the alignment grid.")
 @options.output
 @click.option("--glossary", type=options.INPUT, help="Force these terms.")
+@options.no_memory
 @options.settings
 def explain(words: tuple[str, ...], html: bool, output: Path, **translating: Any) -> None:
     """Show why SENTENCE is translated as it is: phrases, probabilities and runners-up."""

@@ -79,3 +79,10 @@ settings = click.option(
 tokenized = click.option(
     "--tokenized", is_flag=True, help="The text is tokenised: split it on spaces only."
 )
+no_memory = click.option(
+    "--no-memory",
+    "memory",
+    flag_value="none",
+    default="all",
+    help="Leave every sentence but a correction to the engine.",
+)

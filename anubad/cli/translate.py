@@ -41,6 +41,7 @@ _FORMAT_NAMES = click.Choice([format.name for format in FORMATS], case_sensitive
 )
 @click.option("--glossary", type=options.INPUT, help="Terms, each with the translation to force.")
 @click.option("--native-digits", is_flag=True, help="Write numbers in the target's own digits.")
+@options.no_memory
 @click.option("--format", type=_FORMAT_NAMES, help="The input's format [default: by extension].")
 @options.encoding
 @click.option(

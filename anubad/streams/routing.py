@@ -26,6 +26,7 @@ from anubad.documents.files import (
 )
 from anubad.documents.folders import plan_folder, translate_planned
 from anubad.documents.formats import BY_EXTENSION, PLAIN_TEXT, list_titles
+from anubad.memory.search import Scope
 from anubad.model.outputs import check_outputs
 from anubad.streams.files import Stream, translate_text_files
 from anubad.streams.line_ends import keeping_carriage_returns
@@ -45,6 +46,7 @@ class OptionConflictError(AnubadError):
 class _TranslatorOptions(TypedDict):
     glossary: Path | None
     native_digits: bool
+    memory: Scope
     settings: Mapping[str, str]
 
 
@@ -58,6 +60,7 @@ class TranslateArguments:
     threads: int | None
     glossary: Path | None
     native_digits: bool
+    memory: Scope
     settings: Mapping[str, str]
     encoding: str | None
     # For documents:
@@ -93,7 +96,10 @@ class TranslateArguments:
     def translator_options(self) -> _TranslatorOptions:
         """The keywords for a `Translator`, here or on a cluster's workers."""
         return _TranslatorOptions(
-            glossary=self.glossary, native_digits=self.native_digits, settings=self.settings
+            glossary=self.glossary,
+            native_digits=self.native_digits,
+            memory=self.memory,
+            settings=self.settings,
         )
 
     @property

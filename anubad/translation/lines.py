@@ -25,6 +25,7 @@ from anubad.translation.adaptation import Adapter, taught_by
 from anubad.translation.checking import as_translated, keep_polarity
 from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.corrections import Correction, Corrections
+from anubad.translation.endings import Endings
 from anubad.translation.glossary import Glossary
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
@@ -88,6 +89,7 @@ class LineTranslator:
         reader = ProseReader(self.source, self.target.language, concordance)
         self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
         self._corrections, self._reads_context = corrections, reads_context(model)
+        self._endings = Endings(self.checker, model.pair.target)
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
             self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
@@ -200,6 +202,7 @@ class LineTranslator:
                 open_document, previous = ids[-1], (sentences[-1].tokens, lists[-1][0].text)
                 lists = decoder.enforce(sentences, lists, request)
                 keep_polarity(decoder, self.checker.polarity, sentences, lists, request)
+                self._endings.inflect_terms(decoder, sentences, lists, nbest)
             in_order = iter(lists)
             yield [_Decoded(line, list(islice(in_order, len(line.sentences)))) for line in lines]
 

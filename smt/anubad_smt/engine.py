@@ -21,6 +21,7 @@ from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
 from anubad_smt.moses.feature_names import MosesFeature
 from anubad_smt.negation.options import NegationHandler
+from anubad_smt.online.cache_model import with_cache
 from anubad_smt.online.examples import with_example, with_links
 from anubad_smt.online.phrase_table import DynamicTable
 from anubad_smt.phrases.table import PAIR_COUNT, SCORE_NAMES, STANDARD_SCORES, load_table, unpad
@@ -96,7 +97,7 @@ class PhraseEngine:
     def adapted(self, pairs: Sequence[AlignedPair]) -> Self:
         """An engine that also knows the words and phrases of these pairs."""
         table = replace(self.dynamic_table, corrections=pairs, table=self.decoder.table)
-        return replace(self, dynamic_table=table)
+        return replace(self, decoder=with_cache(self.decoder, pairs), dynamic_table=table)
 
     def preprocess(self, sentences: Sequence[str], terms: Terms = None) -> list[Preprocessed]:
         """Each sentence as the decoder's words, with its options from outside the phrase table."""
