@@ -86,10 +86,10 @@ def protection(bench: Bench) -> Iterator[Row]:
     cases += [("full", full, "software", software), ("full", full, "dev", dev)]
     for name, model, text, pairs in filter(lambda case: case[3], cases):
         sources, references = map(list, zip(*pairs, strict=True))
-        translator = anubad.Translator(model, bench.threads)
+        translator = anubad.Translator(model, bench.threads, memory="none")
         systems = {"none": _bare(translator, sources), "default": translator.translate(sources)}
         if text == "dev":
-            native = anubad.Translator(model, bench.threads, native_digits=True)
+            native = anubad.Translator(model, bench.threads, native_digits=True, memory="none")
             systems["native digits"] = native.translate(sources)
         for system, outputs in systems.items():
             row = {"Model": name, "Text": text, "Protection": system}

@@ -47,7 +47,7 @@ def catalogs(bench: Bench) -> Iterator[Row]:
     """
     if bench.has("msgfmt", "xgettext"):
         model = bench.cached("software-en-de", _train) / "model"
-        translator = anubad.Translator(model, bench.threads)
+        translator = anubad.Translator(model, bench.threads, memory="none")
         for name in TEST:
             yield check_catalog(translator, name, bench.fresh("catalog"), bench.lines)
 
@@ -76,7 +76,7 @@ def check_catalog(
     translator: anubad.Translator, name: str, folder: Path, most: int | None = None
 ) -> Row:
     """Translate a catalog's messages, and count the damage. `changed.txt` lists it."""
-    entries = [entry for entry in polib.mofile(str(_catalog(name))) if entry.msgstr][:most]
+    entries = [entry for entry in polib.mofile(str(catalog_path(name))) if entry.msgstr][:most]
     human = {entry.msgid: entry.msgstr for entry in entries}
     source, template, output = folder / "in.c", folder / "in.pot", folder / "out.po"
     source.write_text("".join(f'gettext("{polib.escape(text)}");\n' for text in human))
@@ -116,7 +116,7 @@ def _kind(word: str) -> str:
     return "Identifiers" if "_" in word[1:] or "." in word else ""
 
 
-def _catalog(name: str) -> Path:
+def catalog_path(name: str) -> Path:
     if not (path := _CATALOGS / f"{name}.mo").exists():
         raise Missing(f"{path} is not installed")
     return path
@@ -124,5 +124,5 @@ def _catalog(name: str) -> Path:
 
 def _train(folder: Path) -> None:
     settings = {"tuning_rounds": 0, "word_order": False, "word_choice": False}
-    corpus = list(map(_catalog, TRAIN))
+    corpus = list(map(catalog_path, TRAIN))
     anubad.train("smt", "en-de", corpus=corpus, model=folder / "model", settings=settings)
