@@ -13,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from anubad.checks.checker import Checker
 from anubad.checks.findings import Translated
 from anubad.memory.repair import digits_of
+from anubad.memory.words import QUOTES
 from anubad_corpora.core.engine import Example
 from anubad_corpora.text.polarity import Negators, Sign, fold
 
@@ -58,7 +59,9 @@ def _with_new_names(
     for sentence, match, first in zip(sentences, matches, source.offsets.tolist(), strict=False):
         new, old, translation = (text.split(" ") for text in (sentence, *match[:2]))
         for tag, at, to in Levenshtein.editops(new, old).as_list():
-            if (
+            if tag == "replace" and {fold(new[at]), fold(old[to])} <= QUOTES:
+                old[to] = new[at]  # the translation keeps its own style
+            elif (
                 tag == "replace"
                 and is_kept[first + at]
                 and all(word.isalpha() and word[0].isupper() for word in (new[at], old[to]))

@@ -1,5 +1,5 @@
 """Repairing a match whose source differs only in numbers, placeholders, a bullet, letter case,
-its accelerator or its final mark. The same changes are made to its translation:
+its accelerator, its style of quotes or its final mark. Its translation is changed to suit:
 
     Call 108 for help.  ->  Rufen Sie 108 an.
     • Call 102 for help ->  • Rufen Sie 102 an
@@ -12,7 +12,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from anubad.memory.words import FINAL_MARKS, NUMBER, ORDERED, Word, bullet_of, split_words
+from anubad.memory.words import (
+    FINAL_MARKS,
+    NUMBER,
+    ORDERED,
+    Word,
+    bullet_of,
+    fold_quote,
+    split_words,
+)
 from anubad.offsets import Edit, Rewrite
 from anubad_corpora.text import languages, truecase
 from anubad_corpora.text.accelerators import (
@@ -25,7 +33,7 @@ from anubad_corpora.text.normalise import normalise
 from anubad_corpora.text.processor import TextProcessor
 
 _WIDE_MARKS = str.maketrans(".!?:", "。！？：")
-_NARROW_MARKS = str.maketrans("。！？：।", ".!?:.")
+_NARROW_MARKS = str.maketrans(dict(zip("。！？：।…", [*".!?:.", "..."], strict=True)))
 _FIRST_LETTERS = re.compile(r"""[\s"'“‘«„(\[¿¡_&~]*([^\W\d_][\w&~]*)""")
 
 
@@ -58,7 +66,8 @@ class Repairer:
     def repair(self, text: str, source: str, target: str) -> str | None:
         """The translation of `text`, given that `source` is translated as `target`."""
         new, old = self._parts(text), self._parts(source)
-        if len(new.words) != len(old.words) or not any(w.text[0].isalpha() for w in old.words):
+        letters = sum(len(word.text) for word in old.words if word.text[0].isalpha())
+        if len(new.words) != len(old.words) or letters < 2:  # "5" or "Y" alone may mean anything
             return None
         target = target.strip()
         try:
@@ -93,7 +102,7 @@ class Repairer:
                 is_ordinal = following and following.text in ("st", "nd", "rd", "th")
                 if is_ordinal and before.text != after.text:  # its ending may depend on its value
                     raise _UnclearError
-            elif before.text.casefold() != after.text.casefold():
+            elif fold_quote(before.text).casefold() != fold_quote(after.text).casefold():
                 raise _UnclearError
         if all(a.text == b.text for changes in becomes.values() for a, b in changes):
             return target
@@ -163,6 +172,7 @@ class Repairer:
         is_abbreviated = final == "." and (not before or last in languages.abbreviations(language))
         if is_inverted or is_abbreviated or not body:
             raise _UnclearError
+        after = "…" if new.final == "…" else after
         if after == "." and language in languages.DANDA:
             after = "।"
         elif len(after) == 1 and language in languages.UNSPACED:

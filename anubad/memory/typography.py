@@ -1,4 +1,4 @@
-"""Giving a guided translation the apostrophes and spacing of its match.
+"""Giving a guided translation the quotation marks, apostrophes and spacing of its match.
 
 An engine writes normalised tokens, so even the part that it copied from a match would lose them.
 """
@@ -7,17 +7,16 @@ from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
-from anubad.memory.words import NUMBER, Word, split_words
+from anubad.memory.words import NUMBER, Word, fold_quote, split_words
 from anubad.offsets import Edit
 
-_ALIKE = str.maketrans("’ʼ", "''")
 _SHORTEST = 3  # words and marks in a row; fewer may be shared by chance
 
 
 def typography_edits(text: str, model: str) -> list[Edit]:
     """Edits that write as `model` does each stretch of `text` that has the same words."""
     sides = split_words(text), split_words(model)
-    keys = ([word.text.translate(_ALIKE) for word in side] for side in sides)
+    keys = ([fold_quote(word.text) for word in side] for side in sides)
     edits = []
     for first, other, size in LCSseq.opcodes(*keys).as_matching_blocks():
         if size < _SHORTEST:

@@ -3,7 +3,9 @@
 A skeleton is a string with one character for each word, a hash of it. It leaves out all that
 `repair` can change, so these two have the same one:
 
-    1. Take 2 _tablets.        TAKE %d TABLETS
+    1. Take 2 “_tablets”.        TAKE %d 'TABLETS'
+
+Models store skeletons, so a change in how they are made is a change of the model format.
 """
 
 import re
@@ -19,6 +21,7 @@ from anubad_corpora.text.accelerators import BRACKETED
 from anubad_corpora.text.normalise import normalise
 
 NUMBER, NAMED, ORDERED = VARIABLES = ("number", "named", "ordered")  # the kinds that are repaired
+QUOTES = frozenset("\"'`“”„‘’‚«»‹›ʼ")
 FINAL_MARKS = ".!?:…।。！？："
 BULLET = re.compile(r"\s*(?:[•◦▪‣●■·]\s*|(?:[-–—*]|\(?(?:\d\d?|[a-z])\)|\d\d?\.)\s+)(?=\S)|")
 
@@ -56,6 +59,11 @@ def bullet_of(text: str) -> str:
     return found[0] if found else ""
 
 
+def fold_quote(word: str) -> str:
+    """One mark for all quotation marks and apostrophes, whose style is no part of the meaning."""
+    return '"' if word in QUOTES else word
+
+
 def hash_text(text: str) -> int:
     """64 bits that are the same in every run."""
     return xxh3_64_intdigest(text.encode(errors="replace"))
@@ -87,4 +95,4 @@ class Skeletons:
 def _code(word: str) -> str:
     if word in FINAL_MARKS or word in ",;":
         return word
-    return chr(_FIRST_CODE + hash_text(word.casefold()) % _CODES)
+    return chr(_FIRST_CODE + hash_text(fold_quote(word).casefold()) % _CODES)

@@ -22,6 +22,7 @@ from anubad_corpora.text.processor import TextProcessor
         ("de", "Open file", "Datei öffnen", "Open File:", "Datei öffnen:"),
         ("de", "_Open…", "Ö_ffnen …", "Open", "Öffnen"),
         ("de", "_Open", "Ö_ffnen", "O_pen...", "Ö_ffnen..."),
+        ("de", "Open “%s”…", "»%s« öffnen …", "Open '%s'...", "»%s« öffnen …"),
         ("de", "Name", "Name", "&Name", "&Name"),
         ("fr", "Your name", "Votre nom", "Your name:", "Votre nom :"),
         # What to change is unclear.
