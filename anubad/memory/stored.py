@@ -76,6 +76,8 @@ def write_index(prepared: Prepared, language: str, folder: Path) -> int:
 def corpus_store(model: Model) -> Store | None:
     """The pairs of a model's corpus, if it has any."""
     if STAGE in model.stages:
+        if not model.corpus.pairs_path().stat().st_size:  # which could not be mapped
+            return None
         text = _mapped(model.corpus.pairs_path())
         arrays = load_arrays(model.stages[STAGE].folder / FILE, _KIND)
         return _store(arrays, lambda offset, _: RawPair.parse(_line_at(text, offset)))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from anubad.memory.guiding import as_guides
 from anubad.memory.search import Memory
-from anubad.offsets import Span
+from anubad.memory.words import NUMBER, split_words
+from anubad.offsets import Edit, Rewrite, Span
 from anubad.tracing import Match
 from anubad.translation.adaptation import encode_pair
 from anubad.translation.digits import ASCII, convert_digits
@@ -29,7 +30,7 @@ class Recall:
         """The memory's translations by position, but for those that go against the glossary."""
         digits = self.preprocessor.digits
         return {
-            at: found if digits in (None, ASCII) else convert_digits(found, str(digits))
+            at: found if digits in (None, ASCII) else _with_digits(found, str(digits))
             for at, found in self.memory.recall(texts, contexts).items()
             if self._keeps_terms(texts[at], found)
         }
@@ -96,6 +97,14 @@ class Recall:
 def is_served(line: SourceLine) -> bool:
     """Whether the memory gave the translation of any of the line's sentences."""
     return any(sentence.origin == MEMORY for sentence in line.sentences)
+
+
+def _with_digits(text: str, digits: str) -> str:
+    """The text with its numbers in these digits. Placeholders and links keep theirs."""
+    numbers = (word for word in split_words(text) if word.kind == NUMBER)
+    return Rewrite(
+        text, [Edit(w.start, w.stop, convert_digits(w.text, digits)) for w in numbers]
+    ).text
 
 
 def _has_settled(line: SourceLine) -> bool:

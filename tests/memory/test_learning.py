@@ -44,3 +44,9 @@ def test_a_correction_makes_its_words_likelier_for_any_source(model):
     assert after["বিশাল"] > before["বিশাল"] and after["ডাঙৰ"] == pytest.approx(before["ডাঙৰ"])
     translator.undo()
     assert scores() == before
+
+
+def test_native_digits_leave_a_match_s_placeholders_alone(model):
+    translator = Translator(model, 1, native_digits=True)
+    translator.learn([("see {0} 12 times", "{0} 12 বাৰ চাওক")])
+    assert translator.translate("see {0} 15 times") == "{0} ১৫ বাৰ চাওক"
