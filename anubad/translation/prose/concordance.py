@@ -6,15 +6,18 @@ seen `mg` translated. Nothing is read until a line raises such a question.
 
 from collections import Counter
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.text.normalise import GLUE
 
 _MOST_BYTES = 1 << 23  # of source text; the start of a larger corpus speaks for it
+_HEAD, _OFFSET = 5, np.uint64(0xFFFFFF)  # an index key: so many bytes of text, and their offset
 _EXAMPLES, _BACKGROUND = 50, 500  # translations read for one term, and for words in general
 _FEWEST_EXAMPLES = 3
 _LEAST_SHARE = 0.25  # of a term's translations that must hold a name
@@ -46,10 +49,14 @@ class Concordance:
         return self._names[is_unit][term]
 
     def _places(self, tokens: str) -> Array:
-        """The offset of each occurrence. The candidates are narrowed one byte at a time."""
-        wanted, (starts, heads) = f"{tokens} ".encode(), self._token_index
-        places: Array = starts[heads == wanted[0] << 8 | wanted[1]]
-        for offset, byte in enumerate(wanted[2:], 2):
+        """The offset of each occurrence. Past the index, they are narrowed one byte at a time."""
+        wanted, keys = f"{tokens} ".encode(), self._index
+        bounds = np.frombuffer(
+            b"".join(wanted[:_HEAD].ljust(8, pad) for pad in (b"\0", b"\xff")), ">u8"
+        )
+        first, last = keys.searchsorted(bounds.astype(np.uint64))
+        places: Array = (keys[first:last] & _OFFSET).astype(np.int64)
+        for offset, byte in enumerate(wanted[_HEAD:], _HEAD):
             places = places[self._source.take(places + offset, mode="clip") == byte]
         return places
 
@@ -91,10 +98,16 @@ class Concordance:
         return np.frombuffer(b" " + text.replace(b"\n", b" \n "), np.uint8)
 
     @cached_property
-    def _token_index(self) -> tuple[Array, Array]:
-        """Where each token starts, and its first two bytes as one number."""
-        starts = np.flatnonzero(self._source[:-2] == ord(" ")) + 1
-        return starts, self._source[starts].astype(np.uint16) << 8 | self._source[starts + 1]
+    def _index(self) -> Array:
+        """uint64 [token], sorted: the first bytes from where it starts, and then that offset."""
+        starts = np.flatnonzero(self._source[: _OFFSET - 1] == ord(" ")) + 1
+        padded = np.append(self._source, np.zeros(8, np.uint8))
+        windows = sliding_window_view(padded, 8).view(">u8")[:, 0]
+        keys: Array = windows[starts].astype(np.uint64)
+        keys &= ~_OFFSET
+        keys |= starts.view(np.uint64)
+        keys.sort()
+        return keys
 
     @cached_property
     def _line_ends(self) -> Array:
@@ -104,4 +117,4 @@ class Concordance:
     def _target(self) -> list[bytes]:
         assert self._paths, "only a term that the source side has is looked up"
         with self._paths[1].open("rb") as file:
-            return [file.readline() for _ in self._line_ends]
+            return list(islice(file, len(self._line_ends)))
