@@ -14,7 +14,7 @@ Then stray stops are deleted, and paired marks put back (`prose.punctuation`).
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -131,13 +131,15 @@ class ConstrainedDecoder:
         for at, found in self._force(sentences, retried, request.nbest, request.with_links):
             lists[at] = found
         failed = [at for at in failed if not self.passes(sentences[at], lists[at][0].text)]
+        by_nbest = defaultdict[int, dict[int, list[Term]]](dict)
         for at in failed:
             sentence = sentences[at]
             reranks = len(sentence.tokens) <= _LONGEST_RERANKED and not self.engine.forces_numbers
             if reranks or sentence.expected:
-                nbest = 1 + _RUNNERS_UP * reranks
-                ((_, found),) = self._force(sentences, {at: sentence.all_terms()}, nbest, True)
-                lists[at] = [h for h in found if self.passes(sentence, h.text)] or lists[at]
+                by_nbest[1 + _RUNNERS_UP * reranks][at] = sentence.all_terms()
+        for nbest, forced in by_nbest.items():
+            for at, found in self._force(sentences, forced, nbest, request.with_links):
+                lists[at] = [h for h in found if self.passes(sentences[at], h.text)] or lists[at]
         for at in range(len(sentences)) if request.nbest > 1 else failed:
             sentence, (best, *others) = sentences[at], lists[at]
             if not self.passes(sentence, best.text):
