@@ -1,5 +1,6 @@
 """`anubad translate`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,8 @@ _FORMAT_NAMES = click.Choice([format.name for format in FORMATS], case_sensitive
 @options.threads
 def translate(inputs: tuple[Path, ...], **parsed: Any) -> None:
     """Translate FILES or folders into the same formats, or standard input line by line."""
+    # Translating makes many objects and hardly a cycle, so most runs need no search for one.
+    gc.set_threshold(500_000)
     from anubad.streams.routing import OptionConflictError, TranslateArguments, translate_inputs
 
     try:

@@ -29,9 +29,12 @@ _KINDS = {
     "number": patterns.RANGE_OR_SIGNED_NUMBER,
 }
 _CODE_KINDS = ("code", "name")
-# Most lines have nothing to protect, and these say so at a small part of the patterns' cost. The
-# second starts with a set of characters, which `re` skips to quickly.
-_HINT = re.compile(rf"[%${{<&@{RESERVED}]|[:\d]/|\.[A-Za-z]{{2}}|[-–−+]\d|[wW]\.\w")
+# Most lines have nothing to protect, and these say so at a small part of the patterns' cost. Each
+# starts with a set of characters, which `re` skips to quickly.
+_HINT = re.compile(
+    rf"[%${{<&@{RESERVED}/.–−+-](?:(?<=[%${{<&@{RESERVED}])|(?<=[:\d]/)|(?<=\.)[A-Za-z]{{2}}"
+    r"|(?<=[-–−+])\d|(?<=[wW]\.)\w)"
+)
 _CODE_HINT = re.compile(
     r"[/\\_#@=`+^⌘%{.:(A-Z-](?:(?<=[/\\_#@=`+^⌘%{])|(?<=[.:])[^\s\d.]|(?<=\.)7z|(?<=\()\d?\)"
     r"|(?<=[a-z\[][A-Z])|(?<=-)(?:(?<!\w-)\S|[A-Z]|(?<=[lL]-)\w\b))"
