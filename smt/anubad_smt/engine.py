@@ -17,6 +17,7 @@ from anubad_smt.features.feature_list import load_features
 from anubad_smt.features.standard import NOISY_CHANNEL_WEIGHTS, index_features
 from anubad_smt.fidelity import FIDELITY_FILE, Fidelity, load_fidelity
 from anubad_smt.kernels.parallel import Shard, in_order
+from anubad_smt.kernels.turns import giving_way, has_turn
 from anubad_smt.lm.ensemble import load_ensemble
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, load_segmenter
 from anubad_smt.moses.feature_names import MosesFeature
@@ -145,11 +146,12 @@ class PhraseEngine:
                 if examples:
                     self._add_examples(preprocessed, list(map(examples.get, range(start, stop))))
             sources = [sentence.source for sentence in preprocessed]
-            return read(self.decoder.decode(sources, nbest, distinct), preprocessed)
+            return read(self.decoder.decode(sources, nbest, distinct, giving_way), preprocessed)
 
         lengths = [sentence.count(" ") + 1 for sentence in sentences]
-        batches = plan_batches(lengths, self.threads, nbest)
-        return in_order(work, batches, max(1, min(self.threads, len(batches))))
+        threads = 1 if has_turn() else self.threads  # the caller has the others at work already
+        batches = plan_batches(lengths, threads, nbest)
+        return in_order(work, batches, max(1, min(threads, len(batches))))
 
 
 def read_hypotheses(decoded: Decoded, sentences: list[Preprocessed]) -> list[list[Hypothesis]]:

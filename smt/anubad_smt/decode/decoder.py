@@ -3,7 +3,8 @@
 Python prepares a whole batch of sentences with numpy, and one kernel call then searches them all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -99,16 +100,24 @@ class Decoder:
         return self.weights[self.feature_index.columns[feature]]
 
     def decode(
-        self, sentences: Sequence[Source], nbest: int = 1, distinct: bool = False
+        self,
+        sentences: Sequence[Source],
+        nbest: int = 1,
+        distinct: bool = False,
+        around_search: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> Decoded:
-        """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
+        """Find each sentence's `nbest` derivations, or with `distinct` its best different texts.
+
+        `around_search` encloses the long part of that, which needs no GIL.
+        """
         batch = collect_options(sentences, self.table, self.target_words)
         values = BatchValues(self.feature_index, batch, self.weights)
         longest = int(np.diff(batch.offsets).max(initial=0))
         search = self._prepare_search(batch, values, longest, keep_recombined=nbest > 1)
         agenda = make_agenda(nbest, distinct, longest)
         found = make_derivations(len(sentences), len(batch.words), nbest)
-        _decode_batch(search, batch.targets, batch.offsets, agenda, found)
+        with around_search():
+            _decode_batch(search, batch.targets, batch.offsets, agenda, found)
         if not np.diff(found.first).all():
             raise AnubadError(
                 "a sentence has no translation: forced phrases overlap, or a score is not finite"
@@ -119,14 +128,16 @@ class Decoder:
         self, batch: OptionBatch, values: BatchValues, longest: int, keep_recombined: bool
     ) -> StackSearch:
         limit, order_costs = self.settings.distortion_limit, values.order_costs()
+        tables = order_tables(list(order_costs.values()), len(batch.words), limit)
+        order_weights = self.weights[list(order_costs)].astype(np.float32)
         return StackSearch(
             scored=self._score_options(batch, values),
             models=self._padded_models,
             lm_weights=self.weights_of(LANGUAGE_MODEL),
             distortion_weight=self.weights_of(DISTORTION.name).item(),
             distortion_limit=limit,
-            order_tables=order_tables(list(order_costs.values()), len(batch.words), limit),
-            order_weights=self.weights[list(order_costs)],
+            order_tables=tables,
+            order_table=np.einsum("f,fwj->wj", order_weights, tables),
             future_costs=future_cost_table(longest, limit),
             stacks=make_stacks(longest, self.settings.beam, len(self.models), keep_recombined),
         )
@@ -158,8 +169,8 @@ class Decoder:
 def plan_batches(lengths: Sequence[int], threads: int, nbest: int) -> list[Shard]:
     """Batches of sentences: long enough to hide Python's share, and enough for the threads."""
     offsets = offsets_of(np.array(lengths, np.int64) + 1)
-    size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest, offsets[-1] / threads / 4 + 200)
-    return shards(offsets, size)
+    size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest)
+    return shards(offsets, size if threads == 1 else min(size, offsets[-1] / threads / 4 + 200))
 
 
 @kernel

@@ -49,7 +49,7 @@ class StackSearch(NamedTuple):
     distortion_weight: float
     distortion_limit: int
     order_tables: Array  # see order_costs.py
-    order_weights: Array  # float64 [order table]
+    order_table: Array  # their weighted sum, so that the search reads one however many there are
     future_costs: FutureCosts
     stacks: Stacks
 
@@ -125,10 +125,9 @@ def _expand(
         # Order costs and their weights only ever lower the score, so this test can go first.
         if score + future + span.bound > threshold(search.stacks):
             score += span.score
-            for feature in range(len(search.order_weights)):
-                table = search.order_tables[feature, offset : offset + words]
-                cost = order_cost(table, start, stop, uncovered, window)
-                score += search.order_weights[feature] * cost
+            if len(search.order_tables):
+                table = search.order_table[offset : offset + words]
+                score += order_cost(table, start, stop, uncovered, window)
             new.first_uncovered, new.window, new.previous = uncovered, window, previous
             new.start, new.stop = start, stop
             expansion = _Expansion(score, future, oriented, stack, is_complete)
