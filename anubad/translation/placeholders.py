@@ -39,6 +39,8 @@ _CODE_HINT = re.compile(
     r"[/\\_#@=`+^⌘%{.:(A-Z-](?:(?<=[/\\_#@=`+^⌘%{])|(?<=[.:])[^\s\d.]|(?<=\.)7z|(?<=\()\d?\)"
     r"|(?<=[a-z\[][A-Z])|(?<=-)(?:(?<!\w-)\S|[A-Z]|(?<=[lL]-)\w\b))"
 )
+# Nothing starts in a run of plain words, so it is passed in one step. "Ctrl + C" is no such run.
+_PROSE = r"(?<![\w’])(?:\p{L}[\p{Ll}\p{Lo}\p{M}’]*+,? (?!\+))++"
 _COUNTS = re.compile(r"^%.*[diuf]$|count|num|total", re.IGNORECASE)
 
 
@@ -61,7 +63,7 @@ def scan(text: str) -> list[Protected]:
     if not (may_hold_code or _HINT.search(text)):
         return []
     matches = _pattern(may_hold_code).finditer(text)
-    return [Protected(*match.span(), _kind(match)) for match in matches]
+    return [Protected(*match.span(), _kind(match)) for match in matches if match.lastgroup]
 
 
 def mask_tokens(text: str, found: list[Protected]) -> Iterator[str]:
@@ -92,4 +94,4 @@ def _kind(match: regex.Match[str]) -> str:
 @cache
 def _pattern(with_code: bool) -> regex.Pattern[str]:
     kinds = [kind for kind in _KINDS if with_code or kind not in _CODE_KINDS]
-    return regex.compile("|".join(f"(?P<{kind}>{_KINDS[kind]})" for kind in kinds))
+    return regex.compile("|".join([_PROSE, *(f"(?P<{kind}>{_KINDS[kind]})" for kind in kinds)]))
