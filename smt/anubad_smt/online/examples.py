@@ -53,7 +53,13 @@ def with_example(
     bonus = _BONUS * (max(0, example.similarity - _NO_BONUS_AT) / (1 - _NO_BONUS_AT)) ** 2
     options = list(source.extra_options)
     for block in blocks:
-        spans = list(_phrase_pairs(block.b, block.b + block.size, targets_of, sources_of, stale))
+        begin, end = block.b, block.b + block.size
+        # A word with no link that stands beside a difference may be its ending, or its article.
+        while begin < end and (block.a or begin) and not targets_of[begin]:
+            begin += 1
+        while begin < end < len(old) and not targets_of[end - 1]:
+            end -= 1
+        spans = list(_phrase_pairs(begin, end, targets_of, sources_of, stale))
         for start, stop, first, last in _longest(spans):
             scores = default_scores(columns, target[first:last])
             scores[DIRECT_PHRASE] = scores[INVERSE_PHRASE] = (
