@@ -5,17 +5,17 @@ mask and tokenise -> look up -> decode -> enforce constraints -> check -> detoke
 """
 
 import threading
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import regex
 
 from anubad.checks.checker import Checker
 from anubad.checks.findings import Translated, Verdict
-from anubad.engines import reads_context, recipe_for
+from anubad.engines import phrase_engine, reads_context, recipe_for
 from anubad.memory.search import Memory, Scope
 from anubad.memory.vetting import Vetter
 from anubad.model.manifest import Model
@@ -27,6 +27,7 @@ from anubad.translation.constraints import ConstrainedDecoder
 from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.endings import Endings
 from anubad.translation.glossary import Glossary
+from anubad.translation.overlap import overlapped
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
 from anubad.translation.recall import Recall, is_served
@@ -37,6 +38,7 @@ from anubad_corpora.text.polarity import fold
 
 Line = tuple[str, Hashable]  # text, and the id of its document
 Batches = Iterable[Sequence[Line]]
+_Result = TypeVar("_Result")
 
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _MATCHES_TRACED = 3
@@ -90,6 +92,8 @@ class LineTranslator:
         self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
         self._corrections, self._reads_context = corrections, reads_context(model)
         self._endings = Endings(self.checker, model.pair.target)
+        # A network has its own threads, and may read the sentence before.
+        self._overlapping_threads = threads if phrase_engine(self._trained) is self._trained else 1
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
             self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
@@ -123,13 +127,13 @@ class LineTranslator:
 
     def translate(self, batches: Batches) -> Iterator[list[str]]:
         """The translations of each batch's lines."""
-        for batch in self._decode(batches):
-            yield list(map(self._text, batch))
+        return self._finish(batches, lambda batch: map(self._text, batch))
 
     def assess(self, batches: Batches) -> Iterator[list[Assessment]]:
         """The translations of each batch's lines, with their confidences and marks."""
-        for batch in self._decode(batches):
-            yield list(map(_assessment, map(self._text, batch), self._check(batch)))
+        return self._finish(
+            batches, lambda batch: map(_assessment, map(self._text, batch), self._check(batch))
+        )
 
     def translate_with_tokens(self, lines: Sequence[Line]) -> list[tuple[str, list[Translated]]]:
         """Each line's translation, and its sentences as the checks read them."""
@@ -173,6 +177,16 @@ class LineTranslator:
         return self.preprocessor.translation(
             decoded.line, [best.text for best, *_ in decoded.lists]
         )
+
+    def _finish(
+        self, batches: Batches, finish: Callable[[list[_Decoded]], Iterable[_Result]]
+    ) -> Iterator[list[_Result]]:
+        """What `finish` makes of each decoded batch."""
+
+        def run(some: Batches) -> Iterator[list[_Result]]:
+            return (list(finish(batch)) for batch in self._decode(some))
+
+        return overlapped(run, batches, self._overlapping_threads)
 
     def _decode(
         self, batches: Batches, nbest: int = 1, with_links: bool = False, with_memory: bool = True
