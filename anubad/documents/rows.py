@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from anubad.documents.files import MAX_BYTES, require_format, suffix_of
 from anubad.documents.job import DocumentJob, Entry, Options, Translated
+from anubad.documents.markup.aligning import trace_aligned
 from anubad.documents.markup.edits import borrow_links, own_links, with_tags_last
 from anubad.documents.markup.projection import Passage
 from anubad.documents.markup.segments import Passages, without_controls
@@ -93,7 +94,7 @@ class _ReviewJob(DocumentJob):
     def run(self, data: bytes) -> bytes:
         return require_format(self.suffix, self.name).load().translate(data, self)
 
-    def correction(self, text: str) -> None:
+    def correction(self, text: str, context: str = "") -> None:
         return None
 
     def translate_entries(self, entries: Sequence[Entry]) -> list[Translated | None]:
@@ -134,7 +135,7 @@ class _ReviewJob(DocumentJob):
         self, passages: dict[int, Passage], texts: dict[int, str]
     ) -> dict[int, TaggedSegment]:
         tagged = {id: p.text for id, p in passages.items() if p.needs_links}
-        traces = self.aligner.trace(tagged.values()) if self.aligner and tagged else []
+        traces = trace_aligned(self.aligner, [*tagged.values()]) if self.aligner and tagged else []
         drafts = {id: (t.text, t.links) for id, t in zip(tagged, traces, strict=False)}
         placed = {}
         for id, passage in passages.items():

@@ -54,7 +54,7 @@ class Reverser:
             links.append((match.span(), (len(text) - len(word), len(text))))
         if stop := line[len(body) :]:
             links.append(((len(body), len(line)), (len(text), len(text) + len(stop))))
-        return SimpleNamespace(text=text + stop, links=links)
+        return SimpleNamespace(text=text + stop, links=links, pieces=[])
 
 
 class Saying(Reverser):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from anubad.documents.markup.aligning import trace_aligned
 from anubad.documents.markup.projection import Passage
 from anubad.documents.markup.scripts import bind_scripts, unbind_scripts
 from anubad.documents.markup.tags import (
@@ -129,7 +130,7 @@ def _translate_batch(
         chosen = [number for number, is_traced in enumerate(traced) if is_traced == wanted]
         return [plain[n].text for n in chosen], [documents[n] for n in chosen]
 
-    traces = iter(translator.trace(*batch(True)) if any(traced) else ())
+    traces = iter(trace_aligned(translator, *batch(True)) if any(traced) else ())
     others = iter(() if all(traced) else translator.assess(*batch(False)))
     results: list[tuple[Assessment, Sequence[Link]]] = [
         ((trace := next(traces)).assessment, trace.links) if is_traced else (next(others), ())

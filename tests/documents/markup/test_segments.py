@@ -93,7 +93,7 @@ class Shuffler(Reverser):
         text = " ".join(self.rng.sample(words, len(words)))
         targets = [m.span() for m in re.finditer(r"\S+", text) if self.rng.random() < 0.8]
         return SimpleNamespace(
-            text=text, links=[(self.rng.choice(sources).span(), t) for t in targets]
+            text=text, pieces=[], links=[(self.rng.choice(sources).span(), t) for t in targets]
         )
 
 
