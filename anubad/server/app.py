@@ -13,7 +13,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from anubad.server import libretranslate, page
+from anubad.server import libretranslate, matches, page, page_files
 from anubad.server.connections import TimedConnection
 from anubad.server.downloads import Downloads
 from anubad.server.guards import Access, Guard, error_response, is_loopback
@@ -77,7 +77,7 @@ def create_app(models: Models, access: Access) -> Starlette:
         middleware.insert(0, cors)
     errors = (HTTPException, AnubadError, ClientDisconnect, Exception)
     app = Starlette(
-        routes=[*libretranslate.ROUTES, *page.ROUTES],
+        routes=[*libretranslate.ROUTES, *matches.ROUTES, *page.ROUTES, *page_files.ROUTES],
         middleware=middleware,
         exception_handlers=dict.fromkeys(errors, _answer_error),
     )
@@ -85,7 +85,9 @@ def create_app(models: Models, access: Access) -> Starlette:
     return app
 
 
-async def _answer_error(_: Request, error: Exception) -> Response:
+async def _answer_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, AnubadError) and request.url.path.startswith("/page/"):
+        return error_response(HTTPException(400, page.for_reader(error, request.app.state.models)))
     if isinstance(error, AnubadError | ClientDisconnect):
         return error_response(HTTPException(400, str(error)))
     if isinstance(error, HTTPException):

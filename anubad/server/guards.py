@@ -24,6 +24,7 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"cache-control", b"no-store"),
 ]
+_FILES = {"/translate_file": 1, "/page/read": 1, "/page/write": 2}  # that each call uploads
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Guard:
         self._app, self._access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit = limits.FILE_BYTES if scope["path"] == "/translate_file" else limits.TEXT_BYTES
+        limit = _FILES.get(scope["path"], 0) * limits.FILE_BYTES or limits.TEXT_BYTES
         received = 0
 
         async def receive_counting() -> Message:  # a chunked request does not state its length

@@ -2,8 +2,9 @@
 
 TEXT_BYTES = 2_000_000  # a request without a file
 FILE_BYTES = 20_000_000
-TRACED_CHARACTERS = 20_000  # on the page, or with alternatives: both cost many times a translation
+TRACED_CHARACTERS = 20_000  # a row of the page, or with alternatives, which cost much more
 ALTERNATIVES = 10
+ROWS = 50_000  # of a text or file on the page
 
 SHORT_CHARACTERS = 2_000  # a request up to this size never waits behind a longer one
 SHORT_QUEUE = 256  # for each model, those in progress included

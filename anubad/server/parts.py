@@ -1,36 +1,46 @@
-"""A traced translation, as JSON: the parts that the page draws, and the API's checks.
+"""A traced translation, as JSON: the rows that the page draws, and the API's checks.
 
 Places are offsets into the whole text in UTF-16 units, as JavaScript counts.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
 import regex
 
-from anubad.tracing import Piece, Sentence, Trace
-from anubad.translation.placeholders import find_protected
-from anubad.translator import Translator
+from anubad.tracing import Match, Piece, Span, Trace
 
 _ALTERNATIVES = 8
 _IN_WORD = regex.compile(r"(?<=[\p{L}\p{M}\u200c\u200d])\p{M}|(?<=\p{M})\p{L}|(?<=\p{L})\p{L}")
-_LETTER = regex.compile(r"\p{L}")
 
 
-def trace_text(translator: Translator, text: str) -> list[list[dict[str, Any]]]:
-    """Each line's sentences. Joined, the texts of a line's parts are its translation."""
-    lines, start = [], 0
-    for trace in translator.trace(text.split("\n")):
-        offsets = _offsets(trace.source, start)
-        lines.append([_sentence(trace, sentence, offsets) for sentence in trace.sentences])
-        start = offsets[-1] + 1
-    return lines
+def describe_row(trace: Trace) -> dict[str, Any]:
+    """A row of the page: a line's translation, its phrases, and what is in doubt."""
+    source, target = _offsets(trace.source, 0), _offsets(trace.text, 0)
+    phrases = [
+        {
+            "text": trace.text[slice(*piece.target)],
+            "start": target[piece.target[0]],
+            "source": _moved(sorted(piece.source), source),
+            "origin": piece.origin,
+            "alternatives": piece.alternatives[:_ALTERNATIVES],
+        }
+        for piece in _whole_words(trace, trace.pieces)
+    ]
+    checks = describe_checks([trace])
+    return {
+        "text": trace.text,
+        "phrases": phrases,
+        "confidence": trace.assessment.confidence,
+        "marks": [mark for sentence in checks for mark in sentence["marks"]],
+        "matches": [match for sentence in checks for match in sentence["matches"]],
+        "context": trace.sentences[0].context if trace.sentences else "",
+    }
 
 
 def describe_checks(traces: Sequence[Trace]) -> list[dict[str, Any]]:
-    """The sentences of one text's lines, each with its confidence and marks, for `/translate`."""
+    """The sentences of one text's lines, each with its confidence, marks and matches."""
     sentences, source_start, target_start = [], 0, 0
     for trace in traces:
         source, target = _offsets(trace.source, source_start), _offsets(trace.text, target_start)
@@ -39,8 +49,8 @@ def describe_checks(traces: Sequence[Trace]) -> list[dict[str, Any]]:
                 {
                     "kind": mark.kind,
                     "reason": mark.reason,
-                    "source": [[source[at] for at in span] for span in mark.source],
-                    "target": [[target[at] for at in span] for span in mark.target],
+                    "source": _moved(mark.source, source),
+                    "target": _moved(mark.target, target),
                 }
                 for mark in one.marks
             ]
@@ -50,10 +60,17 @@ def describe_checks(traces: Sequence[Trace]) -> list[dict[str, Any]]:
                     "target": [target[at] for at in one.target],
                     "confidence": one.confidence,
                     "marks": marks,
+                    "matches": [_match(match, source) for match in one.matches],
                 }
             )
         source_start, target_start = source[-1] + 1, target[-1] + 1
     return sentences
+
+
+def describe_matches(line: str, matches: Iterable[Match]) -> list[dict[str, Any]]:
+    """A line's matches in the translation memory."""
+    offsets = _offsets(line, 0)
+    return [_match(match, offsets) for match in matches]
 
 
 def _offsets(line: str, start: int) -> list[int]:
@@ -61,30 +78,17 @@ def _offsets(line: str, start: int) -> list[int]:
     return list(accumulate((2 if character > "\uffff" else 1 for character in line), initial=start))
 
 
-def _sentence(trace: Trace, sentence: Sentence, offsets: Sequence[int]) -> dict[str, Any]:
-    at, end = sentence.target
-    parts: list[dict[str, Any]] = []
-    low, high = (bisect_left(trace.pieces, edge, key=lambda p: p.target[0]) for edge in (at, end))
-    for piece in _whole_words(trace, trace.pieces[low:high]):
-        start, stop = piece.target
-        text = trace.text[start:stop]
-        is_unknown = piece.origin == "copied" and _LETTER.search(text) and not find_protected(text)
-        part = {
-            "text": text,
-            "source": [[offsets[first], offsets[last]] for first, last in sorted(piece.source)],
-            "origin": "unknown" if is_unknown else piece.origin,
-            "alternatives": piece.alternatives[:_ALTERNATIVES],
-        }
-        parts += [{"text": trace.text[at:start]}, part]
-        at = stop
-    parts.append({"text": trace.text[at:end]})
-    return {
-        "source": trace.source[slice(*sentence.source)],
-        "context": sentence.context,
-        "confidence": sentence.confidence,
-        "marks": [{"kind": mark.kind, "reason": mark.reason} for mark in sentence.marks],
-        "parts": [part for part in parts if part["text"]],
-    }
+def _moved(spans: Iterable[Span], offsets: Sequence[int]) -> list[list[int]]:
+    return [[offsets[start], offsets[stop]] for start, stop in spans]
+
+
+def _match(match: Match, offsets: Sequence[int]) -> dict[str, Any]:
+    own = _offsets(match.source, 0)
+    differences = [
+        {"new": [offsets[at] for at in new], "old": [own[at] for at in old]}
+        for new, old in match.differences
+    ]
+    return match._asdict() | {"differences": differences}
 
 
 def _whole_words(trace: Trace, pieces: list[Piece]) -> Iterator[Piece]:

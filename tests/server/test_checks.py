@@ -1,5 +1,6 @@
 """The `checks` parameter of /translate."""
 
+from anubad import Translator
 from tests.server.running import PAIR
 
 
@@ -25,3 +26,23 @@ def test_checks_that_cannot_be_given_are_refused(client):
         answer = client.post("/translate", json=PAIR | {"q": "tea"} | fields)
         assert answer.status_code == 400
         assert "checks" in answer.json()["error"]
+
+
+def test_a_sentence_cut_short_is_marked_in_its_row(start, starter_model):
+    class Cutting:
+        def __init__(self, engine):
+            self._engine, self.forces_numbers = engine, engine.forces_numbers
+
+        def translate(self, request):
+            lists = self._engine.translate(request)
+            return [[one._replace(truncated=True) for one in listed] for listed in lists]
+
+    def load(folder):
+        translator = Translator(folder, corrections=False)
+        engine = Cutting(translator.engine)
+        translator.steps[0].adapt = lambda: engine
+        return translator
+
+    client = start(starter_model, load=load)
+    (row,) = client.ask("My tea is hot.", "/page/trace", model=starter_model.name).json()
+    assert any("cut short" in mark["reason"] for mark in row["marks"])

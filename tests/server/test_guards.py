@@ -17,8 +17,14 @@ CALLS = [
     "translate_file",
     "suggest",
     "detect",
+    "matches",
     "page/models",
+    "page/split",
     "page/trace",
+    "page/learn",
+    "page/forget",
+    "page/read",
+    "page/write",
     "page/corrections",
 ]
 LONG = "wait " * 500
