@@ -74,8 +74,8 @@ def test_a_models_files_are_known_under_other_names():
             translate_file(Translator("m"), Path("a.txt"), Path(output))
     write("in/corrections.tsv", "text\ntea")
     assert "belongs to a model" in run("translate --model m in -o m --force").stderr
-    for output in ["m/mine.txt", "model.json"]:
-        assert run(f"translate --model m a.txt -o {output}").exit_code == 0
+    for files in ["a.txt -o m/mine.txt", "in/corrections.tsv -o corrections.tsv"]:
+        assert run(f"translate --model m {files}").exit_code == 0
 
 
 def test_a_folders_edited_outputs_are_kept_and_the_others_refreshed():
