@@ -139,4 +139,5 @@ def _bigrams(text: Array, buckets: int) -> Array:
     """int64 [character - 1]: the bucket of the bigram that starts there."""
     hashes = (text[:-1].astype(np.uint64) << np.uint64(21) | text[1:]) * _MULTIPLIER
     hashes = (hashes ^ hashes >> np.uint64(29)) * _MULTIPLIER >> np.uint64(32)
-    return (hashes * np.uint64(buckets) >> np.uint64(32)).astype(np.int64)
+    found: Array = (hashes * np.uint64(buckets) >> np.uint64(32)).astype(np.int64)
+    return found
