@@ -146,7 +146,9 @@ class PhraseEngine:
                 if examples:
                     self._add_examples(preprocessed, list(map(examples.get, range(start, stop))))
             sources = [sentence.source for sentence in preprocessed]
-            return read(self.decoder.decode(sources, nbest, distinct, giving_way), preprocessed)
+            with giving_way():
+                decoded = self.decoder.decode(sources, nbest, distinct)
+            return read(decoded, preprocessed)
 
         lengths = [sentence.count(" ") + 1 for sentence in sentences]
         threads = 1 if has_turn() else self.threads  # the caller has the others at work already

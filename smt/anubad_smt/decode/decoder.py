@@ -3,8 +3,7 @@
 Python prepares a whole batch of sentences with numpy, and one kernel call then searches them all.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -100,24 +99,16 @@ class Decoder:
         return self.weights[self.feature_index.columns[feature]]
 
     def decode(
-        self,
-        sentences: Sequence[Source],
-        nbest: int = 1,
-        distinct: bool = False,
-        around_search: Callable[[], AbstractContextManager[None]] = nullcontext,
+        self, sentences: Sequence[Source], nbest: int = 1, distinct: bool = False
     ) -> Decoded:
-        """Find each sentence's `nbest` derivations, or with `distinct` its best different texts.
-
-        `around_search` encloses the long part of that, which needs no GIL.
-        """
+        """Find each sentence's `nbest` derivations, or with `distinct` its best different texts."""
         batch = collect_options(sentences, self.table, self.target_words)
         values = BatchValues(self.feature_index, batch, self.weights)
         longest = int(np.diff(batch.offsets).max(initial=0))
         search = self._prepare_search(batch, values, longest, keep_recombined=nbest > 1)
         agenda = make_agenda(nbest, distinct, longest)
         found = make_derivations(len(sentences), len(batch.words), nbest)
-        with around_search():
-            _decode_batch(search, batch.targets, batch.offsets, agenda, found)
+        _decode_batch(search, batch.targets, batch.offsets, agenda, found)
         if not np.diff(found.first).all():
             raise AnubadError(
                 "a sentence has no translation: forced phrases overlap, or a score is not finite"
