@@ -89,9 +89,10 @@ def _link_stems(source: Ragged, target: Ragged) -> _Links:
     seen = [np.bincount(text.values)[side] for text, side in zip(texts, stems, strict=True)]
 
     counts = together**2 / (seen[0] + seen[1])  # by the Dice coefficient, which is a close start
+    occurrences = np.sqrt((seen[0] + 1.0) * (seen[1] + 1.0))
     for _ in range(_ITERATIONS):
         # The geometric mean of p(s|t) and p(t|s), normalised over each of the cell's tokens.
-        posteriors = (counts / np.sqrt((seen[0] + 1.0) * (seen[1] + 1.0)))[pair_of]
+        posteriors = (counts / occurrences)[pair_of]
         scales = [(np.bincount(side, posteriors) + _NULL) ** -0.5 for side in tokens]
         for scale, side in zip(scales, tokens, strict=True):
             posteriors *= scale[side]

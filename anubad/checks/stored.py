@@ -7,6 +7,7 @@ the same is learned when it is first loaded, and kept in a hidden file for the n
 import io
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -60,7 +61,7 @@ class Statistics(NamedTuple):
 
 
 def learn_statistics(
-    files: Sequence[Path], pair: Pair, extra: Sequence[tuple[str, str]] = ()
+    files: Sequence[Path], pair: Pair, extra: Sequence[tuple[str, str]] = (), threads: int = 1
 ) -> Statistics:
     """Learn from a tokenised source file and target file, if any, and from some more pairs.
 
@@ -75,7 +76,10 @@ def learn_statistics(
         strict=True,
     )
     bitext = Bitext(*texts, *vocabularies)
-    return Statistics(learn_polarity(bitext, pair), learn_lexicon(bitext, list(counts), pair))
+    with ThreadPoolExecutor(threads) as pool:  # both spend their time in numpy, without the GIL
+        tables = pool.submit(learn_lexicon, bitext, list(counts), pair)
+        polarity = pool.submit(learn_polarity, bitext, pair)
+    return Statistics(polarity.result(), tables.result())
 
 
 def statistics_of(stages: Mapping[str, BuiltStage], pair: Pair) -> Statistics:

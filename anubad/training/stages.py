@@ -73,7 +73,7 @@ def checks_stage(job: TrainingJob) -> Stage[ChecksSettings]:
     """Learn the negators and the lexicon against which translations are checked."""
     return Stage(
         stored.STAGE,
-        partial(_learn_checks, Prepared(job.prepared.folder), job.lexicon),
+        partial(_learn_checks, Prepared(job.prepared.folder), job.lexicon, job.threads),
         ChecksSettings(job.pair, job.reading),
         needs=[job.prepared.only(*Prepared.TRAINING_FILES)],
         files=job.lexicon,
@@ -121,13 +121,17 @@ def _prepare(sets: Sets, settings: PrepareSettings, folder: Path) -> Summary:
 
 
 def _learn_checks(
-    prepared: Prepared, word_list: Sequence[Path], settings: ChecksSettings, folder: Path
+    prepared: Prepared,
+    word_list: Sequence[Path],
+    threads: int,
+    settings: ChecksSettings,
+    folder: Path,
 ) -> Summary:
     source, target = prepared.processors()
     entries = read_pairs(word_list, settings.pair, settings.reading) if word_list else ()
     extra = [(source.encode(entry.source), target.encode(entry.target)) for entry in entries]
     files = [path for path in prepared.training_paths() if path.exists()]
-    statistics = stored.learn_statistics(files, settings.pair, extra)
+    statistics = stored.learn_statistics(files, settings.pair, extra, threads)
     (folder / stored.FILE).write_bytes(statistics.to_bytes())
     return {"translations": len(statistics.tables[0].translations)}
 
