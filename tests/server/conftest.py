@@ -8,7 +8,7 @@ import anubad
 from anubad_corpora.core.files import write_lines
 
 if find_spec("starlette") is None:
-    collect_ignore_glob = ["test_*.py"]
+    collect_ignore_glob = ["test_*.py", "page"]
 
 
 @pytest.fixture(scope="session")

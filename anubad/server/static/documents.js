@@ -3,8 +3,22 @@
 import { Refusal, call } from "./api.js";
 import { offerUndo } from "./editing.js";
 import {
-  currentDocument, currentFile, currentModel, currentRows, editOf, isOpen, isSplit, isStale,
-  pairOf, scopeOf, state, subscribe, tell, textOf, typedText, update,
+  currentDocument,
+  currentFile,
+  currentModel,
+  currentRows,
+  editOf,
+  isOpen,
+  isSplit,
+  isStale,
+  pairOf,
+  scopeOf,
+  state,
+  subscribe,
+  tell,
+  textOf,
+  typedText,
+  update,
 } from "./state.js";
 import { store } from "./storage.js";
 import { upload } from "./sync.js";
@@ -17,7 +31,8 @@ export function type(text) {
 export function replaceText(text) {
   const [code, before] = [currentModel().source.code, typedText()];
   type(text);
-  if (before) offerUndo(`The text was ${text ? "replaced" : "cleared"}.`, () => store("texts", code, before));
+  if (before)
+    offerUndo(`The text was ${text ? "replaced" : "cleared"}.`, () => store("texts", code, before));
 }
 
 export function show(documentId) {
@@ -78,12 +93,18 @@ function translatedPassages() {
   const groups = Map.groupBy(currentRows(), (row) => row.passage);
   return currentDocument().passages.map(({ source }, at) => {
     const rows = groups.get(at) ?? [];
-    const text = rows.map((row) => textOf(row).trim()).filter(Boolean).join(currentModel().separator);
+    const text = rows
+      .map((row) => textOf(row).trim())
+      .filter(Boolean)
+      .join(currentModel().separator);
     return { source, text, isConfirmed: !rows.some(isOpen) };
   });
 }
 
-const joinedText = () => translatedPassages().map((passage) => passage.text).join("\n");
+const joinedText = () =>
+  translatedPassages()
+    .map((passage) => passage.text)
+    .join("\n");
 
 async function copy() {
   if (!navigator.clipboard) throw new Error("a browser lets only a local or HTTPS page copy.");
@@ -120,9 +141,10 @@ subscribe(async () => {
     await { copy, download }[how]();
   } catch (error) {
     const file = currentFile();
-    const action = error instanceof Refusal
-      ? { label: "Read the file again", run: () => answer(file, {}) } // its edits stay
-      : { label: "Try again", run: () => (update({ trouble: "" }), deliver(how)) };
+    const action =
+      error instanceof Refusal
+        ? { label: "Read the file again", run: () => answer(file, {}) } // its edits stay
+        : { label: "Try again", run: () => (update({ trouble: "" }), deliver(how)) };
     const failure = how === "copy" ? "Not copied" : "Not downloaded";
     tell(`${failure}: ${error.message}`, { isProblem: true, action });
   }

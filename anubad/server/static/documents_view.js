@@ -3,7 +3,13 @@
 import { answer, close, editsOf, openFiles, replaceText, show, type } from "./documents.js";
 import { $, button, element, fill, set } from "./dom.js";
 import {
-  currentDocument, currentFile, currentModel, currentRows, pairOf, state, typedText,
+  currentDocument,
+  currentFile,
+  currentModel,
+  currentRows,
+  pairOf,
+  state,
+  typedText,
 } from "./state.js";
 
 const ENCODINGS = {
@@ -50,9 +56,12 @@ function tab(file, isOpen) {
     const question = `Close ${file.name} and delete its ${count} edited rows? What was learned stays.`;
     if (!count || confirm(question)) close(file);
   };
-  return element("span", { className: "tab" },
+  return element(
+    "span",
+    { className: "tab" },
     button(file.name + sign, () => show(file.id), { ariaCurrent: String(isOpen) }),
-    button("×", remove, { ariaLabel: `Close ${file.name}` }));
+    button("×", remove, { ariaLabel: `Close ${file.name}` }),
+  );
 }
 
 const say = (text, className = "") => element("p", { className }, text);
@@ -79,7 +88,9 @@ function ask(file) {
   };
   const form = element("form", { className: "question" });
   if (file.question.about === "encoding") {
-    const cause = file.options.encoding ? "cannot be read that way either" : "is not saved as UTF-8";
+    const cause = file.options.encoding
+      ? "cannot be read that way either"
+      : "is not saved as UTF-8";
     form.append(say(`${file.name} ${cause}. How was it saved?`));
     form.append(menu("Encoding", "encoding", Object.entries(ENCODINGS)));
   } else {
@@ -87,7 +98,11 @@ function ask(file) {
       const label = [heading, example].filter(Boolean).join(": ").slice(0, 50);
       return [number, `${number}. ${label || "(empty)"}`];
     });
-    const places = [[currentModel().target.code, "A new column"], ["", "In place of the text"], ...columns];
+    const places = [
+      [currentModel().target.code, "A new column"],
+      ["", "In place of the text"],
+      ...columns,
+    ];
     form.append(say(`Which column of ${file.name} is to be translated?`));
     form.append(menu("Translate", "column", columns), menu("Put the translations", "into", places));
   }

@@ -44,7 +44,8 @@ export function arrange(parent, children) {
   for (const child of children.toReversed()) {
     const isPlaced = child.parentNode === parent && child.nextSibling === next;
     if (!isPlaced && !child.contains(document.activeElement)) parent.insertBefore(child, next);
-    else while (!isPlaced && child.nextSibling !== next) parent.insertBefore(child.nextSibling, child);
+    else
+      while (!isPlaced && child.nextSibling !== next) parent.insertBefore(child.nextSibling, child);
     next = child;
   }
 }
@@ -56,7 +57,10 @@ export function layered(text, layers) {
   const cuts = [...new Set([0, ...edges, text.length])].sort((a, b) => a - b);
   return cuts.slice(1).map((stop, at) => {
     const covers = ([, spans]) => spans.some(([a, b]) => a <= cuts[at] && stop <= b);
-    const className = all.filter(covers).map(([name]) => name).join(" ");
+    const className = all
+      .filter(covers)
+      .map(([name]) => name)
+      .join(" ");
     const part = text.slice(cuts[at], stop);
     return className ? element("span", { className }, part) : part;
   });

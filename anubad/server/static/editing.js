@@ -26,7 +26,9 @@ export function replace(row, text) {
 /** Mark the row for the model to learn, and say whether the user may move on. */
 export function confirm(row) {
   if (!isOpen(row)) return true;
-  const text = textOf(row).replace(/[\t\r\n]+/g, " ").trim();
+  const text = textOf(row)
+    .replace(/[\t\r\n]+/g, " ")
+    .trim();
   if (text) save(row, text, "confirming");
   else tell("An empty translation cannot be confirmed.", { isProblem: true });
   return Boolean(text);
@@ -59,7 +61,8 @@ export function forget(model, { source, target }) {
     announceLesson();
     const restore = async () => {
       await call("page/learn", { ...fields, place });
-      for (const [key, one] of rows) if (state.edits.get(key)?.text === target) store("edits", key, one);
+      for (const [key, one] of rows)
+        if (state.edits.get(key)?.text === target) store("edits", key, one);
       announceLesson();
       tell("The correction is back.");
     };

@@ -43,7 +43,8 @@ export function drawGrid() {
   const entry = keys.has(state.activeKey) ? state.activeKey : drawn[0]?.key;
   for (const row of drawn) views.get(row.key).draw(row, row.key === entry);
   arrange(grid, children);
-  const isSame = drawn.length === state.inView.length && drawn.every((row, at) => row === state.inView[at]);
+  const isSame =
+    drawn.length === state.inView.length && drawn.every((row, at) => row === state.inView[at]);
   if (!isSame) update({ inView: drawn });
 }
 

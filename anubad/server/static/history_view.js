@@ -11,15 +11,32 @@ export function drawHistory() {
     return element("li", {}, texts, action);
   };
 
-  const { count = 0, latest = [] } = state.corrections?.model === model.name ? state.corrections : {};
+  const { count = 0, latest = [] } =
+    state.corrections?.model === model.name ? state.corrections : {};
   const more = count > latest.length ? `, the latest ${latest.length} shown` : "";
   set($("#corrections"), { hidden: !count });
-  set($("#corrections summary"), { textContent: `${count} correction${count === 1 ? "" : "s"}${more}` });
+  set($("#corrections summary"), {
+    textContent: `${count} correction${count === 1 ? "" : "s"}${more}`,
+  });
   fill($("#corrections ul"), latest, () =>
-    latest.map((one) => item(one.source, one.target, button("Undo", () => forget(model.name, one)))));
+    latest.map((one) =>
+      item(
+        one.source,
+        one.target,
+        button("Undo", () => forget(model.name, one)),
+      ),
+    ),
+  );
 
   const strays = strayEdits();
   set($("#strays"), { hidden: !strays.length });
   fill($("#strays ul"), strays.flat(), () =>
-    strays.map(([key, one]) => item(one.source, one.text, button("Discard", () => discard(key)))));
+    strays.map(([key, one]) =>
+      item(
+        one.source,
+        one.text,
+        button("Discard", () => discard(key)),
+      ),
+    ),
+  );
 }

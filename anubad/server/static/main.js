@@ -30,13 +30,18 @@ function rememberPlace() {
 
 // The second click of a double click would land on whatever the first one put under the pointer.
 // A held Enter would do the same.
-addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, { capture: true });
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter" && event.target.closest("button")) event.preventDefault();
+  if (event.repeat && event.key === "Enter" && event.target.closest("button"))
+    event.preventDefault();
 });
 
 await load();

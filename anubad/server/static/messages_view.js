@@ -22,7 +22,9 @@ export function drawMessages() {
 
   const isAsking = Boolean(lock) && $("#unlock").hidden;
   set($("#unlock"), { hidden: !lock });
-  set($("#why"), { textContent: lock === "wrong" ? "That is not the key." : "This server needs a key." });
+  set($("#why"), {
+    textContent: lock === "wrong" ? "That is not the key." : "This server needs a key.",
+  });
   // A key asked for in the middle of the work must not catch what is being typed.
   if (isAsking && !document.activeElement.matches("textarea")) $("#unlock").key.focus();
 }

@@ -5,7 +5,16 @@ import { $, button, element, fill, layered, phrasing, set } from "./dom.js";
 import { discard, replace } from "./editing.js";
 import { focusRow } from "./grid_view.js";
 import { phraseAt, placePhrases, withWords } from "./phrases.js";
-import { activeRow, currentModel, editOf, isAssessed, state, statusOf, textOf, traceOf } from "./state.js";
+import {
+  activeRow,
+  currentModel,
+  editOf,
+  isAssessed,
+  state,
+  statusOf,
+  textOf,
+  traceOf,
+} from "./state.js";
 
 const ORIGINS = {
   transliterated: "spelled by sound",
@@ -29,11 +38,17 @@ function sections(row, trace, offers) {
   const text = textOf(row);
   const choose = (changed, caret) => () => (replace(row, changed), focusRow(row, caret));
   const offer = (words, onclick, ...rest) =>
-    element("button", { type: "button", className: "offer", onclick }, phrasing(target, words), ...rest);
+    element(
+      "button",
+      { type: "button", className: "offer", onclick },
+      phrasing(target, words),
+      ...rest,
+    );
   const small = (...children) => element("small", {}, ...children);
   const all = [];
   const section = (title, items, className = "") => {
-    if (items.length) all.push(element("section", { className }, element("h2", {}, ...title), ...items));
+    if (items.length)
+      all.push(element("section", { className }, element("h2", {}, ...title), ...items));
   };
 
   const { phrase, span } = phraseAt(placePhrases(trace, text), state.caret) ?? {};
@@ -55,13 +70,21 @@ function sections(row, trace, offers) {
   section(["Memory"], matches, "matches");
 
   const reasons = new Set(isAssessed(row) ? trace.marks.map((mark) => mark.reason) : []);
-  section(["To check"], [...reasons].map((reason) => element("p", { className: "reason" }, reason)));
+  section(
+    ["To check"],
+    [...reasons].map((reason) => element("p", { className: "reason" }, reason)),
+  );
 
   const own = row.translation ? [{ text: trace.text, model: currentModel() }] : [];
   const sentences = [...own, ...offers].filter((one) => one.text !== text);
-  section(["Other translations"], sentences.map((one) => offer(one.text, choose(one.text), small(one.model.name))), "others");
+  section(
+    ["Other translations"],
+    sentences.map((one) => offer(one.text, choose(one.text), small(one.model.name))),
+    "others",
+  );
   section(["Context"], trace.context ? [phrasing(target, trace.context)] : [], "context");
-  if (statusOf(row) === "edited") all.push(button("Discard my edit", () => (discard(row.key), focusRow(row))));
+  if (statusOf(row) === "edited")
+    all.push(button("Discard my edit", () => (discard(row.key), focusRow(row))));
   return all;
 }
 

@@ -19,17 +19,24 @@ export function placePhrases(trace, text) {
   };
   const phrases = trace?.phrases ?? [];
   if (text === trace?.text) {
-    return phrases.map((phrase) => ({ phrase, span: [phrase.start, phrase.start + phrase.text.length] }));
+    return phrases.map((phrase) => ({
+      phrase,
+      span: [phrase.start, phrase.start + phrase.text.length],
+    }));
   }
   for (const phrase of phrases.filter((one) => !place(one, one.text))) {
-    phrase.alternatives.toSorted((a, b) => b.length - a.length).some((words) => place(phrase, words));
+    phrase.alternatives
+      .toSorted((a, b) => b.length - a.length)
+      .some((words) => place(phrase, words));
   }
   return placed.sort((a, b) => a.span[0] - b.span[0]);
 }
 
 /** The placed phrase at a caret. Between two, it is the one before. Punctuation is none. */
 export function phraseAt(placed, caret) {
-  return placed.find(({ phrase, span }) => span[0] <= caret && caret <= span[1] && LETTER.test(phrase.text));
+  return placed.find(
+    ({ phrase, span }) => span[0] <= caret && caret <= span[1] && LETTER.test(phrase.text),
+  );
 }
 
 /** The text with other words in a span, and the place where they end. */
@@ -43,6 +50,8 @@ export function withWords(text, [start, stop], words) {
 
 /** The placeholders of the source, such as {0} and %s, that a translation lacks. */
 export function lostPlaceholders(source, trace, text) {
-  const kept = (source.match(/\{\w+\}|%(\d+\$)?[a-z]\b/g) ?? []).filter((one) => trace?.text.includes(one));
+  const kept = (source.match(/\{\w+\}|%(\d+\$)?[a-z]\b/g) ?? []).filter((one) =>
+    trace?.text.includes(one),
+  );
   return [...new Set(kept)].filter((one) => !text.includes(one));
 }

@@ -5,7 +5,17 @@
 import { $, element, fill, layered, set } from "./dom.js";
 import { confirm, edit, unconfirm } from "./editing.js";
 import { lostPlaceholders, phraseAt, placePhrases } from "./phrases.js";
-import { currentModel, editOf, isAssessed, isOpen, state, statusOf, textOf, traceOf, update } from "./state.js";
+import {
+  currentModel,
+  editOf,
+  isAssessed,
+  isOpen,
+  state,
+  statusOf,
+  textOf,
+  traceOf,
+  update,
+} from "./state.js";
 
 const STATUSES = { edited: "Edited", confirming: "Not learned yet", confirmed: "Confirmed" };
 const TAUGHT = ["learned", "correction", "memory"];
@@ -70,7 +80,12 @@ export class RowView {
     if (!this.#isComposing) set(this.#box, { value: textOf(row) });
     const label = isOpen(row) ? "Confirm" : "Undo";
     const ariaDisabled = String(status === "confirming");
-    set(this.#part("act"), { textContent: label, ariaLabel: `${label} ${number}`, ariaDisabled, tabIndex });
+    set(this.#part("act"), {
+      textContent: label,
+      ariaLabel: `${label} ${number}`,
+      ariaDisabled,
+      tabIndex,
+    });
 
     const text = this.#box.value;
     const pointed = state.pointed?.key === row.key ? state.pointed.phrase : null;
@@ -88,7 +103,8 @@ export class RowView {
 
   #point(x, y) {
     const phrase = document.elementsFromPoint(x, y).find((node) => node.phrase)?.phrase;
-    if (phrase !== state.pointed?.phrase) update({ pointed: phrase && { key: this.#row.key, phrase } });
+    if (phrase !== state.pointed?.phrase)
+      update({ pointed: phrase && { key: this.#row.key, phrase } });
   }
 }
 
@@ -96,13 +112,22 @@ function mirrored(text, placed, marks, lit) {
   const doubts = marks.flatMap((mark) => mark.target);
   const nodes = [];
   let at = 0;
-  for (const { phrase, span: [start, stop] } of placed) {
+  for (const {
+    phrase,
+    span: [start, stop],
+  } of placed) {
     if (start < at) continue;
     const words = text.slice(start, stop);
     const own = doubts
-      .filter(([a, b]) => words === phrase.text && a < phrase.start + words.length && phrase.start < b)
+      .filter(
+        ([a, b]) => words === phrase.text && a < phrase.start + words.length && phrase.start < b,
+      )
       .map((span) => span.map((edge) => Math.min(Math.max(edge - phrase.start, 0), words.length)));
-    const node = element("span", { className: "phrase", phrase }, ...layered(words, { doubt: own }));
+    const node = element(
+      "span",
+      { className: "phrase", phrase },
+      ...layered(words, { doubt: own }),
+    );
     node.classList.toggle("lit", phrase === lit);
     node.classList.toggle("taught", words === phrase.text && TAUGHT.includes(phrase.origin));
     nodes.push(text.slice(at, start), node);
@@ -121,9 +146,23 @@ function notes(row, trace) {
   if (row.context) all.push(note("context", row.context));
   if (!trace || !isAssessed(row)) return all;
   const confidence = Math.round(100 * trace.confidence);
-  const meter = element("meter", { max: 70, value: confidence, low: 25, high: 40, optimum: 70, ariaHidden: "true" });
+  const meter = element("meter", {
+    max: 70,
+    value: confidence,
+    low: 25,
+    high: 40,
+    optimum: 70,
+    ariaHidden: "true",
+  });
   const meaning = "The chrF++ to expect: a good translation has about 50";
-  all.push(element("span", { className: "confidence", title: meaning }, meter, ` Confidence ${confidence}`));
+  all.push(
+    element(
+      "span",
+      { className: "confidence", title: meaning },
+      meter,
+      ` Confidence ${confidence}`,
+    ),
+  );
   const [best] = trace.matches;
   if (best) all.push(note("match", `${Math.floor(100 * best.score)}% match`));
   for (const [kind, marks] of Map.groupBy(trace.marks, (mark) => mark.kind)) {

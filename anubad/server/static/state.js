@@ -42,7 +42,8 @@ export function subscribe(listener) {
 }
 
 /** Change some fields, or say that a map was changed. The listeners run once for many changes. */
-export function update(changes = {}) {
+export function update(changes) {
+  if (changes && Object.keys(changes).every((name) => state[name] === changes[name])) return;
   Object.assign(state, changes);
   if (isScheduled) return;
   isScheduled = true;

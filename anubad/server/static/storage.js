@@ -19,7 +19,8 @@ const result = (request) =>
 export async function load() {
   try {
     const opening = indexedDB.open("anubad", 1);
-    opening.onupgradeneeded = () => STORES.forEach((name) => opening.result.createObjectStore(name));
+    opening.onupgradeneeded = () =>
+      STORES.forEach((name) => opening.result.createObjectStore(name));
     database = await result(opening);
     for (const name of STORES) {
       const table = database.transaction(name).objectStore(name);
@@ -61,7 +62,8 @@ export function announceLesson() {
   tabs.postMessage({ isLesson: true });
 }
 
-tabs.onmessage = ({ data }) => (data.isLesson ? update({ lessons: state.lessons + 1 }) : apply(data));
+tabs.onmessage = ({ data }) =>
+  data.isLesson ? update({ lessons: state.lessons + 1 }) : apply(data);
 
 addEventListener("beforeunload", (event) => {
   if (state.unstored) event.preventDefault();

@@ -5,8 +5,21 @@
 
 import { Refusal, abortOverdue, call } from "./api.js";
 import {
-  activeRow, currentFile, currentModel, currentRows, isSplit, isStale, pairOf, rowOf,
-  state, subscribe, tell, traceOf, tracesOf, typedText, update,
+  activeRow,
+  currentFile,
+  currentModel,
+  currentRows,
+  isSplit,
+  isStale,
+  pairOf,
+  rowOf,
+  state,
+  subscribe,
+  tell,
+  traceOf,
+  tracesOf,
+  typedText,
+  update,
 } from "./state.js";
 import { announceLesson, store } from "./storage.js";
 
@@ -119,7 +132,7 @@ function translating() {
   const before = rows[first.index - 1];
   const batch = before?.source.length + first.source.length < BATCH_CHARACTERS ? [before] : [];
   let size = batch.length ? before.source.length + 1 : 0;
-  for (const row of rows.values().drop(first.index)) {
+  for (const row of rows.slice(first.index)) {
     size += row.source.length + 1;
     if (row !== first && (size > BATCH_CHARACTERS || !isStale(row))) break;
     batch.push(row);

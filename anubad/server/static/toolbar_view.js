@@ -3,7 +3,15 @@
 import { chooseModel, deliver } from "./documents.js";
 import { $, element, fill, set } from "./dom.js";
 import {
-  currentFile, currentModel, currentRows, isConfirmed, isDoubtful, shownRows, state, traceOf, update,
+  currentFile,
+  currentModel,
+  currentRows,
+  isConfirmed,
+  isDoubtful,
+  shownRows,
+  state,
+  traceOf,
+  update,
 } from "./state.js";
 
 const ENGINES = { smt: "phrase-based", "ctx-nmt": "neural" };
@@ -24,19 +32,29 @@ export function drawToolbar() {
   set($("#progress"), { max: rows.length || 1, value: confirmed });
   set($("#summary"), { textContent: summary.join(" · ") });
   set($("#filter"), { value: state.filter });
-  set($("#none"), { hidden: !rows.length || shownRows().length > 0 });
+  set($("#none"), { hidden: !rows.length || state.inView.length > 0 || shownRows().length > 0 });
   set($("#copy"), { hidden: Boolean(currentFile()) });
-  for (const [how, label] of [["copy", "Copy"], ["download", "Download"]]) {
+  for (const [how, label] of [
+    ["copy", "Copy"],
+    ["download", "Download"],
+  ]) {
     set($(`#${how}`), { textContent: state.delivering === how ? "Preparing…" : label });
   }
 }
 
 function option({ name, source, target, engine }) {
   const label = `${source.name} → ${target.name}, ${ENGINES[engine] ?? engine}`;
-  return element("option", { value: name }, state.served.models.length > 1 ? `${label} (${name})` : label);
+  return element(
+    "option",
+    { value: name },
+    state.served.models.length > 1 ? `${label} (${name})` : label,
+  );
 }
 
 $("#model").onchange = ({ target }) => chooseModel(target.value);
-$("#filter").onchange = ({ target }) => update({ filter: target.value, activeKey: null });
+$("#filter").onchange = ({ target }) => {
+  update({ filter: target.value, activeKey: null });
+  scrollTo(0, 0);
+};
 $("#copy").onclick = () => deliver("copy");
 $("#download").onclick = () => deliver("download");

@@ -110,6 +110,7 @@ def test_5000_rows_are_all_there_but_few_are_drawn(bench):
     bench.hold("trace")
     bench.open({"long.txt": "\n".join(f"Cup {n}" for n in range(1, 5001)).encode()})
     expect(bench.page.locator("#summary")).to_contain_text("0 of 5,000 confirmed")
+    expect(bench.page.locator("#progress:indeterminate")).to_have_count(0)
     bench.box(1).fill("ক")
     bench.page.evaluate("scrollTo(0, document.body.scrollHeight)")
     expect(bench.page.locator(".source").last).to_have_text("Cup 5000")
