@@ -126,7 +126,7 @@ def test_a_key_is_asked_for_plainly_and_the_grid_fits_a_phone(visit, start, star
         expect(bench.page.locator("#why")).to_have_text(asked)
         expect(bench.page.locator(".message.problem")).to_have_count(0)
         bench.page.get_by_label("Key", exact=True).fill(key)
-        bench.button("Unlock").tap()
+        bench.page.keyboard.press("Enter")  # two taps this quick would be one double tap
     bench.type("Open the gate", f"https://example.org/{'a' * 80}")
     bench.box(1).fill("গেটখন খোলক")
     bench.button("Confirm 1").tap()
