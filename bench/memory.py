@@ -29,6 +29,7 @@ _CATALOGS = (  # noqa: SIM905
 ).split()
 _BANDS = {"100%": 1, "99%": 0.99, "80 to 98%": 0.8, "70 to 79%": 0.7, "No match": 0}
 _PAIRS, _QUERIES = 1_000_000, 1000
+_LEARNED_AT_ONCE = 20
 
 
 @benchmark
@@ -68,8 +69,8 @@ def medical(bench: Bench) -> Iterator[Row]:
 def replay(bench: Bench) -> Iterator[Row]:
     """Learning from corrections, with a small corpus
 
-    A model of every fourth training pair of medical-en-fr translates each line of the test set,
-    and then learns its reference.
+    A model of every fourth training pair of medical-en-fr translates the test set 20 lines at a
+    time, and then learns their references.
     """
 
     def train(folder: Path) -> None:
@@ -82,9 +83,10 @@ def replay(bench: Bench) -> Iterator[Row]:
     translator = anubad.Translator(shutil.copytree(model, bench.fresh("replay") / "model"), 1)
     pairs = _test_pairs(bench)
     outputs = {"as trained": translator.translate([source for source, _ in pairs]), "learning": []}
-    for pair in pairs:
-        outputs["learning"].append(translator.translate(pair[0]))
-        translator.learn([pair])
+    for start in range(0, len(pairs), _LEARNED_AT_ONCE):
+        block = pairs[start : start + _LEARNED_AT_ONCE]
+        outputs["learning"] += translator.translate([source for source, _ in block])
+        translator.learn(block)
     for name, output in outputs.items():
         scores = score_quickly([target for _, target in pairs], output)
         yield {"Model": name, "chrF++": scores["chrf"], "BLEU": scores["bleu"]}

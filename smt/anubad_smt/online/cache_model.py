@@ -1,12 +1,15 @@
 """A cache language model (Kuhn and De Mori 1990) of the corrections' target words.
 
 What a translator has just written is likely to be written again. Mixing the cache into the
-language model's unigrams raises each word's log probability by
+language model raises each word's log probability by
 
     log(1 + share * p_cache(word) / p_model(word))
 
-That is a feature of each option, so the trained model stays as it is, and an undone correction
-leaves nothing behind. Older corrections fade.
+p_model is the word's probability in its likeliest context. Its unigram would not do: Kneser-Ney
+makes that tiny for a common word that follows few others, which the cache would then put anywhere.
+
+The gain is a feature of each option, so the trained model stays as it is, and an undone
+correction leaves nothing behind. Older corrections fade.
 """
 
 import math
@@ -40,13 +43,13 @@ def with_cache(decoder: Decoder, corrections: Sequence[AlignedPair]) -> Decoder:
         for word in set(pair.target.split(" ")):
             counts[word] += _WINDOW - age
     total = counts.total() + _PRIOR_WORDS * _WINDOW
-    unigrams, word_map = decoder.models[0].arcs["probability"], decoder.word_maps[0]
+    best, word_map = decoder.models[0].best, decoder.word_maps[0]
 
     def gain(word: str) -> float:
         if word not in counts:
             return 0
         number = decoder.target_words.get(word, UNKNOWN)
-        trained = unigrams[number if word_map is None else word_map[number]]
+        trained = best[number if word_map is None else word_map[number]]
         return min(
             math.log1p(_SHARE * counts[word] / total * math.exp(-max(trained, -30))), _MOST_GAIN
         )
