@@ -45,7 +45,7 @@ from anubad_smt.phrases.table import (
 LEARNED = "learned"
 _ScoredTarget = tuple[Words, list[float]]  # a target and its table scores
 
-# Chosen by replaying the English-Assamese dev set.
+# Chosen by replaying the English-Assamese and medical English-French dev sets.
 _ALIGNER = AlignerSettings(threshold=0.4)
 _SAMPLE = 20  # occurrences of a phrase
 _KEPT = 4  # translations of a phrase
@@ -55,6 +55,7 @@ _TO_OVERRULE = 3  # corrections, before a phrase in the table gets a new transla
 _REORDERING_COST = -4.0  # an extra option has no reordering scores, so it pays this
 # Both phrase log probabilities gain this times log(weight). Shorter corrections weigh more.
 _BONUS_SCALE = 5.0
+_PART_BONUS_SCALE = 1.5  # for part of a correction, which rests on links that may be wrong
 _LINKED_WORD, _UNLINKED_WORD = -1.0, -4.0  # a word's assumed log lexical weight
 
 _load_aligner = lru_cache(maxsize=4)(load_aligner)
@@ -113,20 +114,21 @@ class _CorrectedPhrases:
     def _options(self, phrase: Words) -> list[_ScoredTarget] | None:
         """The translations that corrections support, or None if no correction has the phrase."""
         seen: Counter[ExtractedPhrase] = Counter()
-        largest_weight: dict[ExtractedPhrase, int] = {}
+        bonuses: dict[ExtractedPhrase, float] = {}
         total = 0
         for pair, start in islice(self._index.occurrences(phrase), _SAMPLE):
             weight = max(1, round((_SHORT / (pair.source.count(" ") + 1)) ** 2))
             total += weight
             if extracted := extract(pair, start, start + len(phrase)):
                 seen[extracted] += weight
-                largest_weight[extracted] = max(weight, largest_weight.get(extracted, 0))
+                scale = _BONUS_SCALE if len(phrase) > pair.source.count(" ") else _PART_BONUS_SCALE
+                bonuses[extracted] = max(scale * math.log(weight), bonuses.get(extracted, 0))
         if not total:
             return None
         count, known = self._look_up(phrase) if seen else (0, {})
         prior, options = min(1 + count / _TABLE_COUNTS, _MOST_PRIOR), []
         for extracted, times in seen.most_common(_KEPT):
-            bonus = _BONUS_SCALE * math.log(largest_weight[extracted])
+            bonus = bonuses[extracted]
             if scores := known.get(extracted.target):
                 gain = math.log(
                     (times * math.exp(-scores[DIRECT_PHRASE]) + prior) / (total + prior)
