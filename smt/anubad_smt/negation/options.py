@@ -15,6 +15,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from anubad_corpora.core.memo import Memo
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_corpora.text.polarity import Sign, fold
 from anubad_smt.decode.options import ExtraOption, Source, table_options
@@ -63,6 +64,7 @@ class NegationHandler:
         self._negation, self._table, self._segmenter = negation, table, segmenter
         self._target_words, self._target_sign = target_words, negation.polarity.target.sign
         self._shares = lru_cache(1 << 14)(self._find_shares)
+        self._negative_form = Memo(self._find_negative_form).__getitem__
         self._affixed = lru_cache(1 << 14)(self._find_affixed)
         self._with_negator = lru_cache(1 << 14)(self._find_with_negator)
 
@@ -165,15 +167,21 @@ class NegationHandler:
         return list(islice(options, _BUILT))
 
     def _negated(self, target: Sequence[str]) -> Iterator[Sequence[str]]:
-        """Only forms that the model has seen: which affix a word takes is a matter of sound."""
+        """The target if it is negative, or else with its last word negated that can be."""
         if self._is_negative(target):
             yield target
             return
         for at in reversed(range(len(target))):
-            for form in self._negation.target.negatives_of(target[at]):
-                if form in self._target_words and self._is_negative([form]):
-                    yield [*target[:at], form, *target[at + 1 :]]
-                    return
+            if form := self._negative_form(target[at]):
+                yield [*target[:at], form, *target[at + 1 :]]
+                return
+
+    def _find_negative_form(self, word: str) -> str:
+        """Only a form that the model has seen: which affix a word takes is a matter of sound."""
+        for form in self._negation.target.negatives_of(word):
+            if form in self._target_words and self._is_negative([form]):
+                return form
+        return ""
 
     def _is_negative(self, target: Sequence[str]) -> bool:
         return Sign.NEGATIVE in map(self._target_sign, target)

@@ -49,10 +49,12 @@ class SupportLexicon(NamedTuple):
 
     def least_support(self, source: int, target: Iterable[int]) -> float:
         """Of the target's content words, for one source word. Without any, the support is 0."""
-        run = slice(*self.offsets[self.source_stems[source] :][:2])
-        support = dict(zip(self.partners[run].tolist(), self.support[run].tolist(), strict=True))
-        stems = (self.target_stems[word] for word in target if self.target_content[word] > 0.5)
-        return min((support.get(stem, 0.0) for stem in stems), default=0.0)
+        stems = [self.target_stems.item(w) for w in target if self.target_content.item(w) > 0.5]
+        stem = self.source_stems.item(source)
+        first, last = self.offsets.item(stem), self.offsets.item(stem + 1)
+        partners = self.partners[first:last].tolist() if stems else []
+        found = [self.support.item(first + partners.index(s)) for s in stems if s in partners]
+        return min(found) if stems and len(found) == len(stems) else 0.0
 
 
 class _Side(NamedTuple):
