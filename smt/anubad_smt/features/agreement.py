@@ -13,7 +13,7 @@ from anubad_smt.features.batch import OptionBatch, PlacedOptions
 
 NO_KIND, _NOT_SEEN = 0, -1
 # Each kind's count has one byte of an int64, so one addition counts them all. NO_KIND has none.
-_ONE_OF_KIND = np.array([0, *(1 << 8 * kind for kind in range(1, 8))])
+ONE_OF_KIND = np.array([0, *(1 << 8 * kind for kind in range(1, 8))])
 
 # From the counts in source and target, both int16 [phrase, kind], to each column's faults.
 Faults = Callable[[Array, Array], Sequence[Array]]
@@ -55,7 +55,7 @@ def charge_faults(
 
 def _running_counts(kinds: Array) -> Array:
     """The sums may wrap around, but their differences over a phrase are exact."""
-    return offsets_of(_ONE_OF_KIND.take(kinds))
+    return offsets_of(ONE_OF_KIND.take(kinds))
 
 
 def _unpack(counts: Array) -> Array:

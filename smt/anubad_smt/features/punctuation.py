@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from anubad_corpora.core.ragged import Array
+from anubad_corpora.core.ragged import Array, offsets_of
 from anubad_corpora.text.normalise import GLUE
-from anubad_smt.features.agreement import NO_KIND, TargetKinds, charge_faults
+from anubad_smt.features.agreement import NO_KIND, ONE_OF_KIND, TargetKinds, charge_faults
 from anubad_smt.features.batch import OptionBatch
 from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureValues, OrderCosts
 
@@ -25,6 +25,8 @@ _MARKS = regex.compile(
     # A danda is often typed as the Bengali numerator four, which looks like one.
     r"([\p{Sentence_Terminal}…৷]+)|(\p{Quotation_Mark}+)|(\p{Ps}+)|(\p{Pe}+)|([:;：；؛])|([,，、،])"
 )
+_ORDINAL = regex.compile(r"(\d{1,3})\p{Ll}{1,3}")  # as "8th" and "1er"
+_DOTTED_NUMBER = regex.compile(rf"(?<!\S)(\d{{1,3}}) {GLUE}?\.(?!\S)")
 _COLUMNS = (
     Column("unmatched", "-1 for each stop, quote or bracket added or lost", 6.0, NOT_TUNED),
     Column("pause lost", "-1 for each comma, colon or semicolon lost"),
@@ -54,10 +56,29 @@ def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
         for first, last in pairwise(batch.offsets.tolist()):
             for _, closing in _pairs(batch.words[first:last]):
                 kinds[first + closing] = CLOSING if kinds[first + closing] == CLOSING else QUOTE
+    counts = targets.count(batch)
+    for option, dots in _ordinal_dots(batch):
+        counts[option] -= dots * ONE_OF_KIND[STOP]
     return FeatureValues(
-        in_place=charge_faults(batch, kinds, targets.count(batch), _faults),
+        in_place=charge_faults(batch, kinds, counts, _faults),
         forbids_deletion=(kinds != NO_KIND) & (kinds < COLON),
     )
+
+
+def _ordinal_dots(batch: OptionBatch) -> Iterator[tuple[int, int]]:
+    """Options that write an ordinal with a dot, as "8." for "8th", and how many such they add."""
+    ordinals = {word for word in set(batch.words) if word[0].isdigit() and _ORDINAL.fullmatch(word)}
+    if not ordinals:
+        return
+    is_ordinal = list(map(ordinals.__contains__, batch.words))
+    before, (_, starts, stops) = offsets_of(np.array(is_ordinal, np.int64)), batch.sources
+    options = np.flatnonzero(before[stops] > before[starts])
+    for option, text in zip(options, batch.texts(batch.targets.take(options)), strict=True):
+        source = batch.words[starts[option] : stops[option]]
+        numbers = {match[1] for match in map(_ORDINAL.fullmatch, source) if match}
+        dots = sum(number in numbers for number in _DOTTED_NUMBER.findall(text))
+        theirs, ours = ([*map(kind_of_mark, side)].count(STOP) for side in (text.split(), source))
+        yield option, min(dots, max(theirs - ours, 0))  # one dot may also end the sentence
 
 
 def _zone_costs(batch: OptionBatch) -> FeatureValues:

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,14 @@ from anubad_smt.morphology.segmentation import train_segmenter
 from anubad_smt.morphology.variants import relatives
 from anubad_smt.phrases.phrase_alignment import list_links
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
-from anubad_smt.phrases.table import load_table
+from anubad_smt.phrases.table import (
+    ALL_SCORES,
+    DIRECT_PHRASE,
+    INVERSE_PHRASE,
+    RARITY,
+    STANDARD_SCORES,
+    load_table,
+)
 from anubad_smt.transliteration.transliterator import Transliteration
 from anubad_smt.unknown import options
 from anubad_smt.unknown.options import UnknownWordHandler
@@ -51,6 +59,32 @@ def test_a_link_is_as_good_as_the_links_around_it(tmp_path):
     assert support("well", "kua") > support("well", "suker") > support("well", "mas") == 0
 
 
+def test_a_rare_word_that_translators_add_freely_is_no_content_word():
+    filler = [diagonal(f"s{at} s{at + 1}", f"t{at} t{at + 1}") for at in range(9000)]
+    added = [([f"s{at}"], [f"t{at}", "gerne"], {(0, 0)}) for at in range(10)]
+    stray = [(["s1"], ["t1", "Thames"], {(0, 0)})]
+    bitext, links = toy.encode(filler + added + stray)
+    content = learn_support(bitext, links).target_content
+    assert content[bitext.target_words["gerne"]] == 0
+    assert content[bitext.target_words["t5"]] == 1
+    assert content[bitext.target_words["Thames"]] >= 0.5
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in the target", "in the source"])
+def test_a_compound_is_supported_by_both_its_parts(step):
+    parts = [diagonal("stone", "Stein"), diagonal("stairs", "Treppe"), diagonal("old", "alt")]
+    whole = ["old", "stone", "stairs"], ["alt", "Steintreppe"], {(0, 0), (1, 1)}
+    bitext, links = toy.encode([(*pair[:2][::step], pair[2]) for pair in [*parts * 6, whole]])
+    lexicon = learn_support(bitext, links)
+
+    def support(*words):
+        source, target = words[::step]
+        return lexicon.least_support(bitext.source_words[source], [bitext.target_words[target]])
+
+    assert support("stone", "Steintreppe") > 0.9 and support("stairs", "Steintreppe") > 0.9
+    assert support("stairs", "Stein") == support("old", "Steintreppe") == 0
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_support_feature_equals_its_definition(tmp_path, seed):
     corpus = toy.random_corpus(seed)
@@ -63,6 +97,11 @@ def test_the_support_feature_equals_its_definition(tmp_path, seed):
     stems = np.repeat(np.arange(len(lexicon.offsets) - 1), np.diff(lexicon.offsets))
     pairs = dict(zip(zip(stems, lexicon.partners, strict=True), lexicon.support, strict=True))
     batch = collect_options([Source(pair[0]) for pair in corpus[:9]], table, table.target_words)
+    rarity = 1 / rng.integers(1, 9, batch.size) if seed else np.ones(batch.size)
+    if seed:  # otherwise the table has only the standard scores
+        scores = np.pad(batch.table_scores, [(0, 0), (0, ALL_SCORES - STANDARD_SCORES)])
+        scores[:, RARITY] = rarity
+        batch = replace(batch, table_scores=scores)
     values = support_feature(lexicon).evaluate(batch).of_options
     assert values.any(axis=0).sum() >= 2
     for option in range(batch.first_extra):
@@ -77,7 +116,8 @@ def test_the_support_feature_equals_its_definition(tmp_path, seed):
         for side, content in enumerate(sides):
             for at, doubt in enumerate(content * (1 - support.max(axis=1 - side))):
                 expected[side + 2 * (at in linked[side])] -= doubt
-        expected[:2] *= 1 - np.exp(batch.table_scores[option, 2])
+        usual = np.exp(batch.table_scores[option, [INVERSE_PHRASE, DIRECT_PHRASE]].max())
+        expected *= (1 - usual) * np.interp(usual, [0, 0.1], [1, np.sqrt(rarity[option])])
         expected *= lexicon.scepticism
         assert np.allclose(values[option], expected, atol=1e-5)
 
@@ -116,9 +156,14 @@ def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
         ("« so »", "‘￭ ainsi ￭’", 0),
         ("‘￭ so ￭’", "« ainsi donc", 1),
         ("the water", "‘￭ eau", 1),
+        ("8th or", "8 ￭.", 0),
+        ("8th .", "8 ￭.", 0),
+        ("8th x .", "8 ￭. ￭.", 0),
+        ("8 or", "8 ￭.", 1),
+        ("8th x or", "8 Mai ￭.", 1),
     ],
 )
-def test_an_apostrophe_is_free_unless_it_closes_a_quote(tmp_path, source, target, unmatched):
+def test_a_mark_that_is_spelling_is_free(tmp_path, source, target, unmatched):
     table, *_ = table_of(tmp_path, [diagonal(source, target)])
     batch = collect_options([Source(source.split())], table, table.target_words)
     values = punctuation_feature(table.target_words.size).evaluate(batch).in_place(batch.sources)

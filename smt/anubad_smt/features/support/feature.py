@@ -15,9 +15,10 @@ from anubad_smt.features.feature import Column, Feature, FeatureValues
 from anubad_smt.features.support.lexicon import SupportLexicon
 from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.phrases.phrase_alignment import MAX_LENGTH
-from anubad_smt.phrases.table import DIRECT_PHRASE
+from anubad_smt.phrases.table import ALL_SCORES, DIRECT_PHRASE, INVERSE_PHRASE, RARITY
 
 NO_SUPPORT, FULL_SUPPORT = 0.3, 0.7
+_ESTABLISHED = 0.1  # the probability from which a phrase pair's repetitions count in full
 _COLUMNS = (
     Column("dropped", "-1 for each source content word with no link", 2.5, 2.5),
     Column("invented", "-1 for each target content word with no link", 1.5, 1.5),
@@ -37,9 +38,7 @@ def _evaluate(lexicon: SupportLexicon, batch: OptionBatch) -> FeatureValues:
     best = np.empty(MAX_LENGTH, np.float32)
     _score_options(lexicon, batch.word_ids, batch.sources, batch.targets, batch.links, best, values)
     values *= lexicon.scepticism
-    # A word with no link belongs to an idiom, if the phrase is usually translated that way.
-    direct = np.minimum(batch.table_scores[:, DIRECT_PHRASE, None], 0)  # a bonus can pass 0
-    values[:, :_DOUBTFUL_SOURCE] *= 1 - np.exp(direct)
+    _excuse_idioms(batch.table_scores, values)
     deletions = np.zeros((len(batch.words), len(_COLUMNS)), np.float32)
     deletions[:, _DROPPED] = -lexicon.source_content[batch.word_ids]
     return FeatureValues(of_options=values, of_deletions=deletions)
@@ -76,6 +75,24 @@ def _score_options(
         for at in range(len(source)):
             column = _DOUBTFUL_SOURCE if linked_sources >> at & 1 else _DROPPED
             out[option, column] -= lexicon.source_content[source[at]] * (1 - best[at])
+
+
+@kernel
+def _excuse_idioms(scores: Array, costs: Array) -> None:
+    """A phrase pair may be right as a whole, though its words do not match one by one.
+
+    It is believed as far as either side is usually translated by the other, and more so if it was
+    seen repeatedly. Repetition alone proves nothing: a frequent phrase has frequent accidents.
+    """
+    for option in range(len(costs)):
+        if costs[option, 0] + costs[option, 1] + costs[option, 2] + costs[option, 3] == 0:
+            continue
+        likelier = max(scores[option, DIRECT_PHRASE], scores[option, INVERSE_PHRASE])
+        usual = np.exp(min(likelier, 0))  # a bonus can pass 0
+        rarity = scores[option, RARITY] if scores.shape[1] == ALL_SCORES else 1
+        repeated = min(usual / _ESTABLISHED, 1) * (1 - np.sqrt(min(rarity, 1)))
+        for column in range(costs.shape[1]):
+            costs[option, column] *= (1 - usual) * (1 - repeated)
 
 
 @inline

@@ -19,6 +19,7 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_corpora.core.vocabulary import UNKNOWN
 from anubad_smt.align.links import Links, link_ends
+from anubad_smt.features.support.compounds import StemPairs, last_parts, with_compounds
 from anubad_smt.kernels.grouping import group_pairs, label_groups
 
 SOURCE_STEM, TARGET_STEM = 5, 4  # characters; one source stem seldom meets two that begin alike
@@ -29,7 +30,9 @@ _JUDGED = 5  # occurrences; a rarer word could hardly be confirmed, so it tells 
 _NO_TRUST, _FULL_TRUST = 0.2, 0.8  # shares of confirmed content
 _CONTENT_FREQUENCY, _FUNCTION_FREQUENCY = 1e-3, 4e-3  # shares of the text
 _FEWEST_WORDS = 50_000  # for full scepticism
-_SELDOM_LINKED, _MOSTLY_LINKED = 0.6, 0.9
+_SELDOM_LINKED, _MOSTLY_LINKED = 0.6, 0.9  # shares of a word's occurrences
+_OPTIONAL = 0.5  # of the link rate that rare words have; at that, a rare word is no content
+_RATE_PRIOR = 3  # occurrences at that rate, added to a word's own
 
 
 class SupportLexicon(NamedTuple):
@@ -65,11 +68,19 @@ class _Side(NamedTuple):
     stems: Array  # int32 [word]
     stem_counts: Array  # float64 [stem]
     content: Array  # float32 [word]
+    last_parts: Array  # int32 [word]: see compounds.py
 
     def linked_stems(self) -> Array:
         """int32 [link]: the stem at this end."""
         stems: Array = self.stems[self.text.values[self.ends]]
         return stems
+
+    def add_compounds(
+        self, pairs: StemPairs, other: "_Side", other_stems: Array
+    ) -> tuple[StemPairs, Array]:
+        """The pairs, which have this side second, and its stems, once compounds have their own."""
+        linked, others = self.text.values[self.ends], other_stems[other.text.values]
+        return with_compounds(pairs, self.stems, self.last_parts, linked, others, other.ends)
 
     def confirmed_share(self, is_confirmed: Array) -> Array:
         """[sentence]: the share of its content with a confirmed link. With none to judge, 1."""
@@ -97,14 +108,17 @@ def learn_support(bitext: Bitext, links: Links) -> SupportLexicon:
     evidence = evidence + REPEATED * (pairs.lengths - 1)
     doubt = PRIOR * np.minimum(source.stem_counts[sources], 4) + CHANCE * rarer
     support = (evidence / (evidence + doubt)).astype(np.float32)
+    found = StemPairs(sources, targets, support).swapped()
+    found, source_stems = source.add_compounds(found, target, target.stems)
+    found, target_stems = target.add_compounds(found.swapped(), source, source_stems)
     return SupportLexicon(
-        source.stems,
-        target.stems,
+        source_stems,
+        target_stems,
         source.content,
         target.content,
-        offsets=offsets_of(np.bincount(sources, minlength=len(source.stem_counts))),
-        partners=targets,
-        support=support,
+        offsets=offsets_of(np.bincount(found.firsts, minlength=source_stems.max() + 1)),
+        partners=found.seconds,
+        support=found.support,
         best_targets=_best_targets(source, target, support[pair_of]),
         scepticism=np.sqrt([min(1, len(source.text.values) / _FEWEST_WORDS)], dtype=np.float32),
     )
@@ -143,14 +157,28 @@ def _read_side(text: Ragged, words: Sequence[str], ends: Array, stem: int) -> _S
     is_linked = np.zeros(len(text.values), np.bool_)
     is_linked[ends] = True
     linked = np.bincount(text.values[is_linked], minlength=len(words))
-    # A content word is rare, or else it is nearly always translated.
-    frequency = np.log(np.maximum(counts, 1) / max(len(text.values), 1 / _CONTENT_FREQUENCY))
-    content = np.maximum(
-        _ramp(frequency, np.log(_FUNCTION_FREQUENCY), np.log(_CONTENT_FREQUENCY)),
+    content = _content(counts, linked)
+    content *= [word[:1].isalnum() for word in words]  # neither a mark nor a suffix
+    parts = last_parts(words, (counts >= _JUDGED) & (content > 0.5))
+    return _Side(text, ends, stems, np.bincount(stems, counts), content.astype(np.float32), parts)
+
+
+def _content(counts: Array, linked: Array) -> Array:
+    """[word]: how far it is a content word, given its occurrences and those that have a link.
+
+    It is one if it is nearly always translated. So is a rare word, unless translators often add it
+    or leave it out, as they do a light verb or a particle. "Often" is judged against the other
+    rare words, since a free translation leaves many of them without a link.
+    """
+    frequency = np.log(np.maximum(counts, 1) / max(counts.sum(), 1 / _CONTENT_FREQUENCY))
+    rare = _ramp(frequency, np.log(_FUNCTION_FREQUENCY), np.log(_CONTENT_FREQUENCY))
+    usual_rate = ((linked * rare).sum() + 1) / ((counts * rare).sum() + 1)
+    relative_rate = (linked / usual_rate + _RATE_PRIOR) / (counts + _RATE_PRIOR)
+    content: Array = np.maximum(
+        rare * _ramp(relative_rate, _OPTIONAL, 1),
         _ramp(linked / np.maximum(counts, 1), _SELDOM_LINKED, _MOSTLY_LINKED),
     )
-    content *= [word[:1].isalnum() for word in words]  # neither a mark nor a suffix
-    return _Side(text, ends, stems, np.bincount(stems, counts), content.astype(np.float32))
+    return content
 
 
 def _ramp(values: Array, zero: float, one: float) -> Array:
