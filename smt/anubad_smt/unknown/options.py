@@ -70,7 +70,7 @@ class UnknownWordHandler:
         options = spelled.copy()
         for token in doubtful:
             linked = self._best_link(segmented[token][0], _enough_support(token))
-            options[token] = [*options.get(token, []), *linked] or [self._copy(token)]
+            options[token] = [*options.get(token, []), *linked] or [self._rival_copy(token)]
         options |= {mark: [self._copy(mark)] for mark in tokens if self._is_unmatched(mark)}
         for token in unknown:
             parts = self._compound(token)
@@ -179,7 +179,11 @@ class UnknownWordHandler:
         if self.lexicon.least_support(source, [target]) < enough:
             return []
         option = self._option(self.table.target_words.words[target], VARIANT, OovScores(variant=1))
-        return [option._replace(scores=[*_LINK_SCORES, *option.scores[len(_LINK_SCORES) :]])]
+        return [_as_rare(option)]
+
+    def _rival_copy(self, token: str) -> ExtraOption:
+        """With probabilities of 1 it would beat any rare translation, as only a name's should."""
+        return self._copy(token) if token[0].isupper() else _as_rare(self._copy(token))
 
     def _copy(self, token: str) -> ExtraOption:
         return self._option(token, COPIED, OovScores(copied=1))
@@ -187,6 +191,10 @@ class UnknownWordHandler:
     def _option(self, word: str, origin: str, oov_scores: OovScores) -> ExtraOption:
         scores = default_scores(self.table.score_count, [word])
         return ExtraOption(0, 1, [word], scores, origin, oov_scores=oov_scores)
+
+
+def _as_rare(option: ExtraOption) -> ExtraOption:
+    return option._replace(scores=[*_LINK_SCORES, *option.scores[len(_LINK_SCORES) :]])
 
 
 def _enough_support(token: str) -> float:

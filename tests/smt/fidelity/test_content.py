@@ -85,6 +85,23 @@ def test_a_compound_is_supported_by_both_its_parts(step):
     assert support("stairs", "Stein") == support("old", "Steintreppe") == 0
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["in the target", "in the source"])
+def test_a_word_that_keeps_coming_with_another_has_its_support(step):
+    usual = ["er", "telefoniert"], ["he", "talks", "on", "phone"], {(0, 0), (1, 1)}
+    accident = ["er", "telefoniert"], ["he", "talks", "Thames"], {(0, 0), (1, 1)}
+    corpus = [*[usual] * 4, accident, *[diagonal("Handy", "phone"), diagonal("er", "he")] * 99]
+    bitext, links = toy.encode([(*pair[:2][::step], pair[2]) for pair in corpus])
+    lexicon = learn_support(bitext, links)
+    lexicon.target_content[:] = 1
+
+    def support(*words):
+        source, target = words[::step]
+        return lexicon.least_support(bitext.source_words[source], [bitext.target_words[target]])
+
+    assert support("telefoniert", "phone") > 0.69
+    assert support("telefoniert", "Thames") == support("er", "phone") == 0
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_support_feature_equals_its_definition(tmp_path, seed):
     corpus = toy.random_corpus(seed)

@@ -6,27 +6,14 @@ compound gets a stem of its own, which the translations of both its parts suppor
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
+from anubad_smt.features.support.stem_pairs import StemPairs, distinct, pack, unpack
 
 _SHORTEST_PART = 4  # letters; a shorter one is more often an affix or chance
-_NO_PART, _LOW_BITS = -1, 0xFFFFFFFF
-
-
-class StemPairs(NamedTuple):
-    """Pairs of stems, sorted by the first and then by the second."""
-
-    firsts: Array  # int32 [pair]
-    seconds: Array  # int32 [pair]
-    support: Array  # float32 [pair]
-
-    def swapped(self) -> "StemPairs":
-        """The same pairs, with the other language first."""
-        order = np.argsort(self.seconds, kind="stable")
-        return StemPairs(self.seconds[order], self.firsts[order], self.support[order])
+_NO_PART = -1
 
 
 def last_parts(words: Sequence[str], may_be_part: Array) -> Array:
@@ -56,19 +43,6 @@ def with_compounds(
     own = np.where(is_compound, stems.max() + np.cumsum(is_compound), stems).astype(np.int32)
     chosen = is_compound[linked]
     near = others.take(other_ends[chosen] + np.array([[-1], [0], [1]]), mode="clip")
-    met = np.unique(_keys(near, linked[chosen]))
-    firsts, compounds = met >> 32, met & _LOW_BITS
-    keys = _keys(pairs.firsts, pairs.seconds)
-    wanted = _keys(firsts, stems[np.array([compounds, parts[compounds]])])
-    at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    support = np.append(pairs.support, (pairs.support[at] * (keys[at] == wanted)).max(axis=0))
-    keys = np.append(keys, _keys(firsts, own[compounds]))
-    order = np.flatnonzero(support)
-    order = order[np.argsort(keys[order], kind="stable")]  # which merges the two sorted runs
-    firsts, seconds = np.array([keys[order] >> 32, keys[order] & _LOW_BITS], np.int32)
-    return StemPairs(firsts, seconds, support[order]), own
-
-
-def _keys(firsts: Array, seconds: Array) -> Array:
-    keys: Array = firsts.astype(np.int64) << 32 | seconds
-    return keys
+    firsts, compounds = unpack(distinct(pack(near, linked[chosen])))
+    of_parts = pairs.look_up(pack(firsts, stems[np.array([compounds, parts[compounds]])]))
+    return pairs.raised(pack(firsts, own[compounds]), of_parts.max(axis=0)), own

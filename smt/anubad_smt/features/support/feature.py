@@ -13,11 +13,11 @@ from anubad_corpora.core.ragged import Array, Ragged
 from anubad_smt.features.batch import OptionBatch, PlacedOptions
 from anubad_smt.features.feature import Column, Feature, FeatureValues
 from anubad_smt.features.support.lexicon import SupportLexicon
+from anubad_smt.features.support.stem_pairs import FULL_SUPPORT, NO_SUPPORT
 from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.phrases.phrase_alignment import MAX_LENGTH
 from anubad_smt.phrases.table import ALL_SCORES, DIRECT_PHRASE, INVERSE_PHRASE, RARITY
 
-NO_SUPPORT, FULL_SUPPORT = 0.3, 0.7
 _ESTABLISHED = 0.1  # the probability from which a phrase pair's repetitions count in full
 _COLUMNS = (
     Column("dropped", "-1 for each source content word with no link", 2.5, 2.5),

@@ -7,7 +7,8 @@ word. So a link is trusted here as far as other sentences confirm the links arou
     evidence(s, t) = the summed trust in their links, and REPEATED for each link after the first
     support(s, t)  = evidence / (evidence + PRIOR * min(count(s), 4) + CHANCE * the lower count)
 
-Words are pooled by stem, so that the forms of a word vouch for each other.
+Words are pooled by stem, so that the forms of a word vouch for each other. One word may also stand
+for several, of which only one is linked: see compounds.py and companions.py.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,7 +20,9 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_corpora.core.vocabulary import UNKNOWN
 from anubad_smt.align.links import Links, link_ends
-from anubad_smt.features.support.compounds import StemPairs, last_parts, with_compounds
+from anubad_smt.features.support.companions import with_companions
+from anubad_smt.features.support.compounds import last_parts, with_compounds
+from anubad_smt.features.support.stem_pairs import StemPairs
 from anubad_smt.kernels.grouping import group_pairs, label_groups
 
 SOURCE_STEM, TARGET_STEM = 5, 4  # characters; one source stem seldom meets two that begin alike
@@ -75,12 +78,16 @@ class _Side(NamedTuple):
         stems: Array = self.stems[self.text.values[self.ends]]
         return stems
 
-    def add_compounds(
+    def extend(
         self, pairs: StemPairs, other: "_Side", other_stems: Array
     ) -> tuple[StemPairs, Array]:
-        """The pairs, which have this side second, and its stems, once compounds have their own."""
-        linked, others = self.text.values[self.ends], other_stems[other.text.values]
-        return with_compounds(pairs, self.stems, self.last_parts, linked, others, other.ends)
+        """The pairs, which have this side second, and its stems, with compounds and companions."""
+        words, others = self.text.values, other_stems[other.text.values]
+        pairs, stems = with_compounds(
+            pairs, self.stems, self.last_parts, words[self.ends], others, other.ends
+        )
+        text, is_content = self.text._replace(values=stems[words]), (self.content > 0)[words]
+        return with_companions(pairs, text, is_content, self.ends, others, other.ends), stems
 
     def confirmed_share(self, is_confirmed: Array) -> Array:
         """[sentence]: the share of its content with a confirmed link. With none to judge, 1."""
@@ -109,8 +116,8 @@ def learn_support(bitext: Bitext, links: Links) -> SupportLexicon:
     doubt = PRIOR * np.minimum(source.stem_counts[sources], 4) + CHANCE * rarer
     support = (evidence / (evidence + doubt)).astype(np.float32)
     found = StemPairs(sources, targets, support).swapped()
-    found, source_stems = source.add_compounds(found, target, target.stems)
-    found, target_stems = target.add_compounds(found.swapped(), source, source_stems)
+    found, source_stems = source.extend(found, target, target.stems)
+    found, target_stems = target.extend(found.swapped(), source, source_stems)
     return SupportLexicon(
         source_stems,
         target_stems,
