@@ -39,7 +39,7 @@ def default(corpus):
 
 def test_the_starter_model_keeps_its_scores(trained_starter):
     scores = held_out(Model.open(trained_starter))
-    assert scores["chrf"] > 54 and scores["bleu"] > 31.5
+    assert scores["chrf"] > 61 and scores["bleu"] > 34.7
 
 
 def test_the_default_system_keeps_its_scores(default):

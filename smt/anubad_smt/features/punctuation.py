@@ -73,7 +73,8 @@ def _ordinal_dots(batch: OptionBatch) -> Iterator[tuple[int, int]]:
     is_ordinal = list(map(ordinals.__contains__, batch.words))
     before, (_, starts, stops) = offsets_of(np.array(is_ordinal, np.int64)), batch.sources
     options = np.flatnonzero(before[stops] > before[starts])
-    for option, text in zip(options, batch.texts(batch.targets.take(options)), strict=True):
+    texts = batch.texts(batch.targets.take(options))
+    for option, text in zip(options.tolist(), texts, strict=True):
         source = batch.words[starts[option] : stops[option]]
         numbers = {match[1] for match in map(_ORDINAL.fullmatch, source) if match}
         dots = sum(number in numbers for number in _DOTTED_NUMBER.findall(text))
