@@ -28,7 +28,7 @@ from anubad_nmt.training.schedule import Phase, TimeLimit
 
 Chosen = TypeVar("Chosen")  # a stage's settings
 
-_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers", "matches")
+_CONTEXT_SETTINGS = ("architecture", "k", "context_length", "context_layers")
 # The most that predicting may take of the context model's time, if training reads only predictions.
 _PREDICTION_SHARE = 0.5
 _LEAST_READ = 0.05  # if fewer of the contexts would be predictions, none is made

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from anubad_corpora.core.engine import Hypothesis, Previous, Request, Term
 from anubad_corpora.core.errors import AnubadError
-from anubad_nmt.data.context import Draft, Example, after_break, compose
-from anubad_nmt.data.subwords import EMPTY, END, Ids, Subwords
+from anubad_nmt.data.context import Example, after_break, compose
+from anubad_nmt.data.subwords import END, Ids, Subwords
 from anubad_nmt.network.files import load_network
 from anubad_nmt.network.hardware import choose_device, choose_precision, has_int8
 from anubad_nmt.network.transformer import Transformer
@@ -29,7 +29,6 @@ from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import (
     OutputWord,
     SourceWords,
-    encode_draft,
     encode_source,
     mark_placeholders,
     restore_placeholders,
@@ -47,7 +46,6 @@ class _Input(NamedTuple):
 
     words: SourceWords
     context: str
-    match: str = ""
 
 
 class NeuralEngine:
@@ -101,8 +99,8 @@ class NeuralEngine:
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """The n-best list of each sentence, translated in the context of the one before.
 
-        Links and n-best lists each cost another pass, and never change the best text. Only a
-        network with a pointer reads the request's guides.
+        Links and n-best lists each cost another pass, and never change the best text. A network
+        with a pointer reads a close match as it would an earlier sentence, and may copy from it.
         """
         sources, documents, given = request.sentences, request.documents, request.given
         terms = request.terms or [()] * len(sources)
@@ -113,7 +111,10 @@ class NeuralEngine:
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
             wanted = [[] if n in given else split[n] for n in numbers]
-            wave = self._translate(wanted, contexts, list(map(request.guide, numbers)))
+            if self._config.has_pointer and self.reads_translations:
+                guided = zip(map(request.guide, numbers), contexts, strict=True)
+                contexts = [f"{match} {context}" for match, context in guided]
+            wave = self._translate(wanted, contexts)
             found.update(zip(numbers, wave, strict=True))
             return [given[n] if n in given else text_of(found[n]) for n in numbers]
 
@@ -140,8 +141,7 @@ class NeuralEngine:
     ) -> list[Hypothesis]:
         """Translate each sentence after a given one. With references, this is for evaluation."""
         split = [self._split(source) for source in sources]
-        texts = list(map(self._context_text, contexts))
-        return as_hypotheses(self._translate(split, texts, [""] * len(split)))
+        return as_hypotheses(self._translate(split, list(map(self._context_text, contexts))))
 
     def revise(self, sentences: Sequence[Drafted]) -> list[list[Revision]]:
         """For a hybrid: each sentence's draft and then the network's rewrites, all scored."""
@@ -184,16 +184,13 @@ class NeuralEngine:
         return split_long(words, self._subwords, self._config.longest_source)
 
     def _translate(
-        self, split: list[list[SourceWords]], contexts: list[str], matches: list[str]
+        self, split: list[list[SourceWords]], contexts: list[str]
     ) -> list[list[Fragment]]:
-        """Translate each sentence's fragments, all in that sentence's context.
-
-        A close match cannot be cut as its sentence was, so only a whole sentence reads one.
-        """
-        wanted = []
-        for fragments, context, match in zip(split, contexts, matches, strict=True):
-            guide = match if self._config.has_pointer and len(fragments) == 1 else ""
-            wanted.append([_Input(words, self._shortened(context), guide) for words in fragments])
+        """Translate each sentence's fragments, all in that sentence's context."""
+        wanted = [
+            [_Input(words, context) for words in fragments]
+            for fragments, context in zip(split, map(self._shortened, contexts), strict=True)
+        ]
         found = self._search_all(list(chain.from_iterable(wanted)))
         return [[found[fragment] for fragment in sentence] for sentence in wanted]
 
@@ -223,11 +220,8 @@ class NeuralEngine:
         return found
 
     def _compose(self, given: _Input) -> Example:
-        words, subwords = given.words, self._subwords
-        source = encode_source(words, subwords)
-        match = encode_draft(given.match, words, subwords) if given.match else EMPTY
-        (context,) = subwords.encode([given.context])
-        return compose(self._config, source, context, draft=Draft(match, bool(given.match)))
+        source = encode_source(given.words, self._subwords)
+        return compose(self._config, source, *self._subwords.encode([given.context]))
 
     def _restore(self, ids: Ids, words: SourceWords, context: str) -> list[OutputWord]:
         if self._config.translates_context and context:

@@ -15,7 +15,7 @@ _CHOICES = {
 }
 _FRACTIONS = (
     *("context_share", "dropout", "word_dropout", "label_smoothing"),
-    *("weight_decay", "slots", "matches"),
+    *("weight_decay", "slots"),
 )
 _POSITIVE = (
     *("context_length", "learning_rate", "patience"),
@@ -65,7 +65,6 @@ class TrainingSettings(HardwareSettings):
     label_smoothing: float = 0.1
     sampled_outputs: int = 768
     slots: float = 0.06  # the share of pairs that get placeholders
-    matches: float = 0.02  # the share of pairs that get a made-up close match as their draft
     seed: int = 1
 
     # Validation
@@ -166,7 +165,6 @@ PRESETS = {
         word_dropout=0.0,
         sampled_outputs=0,
         slots=0.0,
-        matches=0.0,
         checkpoint_steps=4000,
         dev_sentences=2000,
         patience=32,

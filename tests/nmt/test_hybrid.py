@@ -30,7 +30,7 @@ from tests.nmt import toy
 
 SOURCE, TARGET, IDS = toy.make_set(20, seed=7)
 DOCUMENTS = [SOURCE[start : start + 5] for start in range(0, len(SOURCE), 5)]
-SELECTOR = Selector(Polarity.seeded(parse_pair("de-en")), {"the", "of", "not"})
+SELECTOR = Selector(Polarity.seeded(parse_pair("de-en")), {"the", "of", "to", "not"})
 QUICK = {"tuning_rounds": 1, "word_classes": 0, "word_forms": False, "word_order": False}
 
 
@@ -106,12 +106,13 @@ def test_terms_corrections_unknown_words_and_long_lines_survive(model, engine):
     assert best_texts(engine, long) == best_texts(engine.phrase_engine, long)
 
 
-def test_the_network_reads_a_close_match_in_place_of_the_draft(engine):
-    def scores(**examples):
-        found = engine.revise(Request([["we sees cat now"]], **examples), lambda _: [[0]])
-        return found[0].candidates[0].score
+def test_a_close_match_reaches_the_network_only_through_the_draft(engine):
+    def candidates(**examples):
+        request = Request([["we sees cat now"]], **examples)
+        return engine.revise(request, lambda _: [[0]])[0].candidates
 
-    assert scores() != scores(examples={0: Example("", "nu sees ereh cato", 0.8)})
+    example = Example("we sees hen now", "nu sees won heno", 0.75)
+    assert candidates(examples={0: example}) == candidates()
 
 
 def test_a_network_that_has_learnt_nothing_has_no_say(tmp_path, capsys):
@@ -144,6 +145,7 @@ def drafted(text, origins=()):
         ("children give 25 drops Zol", True),
         ("give the kids 25 drops of Zol", True),
         ("give the 25 drops of Zol", False),
+        ("give to the 25 drops of Zol", False),
         ("give the children 250 drops of Zol", False),
         ("give the children 25 drops of syrup", False),
     ],

@@ -12,7 +12,7 @@ import torch
 
 import anubad
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.context import Draft, compose
+from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import SYMBOLS
 from anubad_nmt.network.transformer import Transformer
 
@@ -102,10 +102,7 @@ def random_examples(config, count, seed=0, longest=20):
         length = draw.integers(shortest, longest + 1)
         return draw.integers(SYMBOLS, config.vocabulary, length, dtype=np.int32)
 
-    return [
-        compose(config, *map(sentence, (1, 0, 1, 1)), Draft(sentence(0), is_match=number % 3 == 0))
-        for number in range(count)
-    ]
+    return [compose(config, *map(sentence, (1, 0, 1, 1, 0))) for _ in range(count)]
 
 
 SYSTEMS = [

@@ -37,7 +37,7 @@ class HybridEngine:
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """Each sentence's best translations. A list of two or more always holds the draft.
 
-        Where the request has a close match, the network reads that in place of the draft.
+        A close match reaches the network through the draft, which was made with it.
         """
         found = self.revise(
             request, lambda lists: self.selector.ranked(self.phrase_engine.decoder, lists)
@@ -66,9 +66,7 @@ class HybridEngine:
 
         def translate(wave: list[int], contexts: list[str]) -> list[str]:
             wanted = {
-                n: Drafted(
-                    sources[n], terms[n], context, drafts[n][0].text, request.guide(n) or None
-                )
+                n: Drafted(sources[n], terms[n], context, drafts[n][0].text)
                 for n, context in zip(wave, contexts, strict=True)
                 if n not in given
             }

@@ -74,7 +74,7 @@ class Selector:
         if not after.issuperset(words_of(" ".join(fixed))):
             return False
         lost = [word for word in before - after if self._is_content(word)]
-        added = [word for word in after - before if any(map(str.isalpha, word))]
+        added = [word for word in after - before if self._is_content(word)]
         # One long word, such as a compound, may stand for several.
         return len(added) >= len(lost) or len("".join(added)) >= len("".join(lost))
 

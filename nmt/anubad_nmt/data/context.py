@@ -8,8 +8,7 @@
     pointer          source                     context BREAK draft     target
 
 The first sentence of a document has an empty context. The pointer architecture is ours. Its draft
-is the phrase-based translation in a hybrid, and otherwise empty. A close match, the translation of
-a similar sentence, can take the draft's place, and is marked by START in place of BREAK.
+is the phrase-based translation in a hybrid, and otherwise empty.
 """
 
 import math
@@ -18,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, Ids
+from anubad_nmt.data.subwords import BREAK, EMPTY, END, Ids
 
 _BREAK = np.array([BREAK], np.int32)
 _END = np.array([END], np.int32)
@@ -33,16 +32,6 @@ class Example(NamedTuple):
     context: Ids  # for the context encoder, if there is one
     target: Ids  # ends with END
     draft_start: int = 0  # in `context`
-
-
-class Draft(NamedTuple):
-    """A text for the pointer architecture to revise."""
-
-    ids: Ids = EMPTY
-    is_match: bool = False  # a sound translation of a similar sentence, not a rough one of this
-
-
-NO_DRAFT = Draft()
 
 
 def reference_rate(epoch: int, k: float) -> float:
@@ -68,14 +57,13 @@ def compose(
     context: Ids,
     target: Ids = EMPTY,
     previous_target: Ids = EMPTY,
-    draft: Draft = NO_DRAFT,
+    draft: Ids = EMPTY,
 ) -> Example:
     """Arrange a sentence and its context as the table above says."""
     source, target = np.concatenate([source, _END]), np.concatenate([target, _END])
     if config.has_pointer:
         context = EMPTY if config.side == "none" else context[-config.context_length :]
-        mark = np.array([START if draft.is_match else BREAK], np.int32)
-        guide = np.concatenate([context, mark, draft.ids, _END])
+        guide = np.concatenate([context, _BREAK, draft, _END])
         return Example(source, 0, guide, target, draft_start=len(context) + 1)
     if config.has_context_encoder:
         return Example(source, 0, _join(context[-config.context_length :], EMPTY), target)

@@ -12,14 +12,13 @@ from torch import Tensor
 
 from anubad_corpora.core.ragged import offsets_of
 from anubad_nmt.config import NetworkConfig
-from anubad_nmt.data.context import NO_DRAFT, Draft, Example, compose, reference_rate
+from anubad_nmt.data.context import Example, compose, reference_rate
 from anubad_nmt.data.placeholder_pairs import with_placeholders
 from anubad_nmt.data.subwords import EMPTY, Ids
 from anubad_nmt.settings import TrainingSettings
 
 # Each field that has an array for every sentence, and its name in a stored corpus.
 _TEXTS = {"source": "source", "target": "target", "predicted": "predicted", "word_pairs": "twins"}
-_LONGEST_CHANGE = 0.3  # of a sentence, in making a close match of it
 
 
 class Sentence(NamedTuple):
@@ -27,7 +26,7 @@ class Sentence(NamedTuple):
 
     source: Ids
     target: Ids
-    draft: Draft
+    draft: Ids
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ class EncodedCorpus:
 
     def sentence(self, line: int, config: NetworkConfig) -> Sentence:
         """A line as such a network reads it, without its context."""
-        draft = Draft(self.predicted[line]) if config.reads_draft else NO_DRAFT
+        draft = self.predicted[line] if config.reads_draft else EMPTY
         return Sentence(self.source[line], self.target[line], draft)
 
     def to_tensors(self) -> dict[str, Tensor]:
@@ -117,8 +116,6 @@ def epoch_batches(
     use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
     lines = np.flatnonzero(random.random(len(corpus)) < corpus.weights)
     altered = _draw_placeholders(corpus, config, settings.slots, random)
-    if config.has_pointer:
-        altered |= _draw_matches(corpus, settings.matches, random)
     examples = corpus.examples(config, use_reference, altered, lines.tolist())
     # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
     # and batches of mixed lengths are better samples of the corpus.
@@ -138,34 +135,9 @@ def _draw_placeholders(
     lines = np.flatnonzero([len(word_pairs) for word_pairs in corpus.word_pairs])
     count, drawn = min(round(share * len(corpus)), len(lines) // 2), {}
     for line in random.permutation(lines)[:count].tolist():
-        source, target, (draft, _) = corpus.sentence(line, config)
-        source, target, draft = with_placeholders(
-            source, target, corpus.word_pairs[line], random, draft
-        )
-        drawn[line] = Sentence(source, target, Draft(draft))
-    return drawn
-
-
-def _draw_matches(
-    corpus: EncodedCorpus, share: float, random: np.random.Generator
-) -> dict[int, Sentence]:
-    """That share of the lines, each with a close match such as a translation memory would give.
-
-    It is the reference, with a stretch replaced by one from another line. Either may be empty.
-    """
-
-    def stretch(ids: Ids, longest: int) -> tuple[int, int]:
-        length = random.integers(min(longest, len(ids)) + 1)
-        start = random.integers(len(ids) - length + 1)
-        return int(start), int(start + length)
-
-    drawn = {}
-    for line, other_line in random.integers(len(corpus), size=(int(share * len(corpus)), 2)):
-        target, other = corpus.target[line], corpus.target[other_line]
-        longest = 1 + int(_LONGEST_CHANGE * len(target))
-        (start, stop), inserted = stretch(target, longest), stretch(other, longest)
-        match = np.concatenate([target[:start], other[slice(*inserted)], target[stop:]])
-        drawn[int(line)] = Sentence(corpus.source[line], target, Draft(match, is_match=True))
+        source, target, draft = corpus.sentence(line, config)
+        texts = with_placeholders(source, target, corpus.word_pairs[line], random, draft)
+        drawn[line] = Sentence(*texts)
     return drawn
 
 

@@ -113,8 +113,7 @@ class BeamSearch:
         return best
 
     def _draft_length(self, example: Example) -> int:
-        """0 if there is no draft. A close match is none: its sentence may be a longer one."""
-        if not self._model.config.reads_draft or example.context[example.draft_start - 1] != BREAK:
+        if not self._model.config.reads_draft:
             return 0
         return len(example.context) - example.draft_start - 1
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from anubad_corpora.core.engine import Term
-from anubad_nmt.data.context import Draft, compose
+from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, Subwords
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
@@ -25,7 +25,6 @@ class Drafted(NamedTuple):
     terms: Sequence[Term]
     context: str  # the translation of the sentence before
     draft: str
-    match: str | None = None  # the translation of a similar sentence, to read in place of the draft
 
 
 class Revision(NamedTuple):
@@ -45,16 +44,15 @@ def revise(
     """
     found = [[Revision(sentence.draft, 0.0, 1)] for sentence in sentences]
     wanted, examples = [], []
-    for number, (source, terms, context, draft, match) in enumerate(sentences):
+    for number, (source, terms, context, draft) in enumerate(sentences):
         words = mark_placeholders(source, terms, subwords)
         if split_long(words, subwords, model.config.longest_source) != [words]:
             continue
         target = encode_draft(draft, words, subwords)
-        guide = Draft(encode_draft(match, words, subwords), True) if match else Draft(target)
         ids = encode_source(words, subwords)
         (context_ids,) = subwords.encode([context])
         wanted.append((number, words))
-        examples.append(compose(model.config, ids, context_ids, target, EMPTY, guide))
+        examples.append(compose(model.config, ids, context_ids, target, EMPTY, draft=target))
 
     searched = zip(score_tokens(model, examples), search.ranked(examples, search.beam), strict=True)
     for (number, words), (of_draft, hypotheses) in zip(wanted, searched, strict=True):

@@ -8,7 +8,7 @@ from anubad_nmt.config import NetworkConfig
 from anubad_nmt.data.context import after_break, compose, reference_rate
 from anubad_nmt.data.corpus import EncodedCorpus, epoch_batches
 from anubad_nmt.data.placeholder_pairs import with_placeholders
-from anubad_nmt.data.subwords import BREAK, END, FIRST_PLACEHOLDER, START, SYMBOLS
+from anubad_nmt.data.subwords import BREAK, END, FIRST_PLACEHOLDER, SYMBOLS
 from anubad_nmt.settings import NeuralSettings
 
 CONFIG = NetworkConfig(9000, 8, 2, 8, 1, 1, side="target")
@@ -89,14 +89,9 @@ def test_a_line_is_drawn_as_often_as_its_weight_says_and_keeps_its_context():
     assert all(example.context[0] == example.target[0] - 1 for example in odd)
 
 
-def test_a_hybrid_reads_its_own_lines_draft_or_sometimes_a_close_match():
-    corpus = numbered_corpus([False] * 1000)
-    examples = drawn(corpus, replace(CONFIG, reads_draft=True), matches=0.1)
-    drafted = [example for example in examples if example.context[0] == BREAK]
-    assert all(one.context.tolist() == [BREAK, one.source[0] + 4000, END] for one in drafted)
-    assert len(drafted) == pytest.approx(900, abs=15)
-    matches = [example for example in examples if example.context[0] == START]
-    assert 0.3 < np.mean([one.target[0] in one.context for one in matches]) < 0.9
+def test_a_hybrid_reads_its_own_lines_draft():
+    examples = drawn(numbered_corpus([False] * 50), replace(CONFIG, reads_draft=True))
+    assert all(one.context.tolist() == [BREAK, one.source[0] + 4000, END] for one in examples)
 
 
 def test_a_placeholder_replaces_a_word_in_the_draft_too_or_nowhere():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from anubad_nmt.data.context import Draft, compose
+from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
 from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.network.transformer import Transformer
@@ -45,7 +45,7 @@ def test_the_pointer_writes_subwords_that_the_output_layer_lacks():
     model, draft = Transformer(config, torch.arange(20)), np.int32([35, 15, 31, 35, 38])
     with torch.no_grad():  # it follows the draft
         model.pointer.bias[:] = torch.tensor([0, 0, 0, -50, 50, -100, 0, -50, 20])
-    example = compose(config, np.int32([16, 17]), np.int32([33]), draft=Draft(draft))
+    example = compose(config, np.int32([16, 17]), np.int32([33]), draft=draft)
     (best,) = BeamSearch(model, 2)([example])
     assert best.ids.tolist() == draft.tolist()
 
@@ -54,7 +54,7 @@ def test_falling_short_of_the_draft_costs_rank_but_not_log_probability():
     model = toy.random_network(**toy.POINTER, reads_draft=True)
     with torch.no_grad():  # it would like to end at once
         model.decoder_norm.bias += 5 * model.embedding[END]
-    example = compose(model.config, np.int32([16]), EMPTY, draft=Draft(np.int32([20, 21] * 4)))
+    example = compose(model.config, np.int32([16]), EMPTY, draft=np.int32([20, 21] * 4))
     short = [one for one in BeamSearch(model, 4).ranked([example], 4)[0] if 0 < len(one.ids) < 8]
     assert short
     for found in short:

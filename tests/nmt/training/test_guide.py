@@ -50,19 +50,11 @@ def test_a_context_that_holds_the_answer_drives_the_loss_near_0(tmp_path):
     assert loss(answers) < 0.25  # label smoothing alone costs 0.1
     assert loss(answers[1:] + answers[:1]) > 2
 
-
-def test_a_close_match_is_copied_where_the_source_says_too_little(tmp_path):
-    draw = random.Random(0)
-    targets = [" ".join(draw.sample(WORDS, 5)) for _ in range(1020)]
-    sources = [f"say {WORDS[line % 7]} and {WORDS[line % 11]} now" for line in range(1020)]
-    ids = [str(line // 2) for line in range(1020)]
-    write(tmp_path / "corpus", train=(sources[:1000], targets[:1000], ids[:1000]))
-    engine = ctx_nmt.load(toy.train(tmp_path, matches=0.3, epochs=4, context="reference"), 1)
-    documents, wanted = [[source] for source in sources[1000:]], targets[1000:]
-    examples = {at: Example("", target, 0.8) for at, target in enumerate(wanted)}
+    # A close match is read as a context is.
+    documents = [["same words 0 again"]] * 30
+    examples = {at: Example("", answer, 0.8) for at, answer in enumerate(answers)}
     guided = best_texts(engine, Request(documents, examples=examples))
-    assert sum(map(str.__eq__, guided, wanted)) >= 16
-    assert not set(best_texts(engine, Request(documents))) & set(wanted)
+    assert sum(map(str.__eq__, guided, answers)) >= 27
 
 
 @pytest.fixture
