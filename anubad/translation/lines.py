@@ -137,8 +137,9 @@ class LineTranslator:
 
     def translate_with_tokens(self, lines: Sequence[Line]) -> list[tuple[str, list[Translated]]]:
         """Each line's translation, and its sentences as the checks read them."""
-        (batch,) = self._decode([lines])
-        return [(self._text(decoded), _translated(decoded)) for decoded in batch]
+        return next(
+            self._finish([lines], lambda batch: ((self._text(d), _translated(d)) for d in batch))
+        )
 
     def score(self, batches: Batches) -> Iterator[list[tuple[float, str]]]:
         """Each line's translation, after the sum of its sentences' phrase-based scores."""
