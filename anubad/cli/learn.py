@@ -56,6 +56,11 @@ def learn(
     elif undo:
         for source, target in corrections.undo(*texts):
             say(f"Removed: {source} -> {target}")
+        if len(opened) == 1 and opened[0].stages["prepare"].summary.get("corrections"):
+            say(
+                "This model was trained on its corrections. If that was one of them, its text "
+                "stays in the model's files until you train again."
+            )
     else:
         added = corrections.add(_pairs(texts, pair_of(opened), columns, encoding))
         if added and len(opened) == 1 and recipe_for(opened[0].engine).is_adaptable:

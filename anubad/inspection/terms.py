@@ -50,6 +50,7 @@ STAGES = {
     "guided": "Trains a network to rewrite a draft.",
     "selection": "Learns on dev when to prefer a rewrite to the draft.",
     "rescore": "Learns on dev how much the network's score of a whole sentence counts.",
+    "guides": "Learns on dev how close a match in the corpus must be, to be worth following.",
     "confidence": "Learns on dev to predict each sentence's chrF++.",
     "evaluate": "Translates and scores the test sets.",
 }

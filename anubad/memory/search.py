@@ -73,7 +73,7 @@ class Memory:
             at: self._rivals(texts[at], contexts[at] if contexts else "", listed)
             for at, listed in entries.items()
         }
-        recalled = {}
+        recalled: dict[int, str] = {}
         # Nearly always the first choice is sound, so the others are not even repaired.
         while best := {at: one for at, rest in rivals.items() if (one := next(rest, None))}:
             is_sound = self._are_sound([pair for _, pair in best.values()], to_serve=True)
@@ -108,18 +108,20 @@ class Memory:
         self, text: str, context: str, entries: list[Entry]
     ) -> Iterator[tuple[str, RawPair]]:
         """The translations that the entries give `text`, best first, each with its pair."""
-        words, votes = text.split(), Counter[tuple[str, str]]()
+        # Translations that differ only as their sources do count as one.
+        skeleton = self.skeletons.of if len(entries) > 1 else str
+        words, votes = text.split(), Counter[tuple[bool, str]]()
         for pair, count in entries:
-            votes[pair.source, pair.target] += count
+            votes[pair.source.split() != words, skeleton(pair.target)] += count
 
         def rank(pair: RawPair) -> tuple[int, ...]:
             is_other = pair.source.split() != words
             distance = is_other and Levenshtein.distance(text, pair.source)
             is_foreign = pair.context != context
-            majority = votes[pair.source, pair.target]
+            majority = votes[is_other, skeleton(pair.target)]
             # A text with no context of its own is served by the majority, whatever theirs.
             by_context = bool(context) and is_foreign
-            return is_other, pair.origin != CORRECTION, by_context, distance, -majority, is_foreign
+            return is_other, pair.origin != CORRECTION, by_context, -majority, distance, is_foreign
 
         repairer = Repairer(self.vetter.source, self.vetter.target)
         for pair in sorted((entry.pair for entry in entries), key=rank):

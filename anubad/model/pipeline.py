@@ -55,9 +55,15 @@ class Pipeline:
         self.folder = folder
         self.stages: dict[str, BuiltStage] = {}
         self.reused: set[str] = set()
+        self._hidden = 0  # the permissions that no stage's folder may give
         self.earlier = _earlier_model(folder)
         stages = self.earlier.stages.values() if self.earlier else ()
         self._committed = {stage.folder: stage for stage in stages}
+
+    def hide_like(self, path: Path) -> None:
+        """Close the stages to those who may not read a file that they are made from."""
+        mode = path.stat().st_mode
+        self._hidden = (0 if mode & 0o040 else 0o070) | (0 if mode & 0o004 else 0o007)
 
     def build(self, stage: Stage[Settings]) -> BuiltStage:
         """Build the stage, unless a finished folder has its fingerprint."""
@@ -68,10 +74,12 @@ class Pipeline:
                 self.reused.add(stage.name)
                 break
             if self._clear(folder):
-                built = _build(folder, stage)
+                built = _build(folder, stage, 0o777 & ~self._hidden)
                 say(f"{stage.name}: done in {built.seconds:.1f} s")
                 break
         assert built
+        if built.folder.stat().st_mode & self._hidden:  # it was built before the file was closed
+            built.folder.chmod(built.folder.stat().st_mode & ~self._hidden)
         self.stages[stage.name] = built
         return built
 
@@ -149,9 +157,9 @@ def _earlier_model(folder: Path) -> Model | None:
         return None
 
 
-def _build(folder: Path, stage: Stage[Settings]) -> BuiltStage:
+def _build(folder: Path, stage: Stage[Settings], mode: int) -> BuiltStage:
     unfinished_mark(folder).touch()
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode, exist_ok=True)
     start = time.perf_counter()
     try:
         summary = stage.build(stage.settings, folder)

@@ -18,6 +18,7 @@ from anubad.training.stages import (
     checks_stage,
     confidence_stage,
     evaluate_stage,
+    guides_stage,
     memory_stage,
     prepare_stage,
 )
@@ -78,6 +79,8 @@ def train(
         if not (named or force):
             check_same_corpus(pipeline, paths[0], sets, languages)
         corrections = list(Corrections(pipeline.folder / FILE_NAME, *languages).in_force().values())
+        if corrections:
+            pipeline.hide_like(pipeline.folder / FILE_NAME)
         prepared = pipeline.build(prepare_stage(sets, languages, tokenized, corrections))
         job = TrainingJob(
             pair=languages,
@@ -96,7 +99,7 @@ def train(
         pipeline.build(checks_stage(job))
         pipeline.build(memory_stage(job))
         recipe.train(pipeline, job, chosen)
-        for stage in confidence_stage, evaluate_stage:
+        for stage in guides_stage, confidence_stage, evaluate_stage:
             pipeline.build(stage(pipeline.model(engine, languages, asdict(chosen)), threads))
         trained = pipeline.model(engine, languages, asdict(chosen))
         pipeline.commit(trained)

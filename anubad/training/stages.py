@@ -1,6 +1,6 @@
 """The stages that every engine has, around those of its own recipe.
 
-prepare -> checks -> memory -> (the engine's stages) -> confidence -> evaluate
+prepare -> checks -> memory -> (the engine's stages) -> guides -> confidence -> evaluate
 """
 
 from collections.abc import Callable, Sequence
@@ -19,6 +19,8 @@ from anubad.evaluation.metrics import score_quickly
 from anubad.memory import stored as memory
 from anubad.model.manifest import Model
 from anubad.model.stage import Stage, Summary
+from anubad.training.guides import choose_least_similarity
+from anubad.translation.recall import CAUTIOUS, GUIDES_STAGE
 from anubad.translator import Translator
 from anubad_corpora import formats
 from anubad_corpora.core.files import write_lines
@@ -86,10 +88,24 @@ def memory_stage(job: TrainingJob) -> Stage[str]:
     return Stage(memory.STAGE, build, job.pair.source, [job.prepared.only(Prepared.PAIRS_FILE)])
 
 
+def guides_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
+    """Translate dev, and choose how close a match must be to guide the engine."""
+    return _dev_stage(GUIDES_STAGE, _choose_guides, model, threads)
+
+
 def confidence_stage(model: Model, threads: int) -> Stage[EvaluateSettings]:
     """Translate dev, and fit the confidence to each line's chrF++."""
-    dev = [name for name in model.corpus.held_out() if name == "dev"]
-    stage = _translating_stage(confidence.STAGE, _calibrate, model, threads, dev)
+    return _dev_stage(confidence.STAGE, _calibrate, model, threads)
+
+
+def _dev_stage(
+    name: str,
+    build: Callable[[Model, int, EvaluateSettings, Path], Summary],
+    model: Model,
+    threads: int,
+) -> Stage[EvaluateSettings]:
+    dev = [one for one in model.corpus.held_out() if one == "dev"]
+    stage = _translating_stage(name, build, model, threads, dev)
     text = model.stages["prepare"].only(*Prepared.TRAINING_FILES, "raw.dev.*")
     return replace(stage, needs=list((model.stages | {"prepare": text}).values()))
 
@@ -138,6 +154,13 @@ def _learn_checks(
 
 def _index_memory(prepared: Prepared, language: str, folder: Path) -> Summary:
     return {"pairs": memory.write_index(prepared, language, folder)}
+
+
+def _choose_guides(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:
+    is_measured = settings.sets and not recipe_for(model.engine).is_pretrained  # it takes no guide
+    chosen = choose_least_similarity(model, threads) if is_measured else {"least": CAUTIOUS}
+    write_lines(folder / "least.txt", [str(chosen["least"])])  # later stages depend on files alone
+    return chosen
 
 
 def _calibrate(model: Model, threads: int, settings: EvaluateSettings, folder: Path) -> Summary:

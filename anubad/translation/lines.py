@@ -30,7 +30,7 @@ from anubad.translation.glossary import Glossary
 from anubad.translation.overlap import overlapped
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
-from anubad.translation.recall import Recall, is_served
+from anubad.translation.recall import Recall, is_served, least_similarity
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence, examples_of
 from anubad.translation.traces import trace_line, with_engine_view
 from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
@@ -97,7 +97,8 @@ class LineTranslator:
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
             self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
-        self._learned = _Learned({}, self._trained, Recall(self._memory, self.preprocessor))
+        recall = Recall(self._memory, self.preprocessor, least_similarity(model))
+        self._learned = _Learned({}, self._trained, recall)
         self._lock = threading.Lock()
 
     def adapt(self) -> Engine:
@@ -243,7 +244,9 @@ class LineTranslator:
                 adapter = self._adapter if known else None
                 engine = adapter.adapt(list(known.values())) if adapter else self._trained
                 memory = self._memory.with_corrections(list(known.values()))
-                self._learned = _Learned(known, engine, Recall(memory, self.preprocessor))
+                self._learned = _Learned(
+                    known, engine, replace(self._learned.recall, memory=memory)
+                )
             return self._learned
 
 

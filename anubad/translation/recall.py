@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from anubad.memory.guiding import as_guides
 from anubad.memory.search import Memory
+from anubad.memory.stored import CORRECTION
 from anubad.memory.words import NUMBER, split_words
+from anubad.model.manifest import Model
 from anubad.offsets import Edit, Rewrite, Span
 from anubad.tracing import Match
 from anubad.translation.adaptation import encode_pair
@@ -16,7 +18,15 @@ from anubad_corpora.text.accelerators import strip_accelerators
 
 MEMORY = "memory"  # the origin of a piece
 
-_LEAST_GUIDING = 0.6  # similarity
+GUIDES_STAGE = "guides"
+# The similarity from which a correction guides, and a corpus's pair if no dev set has chosen one.
+LEAST_GUIDING, CAUTIOUS = 0.6, 0.9
+
+
+def least_similarity(model: Model) -> float:
+    """How close a pair of this model's corpus must be to guide."""
+    stage = model.stages.get(GUIDES_STAGE)
+    return float(stage.summary["least"]) if stage else CAUTIOUS
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Recall:
 
     memory: Memory
     preprocessor: Preprocessor
+    least: float  # the similarity from which a pair of the corpus guides
 
     def translations(self, texts: Sequence[str], contexts: Sequence[str] = ()) -> dict[int, str]:
         """The memory's translations by position, but for those that go against the glossary."""
@@ -59,7 +70,13 @@ class Recall:
             for sentence, text in zip(line.sentences, self._texts(line), strict=True)
             if not sentence.correction
         ]
-        found = self.memory.closest([text for *_, text in parts], _LEAST_GUIDING)
+        least = LEAST_GUIDING if self.memory.corrections else self.least
+        closest = self.memory.closest([text for *_, text in parts], least) if least <= 1 else {}
+        found = {
+            at: one
+            for at, one in closest.items()
+            if one.pair.origin == CORRECTION or round(one.similarity, 6) >= self.least
+        }
         matches = [
             Example(*encode_pair(self.preprocessor, *pair[:2]), similarity)
             for similarity, pair in found.values()

@@ -4,9 +4,11 @@ import shutil
 
 import polib
 import pytest
+from click.testing import CliRunner
 
 import anubad
 from anubad import Translator
+from anubad.cli import main
 from anubad.documents import translate_file
 from anubad.memory.guiding import as_guides
 from anubad_corpora.core.engine import Example
@@ -151,9 +153,12 @@ def test_a_guide_brings_no_negation_number_or_word_that_the_sentence_lacks(trans
 def test_retraining_learns_the_corrections_and_forgets_those_undone(translator, corpus):
     folder = translator.model.folder
     translator.learn([("ba quagga be", "abx Steppenzebra ebx")])
+    (folder / "corrections.tsv").chmod(0o600)
     retrained = train(corpus, folder)
+    assert not any(stage.folder.stat().st_mode & 0o077 for stage in retrained.stages.values())
     assert "Steppenzebra" in Translator(retrained, 1, corrections=False).translate("zu quagga")
-    translator.undo()
+    undone = CliRunner().invoke(main, ["learn", f"--model={folder}", "--undo"])
+    assert "until you train again" in undone.output
     train(corpus, folder)
     files = [path for path in folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"Steppenzebra" in path.read_bytes()]

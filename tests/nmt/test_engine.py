@@ -24,7 +24,7 @@ SOURCE, TARGET, IDS = toy.make_set(20, seed=7)
 
 @pytest.fixture(scope="module")
 def translator(trained):
-    return anubad.Translator(trained[0].folder, threads=1)
+    return anubad.Translator(trained[0].folder, threads=1, memory="none")
 
 
 def test_the_default_model_learns_to_use_its_own_previous_output(translator):

@@ -44,9 +44,9 @@ def test_a_rerun_redoes_only_what_changed(toy_corpus, tmp_path):
     assert redone() == list(Model.open(tmp_path / "model").stages)
     corpus = corpus.rename(tmp_path / "moved")
     assert redone() == []
-    assert redone("lm_order=3") == ["lm", "tune", "confidence", "evaluate"]
+    assert redone("lm_order=3") == ["lm", "tune", "guides", "confidence", "evaluate"]
     changed = redone("lm_order=3", "phrase_length=2")
-    assert changed == ["phrases", "tune", "confidence", "evaluate"]
+    assert changed == ["phrases", "tune", "guides", "confidence", "evaluate"]
     for language in ("en", "as"):
         (corpus / f"test.{language}").rename(corpus / f"test-new.{language}")
     assert redone("lm_order=3", "phrase_length=2") == ["prepare", "evaluate"]

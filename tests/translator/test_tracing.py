@@ -40,7 +40,7 @@ def test_links_join_words_to_their_translations(toy_models):
     (trace,) = Translator(toy_models["en-de"], 1).trace(["We  sell Qwx salt. They eat."])
     words = {trace.source[slice(*s)]: trace.text[slice(*t)] for s, t in trace.links}
     assert words.items() >= {"We": "Wir", "salt": "Salz", "They": "Sie", "Qwx": "Qwx"}.items()
-    assert {piece.origin for piece in trace.pieces} == {"table", "copied", "memory"}
+    assert {piece.origin for piece in trace.pieces} == {"table", "copied"}
     assert [len(sentence.derivations) for sentence in trace.sentences] == [1, 1]
 
 

@@ -81,6 +81,7 @@ def prepare(
     (folder / Prepared.DROPPED_EXAMPLES).write_text(json.dumps(output.examples))
     return {
         "files": dict(sizes),
+        **({CORRECTIONS: len(corrections)} if corrections else {}),
         "read": len(measures),
         "dropped": dict(output.dropped.counts),
         "pairs": dict(output.pairs),

@@ -54,7 +54,9 @@ def weights(model, stage="context"):
     ],
 )
 def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, lowest, highest):
-    translator = anubad.Translator(toy.train(synonyms, **STEADY, **settings), threads=1)
+    translator = anubad.Translator(
+        toy.train(synonyms, **STEADY, **settings), threads=1, memory="none"
+    )
     source, target, ids = toy.make_set(100, seed=7, synonyms=True)
     agreement = toy.agreement(translator.translate(source, ids), ids)
     assert (agreement >= 0.95) == (settings["context"] != "none")
@@ -72,7 +74,7 @@ def test_a_word_that_depends_only_on_the_previous_target(synonyms, settings, low
 def test_controlled_sampling_learns_a_pronoun_that_needs_the_context(trained, architecture):
     model = toy.train(trained[1], architecture, architecture=architecture, **STEADY)
     source, target, ids = toy.make_set(100, seed=7)
-    outputs = anubad.Translator(model, threads=1).translate(source, ids)
+    outputs = anubad.Translator(model, threads=1, memory="none").translate(source, ids)
     later = [line for line in range(len(ids)) if source[line].startswith("it")]
     assert sum(outputs[i].split()[0] == target[i].split()[0] for i in later) >= 0.95 * len(later)
 
@@ -182,7 +184,7 @@ def test_a_tiny_corpus_trains_and_a_long_pair_is_reported(tmp_path, capsys):
         lines = [line] * 3 + [" ".join([line] * 4)]
         (tmp_path / "corpus" / f"train.{language}").write_text("\n".join(lines))
     model = toy.train(tmp_path, subwords=8000, max_length=8, epochs=40)
-    assert anubad.Translator(model, 1).translate("we eat rice") == "wir essen Reis"
+    assert anubad.Translator(model, 1, memory="none").translate("we eat rice") == "wir essen Reis"
     assert "Skipped 1 pairs longer than max_length=8" in capsys.readouterr().err
 
 
@@ -192,7 +194,7 @@ def test_fine_tuning_learns_new_words_and_keeps_using_context(trained, small):
     shutil.copytree(trained[0].folder, small / "model")
     model = toy.train(small, start_from=small / "model", epochs=40, context="none")
     source, _, ids = toy.make_set(10, seed=7)
-    outputs = anubad.Translator(small / "model", 1).translate(source, ids)
+    outputs = anubad.Translator(small / "model", 1, memory="none").translate(source, ids)
     assert {output.split()[0] for output in outputs[::5]} == {"we"}
     assert toy.agreement(outputs, ids) >= 0.9
     folders = [one.stages["subwords"].folder for one in (model, trained[0])]
