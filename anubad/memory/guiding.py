@@ -58,7 +58,8 @@ def _with_new_names(
     renamed = []
     for sentence, match, first in zip(sentences, matches, source.offsets.tolist(), strict=False):
         new, old, translation = (text.split(" ") for text in (sentence, *match[:2]))
-        for tag, at, to in Levenshtein.editops(new, old):
+        for edit in Levenshtein.editops(new, old):
+            tag, at, to = edit.tag, edit.src_pos, edit.dest_pos
             if tag == "replace" and {fold(new[at]), fold(old[to])} <= QUOTES:
                 old[to] = new[at]  # the translation keeps its own style
             elif (
