@@ -7,16 +7,18 @@ from anubad_corpora.core.errors import AnubadError
 
 if TYPE_CHECKING:
     from anubad.evaluation.metrics import evaluate
+    from anubad.packing.packer import pack
     from anubad.parallel_documents.aligning import align_documents
     from anubad.training.run import train
     from anubad.translator import Translator
 
-__all__ = ["AnubadError", "Translator", "align_documents", "evaluate", "train"]
+__all__ = ["AnubadError", "Translator", "align_documents", "evaluate", "pack", "train"]
 
 # Loaded on first use, so that `anubad --help` does not wait for numpy.
 _HOMES = {
     "align_documents": "parallel_documents.aligning",
     "evaluate": "evaluation.metrics",
+    "pack": "packing.packer",
     "train": "training.run",
     "Translator": "translator",
 }

@@ -8,6 +8,7 @@ from typing import Any, overload
 from anubad.engines.search_settings import with_search
 from anubad.memory.search import Scope
 from anubad.model.manifest import Model
+from anubad.packing.opening import open_model
 from anubad.tracing import Assessment, Match, Trace
 from anubad.translation.choices import ChoiceTranslator
 from anubad.translation.corrections import FILE_NAME, Correction, Corrections
@@ -185,7 +186,7 @@ class Translator:
 def open_models(model: ModelSource | Sequence[ModelSource]) -> list[Model]:
     """Open one model, or a chain of them whose languages must join up."""
     sources = [model] if isinstance(model, Model | str | os.PathLike) else model
-    models = [source if isinstance(source, Model) else Model.open(source) for source in sources]
+    models = [source if isinstance(source, Model) else open_model(source) for source in sources]
     if not models:
         raise AnubadError("give at least one model")
     check_chain(models)
@@ -201,7 +202,7 @@ def corrections_of(models: Sequence[Model]) -> Corrections:
     """A chain's corrections are kept with its first model, under the name of its last language."""
     first, last = models[0], models[-1]
     name = FILE_NAME if len(models) == 1 else f"corrections.{last.pair.target}.tsv"
-    return Corrections(first.folder / name, first.pair.source, last.pair.target)
+    return Corrections(first.user_file(name), first.pair.source, last.pair.target, first.folder)
 
 
 def _with_settings(models: list[Model], changes: Mapping[str, Any]) -> list[Model]:

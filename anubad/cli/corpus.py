@@ -58,7 +58,7 @@ def check(
 @click.argument("source", type=click.Path(path_type=Path))
 @click.argument("target", type=click.Path(path_type=Path))
 @options.pair
-@click.option("--model", type=options.FOLDER, help="A trained model, whose words help to align.")
+@click.option("--model", type=options.MODEL, help="A trained model, whose words help to align.")
 @click.option("--tokenized", is_flag=True, help="Each line is one tokenised sentence.")
 @click.option(
     "--min-score",

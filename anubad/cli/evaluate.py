@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @options.tokenized
 @options.encoding
 @click.option("--contrastive", type=options.INPUT, help="Score --model on this contrastive set.")
-@click.option("--model", type=options.FOLDER, help="A ctx-nmt model, for --contrastive.")
+@click.option("--model", type=options.MODEL, help="A ctx-nmt model, for --contrastive.")
 @options.threads
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 def evaluate(

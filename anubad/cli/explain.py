@@ -10,7 +10,7 @@ from anubad.cli import options
 
 @click.command()
 @click.argument("words", metavar="SENTENCE", nargs=-1, required=True)
-@click.option("--model", required=True, type=options.FOLDER, help="A trained model's folder.")
+@click.option("--model", required=True, type=options.MODEL, help="A model's folder or packed file.")
 @click.option("--html", is_flag=True, help="Write a page, which adds the alignment grid.")
 @options.output
 @click.option("--glossary", type=options.INPUT, help="Force these terms.")

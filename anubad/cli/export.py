@@ -8,7 +8,7 @@ from anubad.cli import options
 
 
 @click.command()
-@click.option("--model", required=True, type=options.FOLDER, help="A phrase-based model's folder.")
+@click.option("--model", required=True, type=options.MODEL, help="A phrase-based model's folder.")
 @click.option("--moses", type=options.FOLDER, help="Write moses.ini and its files to this folder.")
 @click.option("--prepare", type=options.INPUT, help="Turn this text into input for Moses.")
 @click.option("--finish", type=options.INPUT, help="Turn this output of Moses into text.")

@@ -8,7 +8,7 @@ from anubad.cli import options
 
 
 @click.command()
-@click.option("--model", required=True, type=options.FOLDER, help="A trained model's folder.")
+@click.option("--model", required=True, type=options.MODEL, help="A model's folder or packed file.")
 @click.option("--html", is_flag=True, help="Write its whole report, as a page.")
 @options.output
 def info(model: Path, html: bool, output: Path) -> None:
@@ -16,13 +16,13 @@ def info(model: Path, html: bool, output: Path) -> None:
     from anubad.inspection.advice import next_steps
     from anubad.inspection.info import describe, list_settings
     from anubad.inspection.terminal import as_text
-    from anubad.model.manifest import Model
     from anubad.model.outputs import check_outputs
+    from anubad.packing.opening import open_model
     from anubad.training.report import report_page
     from anubad_corpora.core.files import replacing
 
     check_outputs([output], [], [model])
-    opened = Model.open(model)
+    opened = open_model(model)
     if html:
         content = report_page(opened)
     else:

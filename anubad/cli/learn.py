@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     "models",
     required=True,
     multiple=True,
-    type=options.FOLDER,
-    help="A trained model's folder; repeat it to correct a pivot.",
+    type=options.MODEL,
+    help="A model's folder or packed file; repeat it to correct a pivot.",
 )
 @click.option("--list", "listing", is_flag=True, help="Print the corrections, oldest first.")
 @click.option("--undo", is_flag=True, help="Remove the last correction, or the last of SOURCE.")

@@ -9,7 +9,7 @@ from anubad.cli import options
 
 @click.command()
 @click.argument("words", metavar="PHRASE", nargs=-1, required=True)
-@click.option("--model", required=True, type=options.FOLDER, help="A trained model's folder.")
+@click.option("--model", required=True, type=options.MODEL, help="A model's folder or packed file.")
 @click.option(
     "--limit", type=click.IntRange(min=1), default=10, show_default=True, help="Rows in a table."
 )

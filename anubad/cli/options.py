@@ -7,6 +7,7 @@ import click
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+MODEL = click.Path(path_type=Path)  # a folder, or a packed model
 
 
 class ListOption(click.Option):

@@ -16,8 +16,8 @@ from anubad_corpora.core.errors import require
     "folders",
     required=True,
     multiple=True,
-    type=options.FOLDER,
-    help="A trained model's folder; repeatable.",
+    type=options.MODEL,
+    help="A model's folder or packed file; repeatable.",
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=5000, show_default=True)
 @click.option(

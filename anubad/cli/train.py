@@ -70,7 +70,7 @@ def smt(**arguments: Any) -> None:
 @click.option(
     "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for the whole run."
 )
-@click.option("--from", "start_from", type=options.FOLDER, help="Fine-tune this model.")
+@click.option("--from", "start_from", type=options.MODEL, help="Fine-tune this model.")
 def ctx_nmt(**arguments: Any) -> None:
     """Train and score a context-aware neural model."""
     anubad.train("ctx-nmt", **arguments)
@@ -83,7 +83,7 @@ def ctx_nmt(**arguments: Any) -> None:
 @click.option(
     "--minutes", type=click.FloatRange(min=0, min_open=True), help="Time for training the network."
 )
-@click.option("--from", "start_from", type=options.FOLDER, help="Start from this neural model.")
+@click.option("--from", "start_from", type=options.MODEL, help="Start from this neural model.")
 def hybrid(**arguments: Any) -> None:
     """Train a phrase-based model, and a network that rewrites its drafts."""
     anubad.train("hybrid", **arguments)

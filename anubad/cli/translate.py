@@ -24,8 +24,8 @@ _FORMAT_NAMES = click.Choice([format.name for format in FORMATS], case_sensitive
     "models",
     required=True,
     multiple=True,
-    type=options.FOLDER,
-    help="A trained model's folder; repeat it to pivot through a middle language.",
+    type=options.MODEL,
+    help="A model's folder or packed file; repeat it to pivot through a middle language.",
 )
 @click.option(
     "-o",

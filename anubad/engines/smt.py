@@ -65,13 +65,14 @@ def load_with_reranker(model: Model, threads: int, reranker: "Reranker") -> "Rer
 
 
 def _load_phrase_engine(model: Model, threads: int) -> PhraseEngine:
-    settings = Settings(**model.settings)
-    is_older = "fidelity" not in model.settings and settings.weights != NOISY_CHANNEL
-    return load_engine(model.stages, settings, threads, _fidelity_of(model) if is_older else None)
+    return load_engine(model.stages, Settings(**model.settings), threads, missing_fidelity(model))
 
 
-def _fidelity_of(model: Model) -> Fidelity:
+def missing_fidelity(model: Model) -> Fidelity | None:
     """Learn what a model of format 2 lacks. A hidden file keeps it, if that saves any time."""
+    is_older = "fidelity" not in model.settings and "fidelity" not in model.stages
+    if not is_older or Settings(**model.settings).weights == NOISY_CHANNEL:
+        return None
     aligned = model.stages["align"]
     cache = model.folder / (_FIDELITY_CACHE + aligned.folder.suffix)
     with suppress(OSError, AnubadError, *MALFORMED):

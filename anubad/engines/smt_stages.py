@@ -48,6 +48,7 @@ from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
 from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, train_segmenter
+from anubad_smt.phrases.pruning import shrink_table
 from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.settings import Settings
 from anubad_smt.unknown.training import train_unknown_word_handler
@@ -130,6 +131,7 @@ class _TableSettings:
     phrases: PhraseSettings
     enriched: bool
     relevance: bool
+    share_kept: float
 
 
 def _phrases_stage(data: TrainingData, settings: Settings) -> Stage[_TableSettings]:
@@ -139,9 +141,9 @@ def _phrases_stage(data: TrainingData, settings: Settings) -> Stage[_TableSettin
 
 def _phrases(data: TrainingData, settings: _TableSettings, folder: Path) -> Summary:
     weights = data.pair_weights(settings.relevance) if settings.enriched else None
-    path = folder / TABLE_FILE
-    entries = build_table(path, data.bitext, data.links, settings.phrases, data.threads, weights)
-    return {"entries": entries}
+    whole = folder / f".{TABLE_FILE}"
+    build_table(whole, data.bitext, data.links, settings.phrases, data.threads, weights)
+    return {"entries": shrink_table(whole, folder / TABLE_FILE, settings.share_kept)}
 
 
 @dataclass(frozen=True)
@@ -211,12 +213,19 @@ def _fidelity(data: TrainingData, pair: Pair, folder: Path) -> Summary:
 class _LmSettings:
     language_model: LanguageModelSettings
     word_classes: int
+    share_kept: float
     mono_files: int  # of the stage's files, so many are text, and any other is a language model
     reading: ReadOptions
 
 
 def _lm_stage(data: TrainingData, job: TrainingJob, settings: Settings) -> Stage[_LmSettings]:
-    chosen = _LmSettings(settings.language_model, settings.word_classes, len(job.mono), job.reading)
+    chosen = _LmSettings(
+        settings.language_model,
+        settings.word_classes,
+        settings.share_kept,
+        len(job.mono),
+        job.reading,
+    )
     needs = [data.stages["words"], job.prepared.only(*HELD_OUT_FILES)]
     files = [*job.mono, job.lm] if job.lm else job.mono
     return Stage("lm", partial(_language_models, data, files), chosen, needs, files)
@@ -235,7 +244,13 @@ def _language_models(
         batches = iter(lambda: list(islice(sentences, _LINES_AT_ONCE)), [])
         texts.append(concatenate(list(map(words.add, batches))))
     train_ensemble(
-        folder, texts, words, settings.language_model, settings.word_classes, data.threads
+        folder,
+        texts,
+        words,
+        settings.language_model,
+        settings.word_classes,
+        data.threads,
+        settings.share_kept,
     )
     for model, model_words in foreign:
         add_foreign_model(folder, words, model, model_words)

@@ -18,7 +18,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from anubad.engines import recipe_for
-from anubad.model.manifest import Model
+from anubad.packing.opening import open_model
 from anubad_corpora.core.engine import Scorer
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import read_lines
@@ -53,7 +53,7 @@ class ContrastiveScore:
 
 def score_contrastive(file: Path, model: Path, threads: int | None = None) -> ContrastiveScore:
     """The share of items whose right candidate scores above every other."""
-    items, opened = read_items(file), Model.open(model)
+    items, opened = read_items(file), open_model(model)
     engine = recipe_for(opened.engine).load(opened, count_threads(threads))
     if not isinstance(engine, Scorer):
         raise AnubadError(

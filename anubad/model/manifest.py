@@ -20,7 +20,7 @@ from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair, parse_pair
 
 FORMAT = 2
-MANIFEST, STAGE_RECORD = "model.json", "stage.json"
+MANIFEST, STAGE_RECORD, CORRECTIONS = "model.json", "stage.json", "corrections.tsv"
 # What reading JSON of the wrong shape raises.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -90,6 +90,13 @@ class Model:
     pair: Pair
     settings: dict[str, Any]
     stages: dict[str, BuiltStage]
+    packed: Path | None = None  # the file that it came from, if `folder` is only a cache of that
+
+    def user_file(self, name: str) -> Path:
+        """Where to keep a file of the user's, such as corrections: never in a cache."""
+        if self.packed:  # the pair is in the name, as a model of another may take the file's place
+            return self.packed.with_name(f"{self.packed.stem}.{self.pair}.{name}")
+        return self.folder / name
 
     @property
     def corpus(self) -> Prepared:

@@ -1,9 +1,11 @@
 """Checking where a command will write, before it spends time on the work."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import TextIO
@@ -12,17 +14,24 @@ from anubad.model.manifest import MANIFEST, STAGE_RECORD
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM
 
+PACK_SUFFIX, PACK_MAGIC = ".anubad", b"anubad pack "
+
 _BESIDE_STAGES = (MANIFEST, "corrections.tsv", "corrections.*.tsv", "report.html")
+_BESIDE_PACK = re.compile(r"(.+)\.[^.]+\.corrections(\.[^.]+)?\.tsv")  # see `Model.user_file`
 _STAGE_FOLDER = "*." + "[0-9a-f]" * 16
 
 
 def check_outputs(
-    outputs: Sequence[Path | None], inputs: Sequence[Path | None], models: Sequence[Path] = ()
+    outputs: Sequence[Path | None],
+    inputs: Sequence[Path | None],
+    models: Sequence[Path] = (),
+    is_packing: bool = False,
 ) -> None:
     """Refuse to write over an input, a read-only file or a model. `models` are those in use."""
     for output in filter(None, outputs):
         _check_not_input(list(filter(None, inputs)), output)
-        check_outside_models(output, models)
+        if not (is_packing and is_packed(output)):
+            check_outside_models(output, models)
     files = [path for path in outputs if path and path != STANDARD_STREAM]
     for index, path in enumerate(files):
         if not path.resolve().parent.is_dir():
@@ -41,6 +50,15 @@ def check_outside_models(output: Path, models: Sequence[Path] = ()) -> None:
     written = file_identity(output, sys.stdout)
     if is_in_model or (written and written in _model_files(models)):
         raise AnubadError(f"{_name(output)} belongs to a model; write somewhere else")
+
+
+def is_packed(path: Path) -> bool:
+    """Whether the path is a file that `anubad pack` wrote, under any name."""
+    with suppress(OSError):
+        if path.is_file():  # a look at a pipe would consume it
+            with path.open("rb") as file:
+                return file.read(len(PACK_MAGIC)) == PACK_MAGIC
+    return False
 
 
 def file_identity(path: Path, standard: TextIO | None = None) -> tuple[int, int] | None:
@@ -65,7 +83,11 @@ def _is_in_model(path: Path) -> bool:
     """Also if the file is yet to be made: a new corrections.tsv would be learned by the model."""
     if any(fnmatch(path.name.lower(), name) for name in _BESIDE_STAGES) and _stages(path.parent):
         return True
-    return any(map(_is_stage, path.parents))
+    if (match := _BESIDE_PACK.fullmatch(path.name)) and is_packed(
+        path.with_name(match[1] + PACK_SUFFIX)
+    ):
+        return True
+    return is_packed(path) or any(map(_is_stage, path.parents))
 
 
 def _is_stage(folder: Path) -> bool:
@@ -79,7 +101,7 @@ def _stages(model: Path) -> list[Path]:
 def _model_files(models: Sequence[Path]) -> set[tuple[int, int] | None]:
     paths = [path for model in models for name in _BESIDE_STAGES for path in model.glob(name)]
     paths += [path for model in models for stage in _stages(model) for path in stage.rglob("*")]
-    return set(map(file_identity, paths))
+    return set(map(file_identity, [*paths, *models]))  # a packed model is itself a file
 
 
 def _name(output: Path) -> str:

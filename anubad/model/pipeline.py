@@ -124,6 +124,8 @@ class Pipeline:
 @contextmanager
 def open_pipeline(folder: Path) -> Iterator[Pipeline]:
     """Lock a model folder for one training run. A first run that fails early leaves nothing."""
+    if folder.is_file():
+        raise AnubadError(f"{folder} is a file; train into a folder, and then `anubad pack` that")
     is_new = not folder.exists()
     try:
         if not _earlier_model(folder):  # before the lock, which would be litter there

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from anubad.documents.output_record import OutputRecord
 from anubad.engines import phrase_engine, recipe_for
-from anubad.model.manifest import Model
 from anubad.model.outputs import check_outputs, check_outside_models
+from anubad.packing.opening import open_model
 from anubad.translator import Line
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
@@ -26,7 +26,7 @@ class Exporter:
     """A phrase-based model, opened to be written out or to filter text for Moses."""
 
     def __init__(self, folder: Path, threads: int | None = None) -> None:
-        model = Model.open(folder)
+        model = open_model(folder)
         engine = phrase_engine(recipe_for(model.engine).load(model, count_threads(threads)))
         if engine is None:
             raise AnubadError(f"Moses runs phrase-based models only; {folder} is {model.engine}")

@@ -66,9 +66,9 @@ class ServedModel:
         self.translator, self._loaded = translator, stamp
 
     def _stamp(self) -> tuple[int, int] | None:
-        """What changes when training replaces the manifest. None while there is none."""
+        """What changes with a new manifest or packed file. None while there is none."""
         try:
-            status = (self._folder / MANIFEST).stat()
+            status = (self._folder if self._folder.is_file() else self._folder / MANIFEST).stat()
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns

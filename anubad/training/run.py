@@ -13,6 +13,7 @@ from anubad.model.memory_limit import check_memory
 from anubad.model.pipeline import open_pipeline
 from anubad.model.replacing import check_same_corpus, check_same_kind, note_corpus
 from anubad.model.settings import choose
+from anubad.packing.opening import open_model
 from anubad.training.report import REPORT, write_report
 from anubad.training.stages import (
     checks_stage,
@@ -68,7 +69,7 @@ def train(
     lm_file, reranker = (Path(path) if path else None for path in (lm, rescore))
     _check_resources(word_list, [*mono_files, lm_file, reranker])
     foreign = str(start_from) if start_from and recipe.starts_from_foreign else None
-    base = Model.open(start_from) if start_from and not foreign else None
+    base = open_model(start_from) if start_from and not foreign else None
     named = list_paths(corpus)
     paths = named or [default_corpus(languages)]
     sets = find_sets(paths, languages, encoding, columns)

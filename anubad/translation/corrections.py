@@ -45,9 +45,12 @@ class _Snapshot(NamedTuple):
 class Corrections:
     """One file of corrections, reread whenever it changes."""
 
-    def __init__(self, path: Path, language: str, target_language: str = "und") -> None:
+    def __init__(
+        self, path: Path, language: str, target_language: str = "und", cache: Path | None = None
+    ) -> None:
+        """`cache` is the folder for their alignments, if that is not the file's own."""
         self.path, self.language = path, language
-        self.cache = AlignmentCache(path.parent)
+        self.cache = AlignmentCache(cache or path.parent)
         self._pair = Pair(language, target_language)
         self._seen = _Snapshot(object(), b"", [], {})
         self._keeps_last_good, self._reported = False, ""
@@ -182,7 +185,7 @@ class Corrections:
 
     @property
     def _is_cached(self) -> bool:
-        return self.path.name == FILE_NAME
+        return self.path.name.endswith(FILE_NAME)  # and so not a pivot's
 
     def _erase_removed(self, snapshot: _Snapshot) -> None:
         if self._is_cached:

@@ -56,6 +56,7 @@ class Settings(TuningSettings):
     phrase_length: int = PhraseSettings.longest
     phrase_smoothing: str = PhraseSettings.smoothing
     phrases_kept: int = 30
+    share_kept: float = 0.4  # of a large phrase table and of a large language model
     enriched: bool = True  # the table has the count features
     relevance: bool = True
     word_order: bool = True
@@ -74,6 +75,8 @@ class Settings(TuningSettings):
             )
         if self.tuning_rounds < 0 or self.tuning_sentences < 1:
             raise AnubadError("tuning_rounds must be 0 or more, and tuning_sentences 1 or more")
+        if not 0 < self.share_kept <= 1:
+            raise AnubadError(f"share_kept must be above 0 and at most 1, not {self.share_kept}")
         if not 0 <= self.word_classes <= MOST_CLASSES:
             raise AnubadError(f"word_classes must be 0 to {MOST_CLASSES}, not {self.word_classes}")
 
@@ -104,6 +107,7 @@ PRESETS = {
         hmm_rounds=5,
         links="grow-diag-final-and",
         phrase_smoothing="none",
+        share_kept=1.0,
         enriched=False,
         word_order=False,
         word_choice=False,

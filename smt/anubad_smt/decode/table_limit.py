@@ -23,7 +23,7 @@ def apply_table_limit(decoder: Decoder) -> PhraseTable:
     estimates = _estimate(decoder, table.entries.take(contested))
     contested = contested[np.lexsort([-estimates, np.repeat(crowded, sizes[crowded])])]
     pruned = ranges(offsets_of(sizes[crowded])[:-1] + limit, sizes[crowded] - limit)
-    entries = np.delete(table.entries, contested[pruned])
+    entries = np.delete(table.entries[:], contested[pruned])
     return table._replace(offsets=offsets_of(np.minimum(sizes, limit)), entries=entries)
 
 

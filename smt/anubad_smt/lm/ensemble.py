@@ -22,10 +22,11 @@ from anubad_smt.lm.automaton import (
 )
 from anubad_smt.lm.classes import learn_classes
 from anubad_smt.lm.estimate import LanguageModelSettings, estimate
+from anubad_smt.lm.pruning import prune_ngrams
 
 _CLASS_ORDER = 6
 _WORDS_FOR_CLASSES = 4_000_000  # a sample of this size is enough to learn classes from
-_MAP = "word map"
+WORD_MAP = "word map"
 
 
 class Ensemble(NamedTuple):
@@ -43,10 +44,14 @@ def train_ensemble(
     settings: LanguageModelSettings,
     classes: int,
     threads: int,
+    share_kept: float = 1,
 ) -> None:
-    """Write a model of each text to `folder`, and one of the word classes in them all."""
+    """Write a model of each text to `folder`, and one of the word classes in them all.
+
+    A large model is pruned to `share_kept` of its longer n-grams.
+    """
     for text in texts:
-        orders = estimate(text, words.size, settings, threads)
+        orders = prune_ngrams(estimate(text, words.size, settings, threads), share_kept)
         add_model(folder, compile_automaton(orders, threads), words)
     if classes:
         text = concatenate(texts)
@@ -55,7 +60,7 @@ def train_ensemble(
         names = Vocabulary([f"class{number}" for number in range(classes)])
         text = Ragged(ids[text.values], text.offsets)
         orders = estimate(text, names.size, LanguageModelSettings(order=_CLASS_ORDER), threads)
-        add_model(folder, compile_automaton(orders, threads), names, ids)
+        add_model(folder, compile_automaton(prune_ngrams(orders, share_kept), threads), names, ids)
 
 
 def add_model(
@@ -65,7 +70,7 @@ def add_model(
     path = folder / f"lm{len(list(folder.glob('lm?.bin')))}.bin"
     save_language_model(path, model, words)
     if ids is not None:
-        save_arrays(path.with_suffix(".map"), _MAP, {"ids": ids})
+        save_arrays(path.with_suffix(".map"), WORD_MAP, {"ids": ids})
 
 
 def add_foreign_model(
@@ -85,7 +90,9 @@ def load_ensemble(folder: Path, files: Collection[str]) -> Ensemble:
     paths = [folder / name for name in sorted(files) if fnmatch(name, "lm?.bin")]
     models, vocabularies = zip(*map(load_language_model, paths), strict=True)
     maps = (path.with_suffix(".map") for path in paths)
-    word_maps = (load_arrays(path, _MAP)["ids"] if path.name in files else None for path in maps)
+    word_maps = (
+        load_arrays(path, WORD_MAP)["ids"] if path.name in files else None for path in maps
+    )
     return Ensemble(vocabularies[0], models, tuple(word_maps))
 
 

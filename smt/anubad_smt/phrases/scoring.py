@@ -30,8 +30,6 @@ from anubad_smt.phrases.lexical import LexicalWeights, estimate_lexical_weights
 from anubad_smt.phrases.phrase_alignment import DIRECT, INVERSE, MAX_LENGTH, summarise_instances
 from anubad_smt.phrases.reordering import EdgeWordModel, count_edge_words, estimate_reordering
 
-# The weights of the first five score columns, by which a phrase's translations are ranked.
-_PRUNING_WEIGHTS = np.array([0.3, 0.2, 1.0, 0.2, 0.5], np.float32)
 _PAIRS_AT_ONCE = 1 << 15
 
 
@@ -176,8 +174,7 @@ def _copy_target_phrases(text: Array, instances: Array, out: Array) -> None:
 
 def _best_first(entries: Array, sizes: Array, keep: int) -> Array:
     """Rank each source phrase's run of entries, and cut it to `keep` unless that is 0."""
-    scores = entries["scores"][:, : len(_PRUNING_WEIGHTS)]
-    weighted = (scores * _PRUNING_WEIGHTS[: scores.shape[1]]).sum(axis=1)
+    weighted = table.rank_scores(entries)
     # One sort ranks every run: the runs are set further apart than any two weighted scores.
     order = np.argsort(np.repeat(np.arange(len(sizes)) * 1e4, sizes) - weighted, kind="stable")
     if keep:

@@ -9,6 +9,7 @@ import numpy as np
 from anubad_corpora.core.ragged import Array, Ragged, from_rows, offsets_of
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.kernels.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
+from anubad_smt.phrases.quantised import QuantisedEntries
 from anubad_smt.phrases.reordering import REORDERING_COLUMNS
 
 KIND = "phrase table"
@@ -28,6 +29,7 @@ SCORE_NAMES = (
 TARGET_COUNT, SOURCE_COUNT, PAIR_COUNT = range(3)
 
 _WORD_MASK = 0xFFFFFFFF  # of a trie key
+_RANK_WEIGHTS = np.array([0.3, 0.2, 1.0, 0.2, 0.5], np.float32)  # of the first five columns
 
 
 def entry_type(scores: int, longest_target: int) -> np.dtype[Any]:
@@ -43,12 +45,19 @@ def entry_type(scores: int, longest_target: int) -> np.dtype[Any]:
     )
 
 
+def rank_scores(entries: Array) -> Array:
+    """[entry]: the score by which a phrase's translations are ranked before any tuning."""
+    scores = entries["scores"][:, : len(_RANK_WEIGHTS)]
+    weighted: Array = (scores * _RANK_WEIGHTS[: scores.shape[1]]).sum(axis=1)
+    return weighted
+
+
 class PhraseTable(NamedTuple):
     """A phrase translation table (Koehn 2010, chapter 5). A trie node is a source phrase."""
 
     keys: Array  # int64 [node], rising: (parent node + 1) << 32 | last word
     offsets: Array  # int64 [node + 1]: each node's entries; a node may have none
-    entries: Array  # entry_type [entry]
+    entries: Array | QuantisedEntries  # entry_type [entry]
     source_words: Vocabulary
     target_words: Vocabulary
 
@@ -107,6 +116,15 @@ def trie_keys(parents: Array, words: Array) -> Array:
     return keys
 
 
+def phrase_lengths(keys: Array, longest: int) -> Array:
+    """uint8 [node]: the words in its phrase, or 0 if they are more than `longest`."""
+    lengths, stop = np.zeros(len(keys), np.uint8), 0
+    for length in range(1, longest + 1):  # sorted keys put the children of a level after it
+        start, stop = stop, int(keys.searchsorted(stop + 1 << 32))
+        lengths[start:stop] = length
+    return lengths
+
+
 def prune_trie(levels: Sequence[Array], sizes: Array) -> tuple[Array, Array]:
     """Keys and offsets for the nodes that lead to an entry.
 
@@ -135,20 +153,23 @@ def save_table(
     path: Path,
     keys: Array,
     offsets: Array,
-    entries: Array | Streamed,
+    entries: Array | QuantisedEntries | Streamed,
     source_words: Vocabulary,
     target_words: Vocabulary,
 ) -> None:
     """Write the fields of a `PhraseTable`. The entries may still be on their way."""
     words = {"source_words": pack_words(source_words), "target_words": pack_words(target_words)}
-    save_arrays(path, KIND, {"keys": keys, "offsets": offsets, "entries": entries} | words)
+    stored = entries.arrays() if isinstance(entries, QuantisedEntries) else {"entries": entries}
+    save_arrays(path, KIND, {"keys": keys, "offsets": offsets, **stored, **words})
 
 
 def load_table(path: Path) -> PhraseTable:
     """Map a table that `save_table` wrote."""
     arrays = load_arrays(path, KIND)
-    words = unpack_words(arrays["source_words"]), unpack_words(arrays["target_words"])
-    return PhraseTable(arrays["keys"], arrays["offsets"], arrays["entries"], *words)
+    words = unpack_words(arrays.pop("source_words")), unpack_words(arrays.pop("target_words"))
+    keys, offsets = arrays.pop("keys"), arrays.pop("offsets")
+    entries = arrays["entries"] if "entries" in arrays else QuantisedEntries(**arrays)
+    return PhraseTable(keys, offsets, entries, *words)
 
 
 def _parents(keys: Array) -> Array:

@@ -1,0 +1,1 @@
+"""The phrase-based engine's files in their packed form, and the checks that unpacking makes."""
