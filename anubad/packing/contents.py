@@ -33,6 +33,7 @@ _TENSORS = ("*/network.safetensors", "shortlist/shortlist.safetensors")  # torch
 _JSON: dict[str, object] = {
     **dict.fromkeys(TEXT_PROCESSORS, json_files.TEXT_PROCESSOR),
     "confidence/confidence.json": json_files.CALIBRATION,
+    "concordance/concordance.json": json_files.CONCORDANCE,
     "guesses/guesses.json": json_files.GUESSES,
 }
 

@@ -17,6 +17,7 @@ from anubad.packing.archive import Record, write_records
 from anubad.packing.foreign import TRUST, fingerprint
 from anubad.packing.opening import open_model
 from anubad.packing.unpacking import unpack
+from anubad.translation.prose import stored_concordance as concordance
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import replacing
 from anubad_corpora.core.ragged import Array
@@ -65,7 +66,7 @@ def pack(
     if with_corrections and corrections.exists():
         given[CORRECTIONS] = np.fromfile(corrections, np.uint8)
     with tempfile.TemporaryDirectory() as scratch:
-        chosen = _select(_completed(opened, Path(scratch)), with_corpus)
+        chosen = _select(_completed(opened, Path(scratch), with_corpus), with_corpus)
         with replacing(output) as file:
             write_records(file, _records(chosen, given))
             file.flush()
@@ -81,8 +82,8 @@ def pack(
     return Packed(output, output.stat().st_size, _reveals(chosen, bool(given)), trust)
 
 
-def _completed(model: Model, scratch: Path) -> Model:
-    """With a stage for each thing that a model of format 2 learns from its text on loading."""
+def _completed(model: Model, scratch: Path, with_corpus: bool) -> Model:
+    """With a stage for each thing that the model would learn from its text on loading."""
     stages = dict(model.stages)
 
     def add(stage: str, file: Path) -> None:
@@ -91,6 +92,9 @@ def _completed(model: Model, scratch: Path) -> Model:
     if checks.STAGE not in stages and model.corpus.has("train"):
         (scratch / checks.FILE).write_bytes(checks.statistics_of(stages, model.pair).to_bytes())
         add(checks.STAGE, scratch / checks.FILE)
+    if model.corpus.has("train") and not with_corpus:
+        concordance.save_answers(concordance.concordance_of(model), scratch / concordance.FILE)
+        add(concordance.STAGE, scratch / concordance.FILE)
     if "phrases" in stages:
         from anubad.engines.smt import missing_fidelity
         from anubad_smt.fidelity import FIDELITY_FILE, save_fidelity
@@ -141,7 +145,7 @@ def _reveals(model: Model, has_corrections: bool) -> list[str]:
     found = {
         "the whole corpus, its dev and test sets, and its files' names": model.corpus.has("train"),
         "your corrections": has_corrections,
-        "every word of the training text, names and numbers included, and how common it is": True,
+        "each word and repeated word pair of the training text, names and numbers included": True,
         "whether the training text has a given run of two or three words": checks.STAGE in stages,
         "phrases and runs of words from the training text, which can be joined into sentences": (
             "phrases" in stages or "import" in stages

@@ -28,8 +28,8 @@ from anubad.translation.corrections import Correction, Corrections
 from anubad.translation.endings import Endings
 from anubad.translation.glossary import Glossary
 from anubad.translation.overlap import overlapped
-from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
+from anubad.translation.prose.stored_concordance import concordance_of
 from anubad.translation.recall import Recall, is_served, least_similarity
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence, examples_of
 from anubad.translation.traces import trace_line, with_engine_view
@@ -87,7 +87,7 @@ class LineTranslator:
         plain = None if self.target.tokenized else digits.ASCII
         numerals = digits.native_digits(model.pair.target) if native_digits else plain
         terms = Glossary(glossary.items(), self.source)
-        concordance = Concordance(model.corpus.training_paths())
+        concordance = concordance_of(model)
         reader = ProseReader(self.source, self.target.language, concordance)
         self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
         self._corrections, self._reads_context = corrections, reads_context(model)

@@ -11,7 +11,9 @@ from anubad.cli import main
 from anubad.model.manifest import Model
 from anubad.packing.archive import read_records
 from anubad.packing.opening import open_model
-from anubad_corpora.core.files import read_lines
+from anubad.translation.prose.concordance import Concordance
+from anubad.translation.prose.stored_concordance import StoredConcordance, save_answers
+from anubad_corpora.core.files import read_lines, write_lines
 
 LINES = read_lines(Path(__file__).parents[1] / "frozen/format-2/input.txt")
 SECRET = ("the vault code is swordfish", "গোপন কথা")
@@ -118,3 +120,19 @@ def test_a_server_takes_a_packed_model_and_notices_a_new_one(packed, released):
     anubad.pack(released / "moses", packed)
     asyncio.run(served.refresh())
     assert served.translator.model.engine == "moses"
+
+
+def test_the_concordance_gives_the_same_answers_without_its_text(tmp_path):
+    paths = tmp_path / "source", tmp_path / "target"
+    pairs = [("the PM walked 5 km", "মন্ত্ৰী কিমি")] * 4 + [("a man walked", "মানুহ")] * 200
+    for path, lines in zip(paths, zip(*pairs, strict=True), strict=True):
+        write_lines(path, lines)
+    whole = Concordance(paths)
+    save_answers(whole, tmp_path / "answers")
+    stored = StoredConcordance(tmp_path / "answers")
+    assert stored.names("PM") and stored.names("km", is_unit=True)
+    for asked in ("PM", "km", "the PM", "a", "a man", "km a", "US"):
+        assert stored.count(asked) == whole.count(asked)
+        assert stored.is_common(asked) == whole.is_common(asked)
+    for term in (("PM", False), ("km", True), ("PM", True), ("US", False)):
+        assert stored.names(*term) == sorted(whole.names(*term))

@@ -39,7 +39,16 @@ class Concordance:
 
     def is_common(self, token: str) -> bool:
         """Whether the source side has the token as often as it has its function words."""
-        return 100 * self.count(token) > len(self._line_ends)
+        return 100 * self.count(token) > self.lines
+
+    @property
+    def lines(self) -> int:
+        """How many lines the counts are from."""
+        return len(self._line_ends)
+
+    def tokens(self) -> list[str]:
+        """Those of the source side, with a line feed as one after each line."""
+        return self._source.tobytes().decode().strip(" ").split(" ")
 
     def names(self, term: str, is_unit: bool = False) -> list[str]:
         """The stems, in small letters, that translate an acronym, a unit or a currency.
