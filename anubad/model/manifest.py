@@ -123,7 +123,7 @@ class Model:
         name settings or stages that we lack."""
         try:
             yield
-        except MALFORMED as error:
+        except (*MALFORMED, FileNotFoundError) as error:
             raise AnubadError(
                 f"{self.folder / MANIFEST} is not a model that this Anubad can load ({error!r})"
             ) from error

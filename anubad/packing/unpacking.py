@@ -22,6 +22,7 @@ from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import parse_pair
 from anubad_smt.packing.checks import require
 
+_READ_LATER = ("align/aligner.bin", "concordance/concordance.json")  # than the model is loaded
 _MOST_STAGES = 50
 _NO_FINGERPRINT = "0" * 16
 
@@ -59,8 +60,8 @@ def _write_files(path: Path, folder: Path, is_trusted: bool) -> Model:
         require(not file.exists(), "it has a file twice")  # perhaps in another letter case
         codec.unpack(arrays, file)
     stages = {name: _listed(stage) for name, stage in stages.items()}
-    for stage, name in (file.split("/") for file in TEXT_PROCESSORS):
-        require(name in stages[stage].files, f"it lacks {name}")
+    for stage, name in (file.split("/") for file in (*TEXT_PROCESSORS, *_READ_LATER)):
+        require(stage not in stages or name in stages[stage].files, f"it lacks {name}")
     pair = parse_pair(manifest["pair"])
     require(is_plain_name(str(pair)), "its pair is malformed")  # it names the user's corrections
     return Model(folder, manifest["engine"], pair, dict(manifest["settings"]), stages)
