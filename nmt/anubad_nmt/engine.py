@@ -1,6 +1,7 @@
 """A trained network behind an interface of token strings. It keeps nothing between calls."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,7 @@ from anubad_nmt.search.shortlist import Shortlist, load_shortlist
 from anubad_nmt.settings import DecodingSettings
 
 NO_PREVIOUS = ("", "")
+_LEAST_SIMILARITY = 0.8  # a more distant match misleads the network more than it helps
 
 
 class _Input(NamedTuple):
@@ -112,8 +114,7 @@ class NeuralEngine:
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
             wanted = [[] if n in given else split[n] for n in numbers]
             if self._config.has_pointer and self.reads_translations:
-                guided = zip(map(request.guide, numbers), contexts, strict=True)
-                contexts = [f"{match} {context}" for match, context in guided]
+                contexts = list(map(partial(_after_match, request), numbers, contexts))
             wave = self._translate(wanted, contexts)
             found.update(zip(numbers, wave, strict=True))
             return [given[n] if n in given else text_of(found[n]) for n in numbers]
@@ -242,3 +243,11 @@ class NeuralEngine:
                 if output and not truncated:
                     texts.append(text_of([*fragments[:-1], fragments[-1]._replace(output=output)]))
             yield list(dict.fromkeys(texts))[1:nbest]
+
+
+def _after_match(request: Request, sentence: int, context: str) -> str:
+    """A sentence's context, with its match from the memory before it if that is close enough."""
+    example = request.examples.get(sentence)
+    if example and example.similarity >= _LEAST_SIMILARITY:
+        return f"{request.guide(sentence)} {context}"
+    return context

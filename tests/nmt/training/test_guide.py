@@ -55,6 +55,8 @@ def test_a_context_that_holds_the_answer_drives_the_loss_near_0(tmp_path):
     examples = {at: Example("", answer, 0.8) for at, answer in enumerate(answers)}
     guided = best_texts(engine, Request(documents, examples=examples))
     assert sum(map(str.__eq__, guided, answers)) >= 27
+    distant = {at: example._replace(similarity=0.7) for at, example in examples.items()}
+    assert not set(best_texts(engine, Request(documents, examples=distant))) & set(answers)
 
 
 @pytest.fixture
