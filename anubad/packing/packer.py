@@ -78,8 +78,9 @@ def pack(
                 raise AnubadError(f"cannot pack {folder}: {error.__cause__ or error}") from error
     files = [(stage, name) for stage, built in chosen.stages.items() for name in built.files]
     is_unchecked = any(contents.matches(*file, contents.UNCHECKED) for file in files)
+    learned = opened.stages["prepare"].summary.get("corrections", 0)
     trust = fingerprint(output) if is_unchecked else None
-    return Packed(output, output.stat().st_size, _reveals(chosen, bool(given)), trust)
+    return Packed(output, output.stat().st_size, _reveals(chosen, bool(given), learned), trust)
 
 
 def _completed(model: Model, scratch: Path, with_corpus: bool) -> Model:
@@ -140,7 +141,7 @@ def _records(model: Model, given: dict[str, Array]) -> Iterator[Record]:
             yield Record([stage, name], codec.pack(built.folder / name))
 
 
-def _reveals(model: Model, has_corrections: bool) -> list[str]:
+def _reveals(model: Model, has_corrections: bool, learned: int) -> list[str]:
     stages = model.stages
     found = {
         "the whole corpus, its dev and test sets, and its files' names": model.corpus.has("train"),
@@ -153,6 +154,7 @@ def _reveals(model: Model, has_corrections: bool) -> list[str]:
         "a neural network, which can be made to repeat sentences that it was trained on": (
             model.engine not in ("smt", "moses")
         ),
+        f"as much of the {learned:,} corrections that are in its training text": learned > 0,
         "the settings, and what each training stage reported": True,
     }
     return [what for what, is_there in found.items() if is_there]
