@@ -23,7 +23,8 @@ _SHARE_KEPT = 0.3  # of the phrase pairs and n-grams that training found, if the
 # Patterns of STAGE/FILE.
 TRAINING_ONLY = (
     *("back-translate/*", "drafts/*", "predictions/*", "memory/*", "*/adapters.safetensors"),
-    *("words/bitext.bin", "align/links.bin", "subwords/corpus.safetensors", "guides/*"),
+    *("words/bitext.bin", "align/links.bin", "subwords/corpus.safetensors"),
+    *("guides/*", "references/*"),
 )
 # Read by libraries that trust what they read, in formats that we cannot check.
 UNCHECKED = ("rescore/kenlm.bin", "converted/*")

@@ -14,6 +14,7 @@ from anubad.packing.opening import open_model
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.stored_concordance import StoredConcordance, save_answers
 from anubad_corpora.core.files import read_lines, write_lines
+from tests.models import SENTENCES, train
 
 LINES = read_lines(Path(__file__).parents[1] / "frozen/format-2/input.txt")
 SECRET = ("the vault code is swordfish", "গোপন কথা")
@@ -136,3 +137,17 @@ def test_the_concordance_gives_the_same_answers_without_its_text(tmp_path):
         assert stored.is_common(asked) == whole.is_common(asked)
     for term in (("PM", False), ("km", True), ("PM", True), ("US", False)):
         assert stored.names(*term) == sorted(whole.names(*term))
+
+
+@pytest.mark.parametrize("engine", ["ctx-nmt", "hybrid"])
+def test_every_stage_of_a_neural_model_has_a_packed_form(engine, toy_corpus, tmp_path):
+    folder = train(engine, toy_corpus, tmp_path / "model").folder
+    packed = anubad.pack(folder, tmp_path / "m.anubad").path
+    assert translate(packed, SENTENCES[:2]) == translate(folder, SENTENCES[:2])
+    assert (
+        sum(
+            stage.folder.joinpath("network.safetensors").exists()
+            for stage in open_model(packed).stages.values()
+        )
+        == 1
+    )
