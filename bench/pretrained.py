@@ -114,9 +114,7 @@ def _generate() -> Translate:
             prompts = [f"translate English to German: {line}" for line in batch]
             inputs = tokenizer(prompts, return_tensors="pt", padding=True)
             longest = 2 * inputs.input_ids.shape[1] + 32
-            written = network.generate(
-                **inputs, num_beams=_BEAM, early_stopping=True, max_new_tokens=longest
-            )
+            written = network.generate(**inputs, num_beams=_BEAM, max_new_tokens=longest)
             texts = tokenizer.batch_decode(written, skip_special_tokens=True)
             found.update(zip(batch, texts, strict=True))
         return [found[line] for line in lines]

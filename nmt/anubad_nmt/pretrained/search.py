@@ -16,6 +16,9 @@ from anubad_nmt.pretrained.subwords import WORD_START, Codec, Pieces
 _BATCH_TOKENS = 1024
 _SCORED_TOKENS = 200  # fewer, since each has a score for the whole vocabulary at once
 _THREADS_A_BATCH = 4  # more gain little on one batch, so further threads take other batches
+# Search ends when so many times the beam's size have finished, even if the best has not. At 1,
+# hypotheses that break off early fill the list, and one of them wins.
+_PATIENCE = 2
 _REPEAT = 4  # subwords
 _COPIED = 0.7  # the share of its subwords that an untranslated sentence has from its source
 
@@ -123,6 +126,7 @@ class Search:
                 max_decoding_length=limit,
                 min_decoding_length=least,
                 length_penalty=self._settings.length_penalty,
+                patience=_PATIENCE,
                 disable_unk=True,
                 return_end_token=True,
                 **{"beam_size": self._settings.beam} | options,
