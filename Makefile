@@ -52,7 +52,7 @@ pytest: $(VENV)/.dev
 	$(VENV)/bin/pytest $(ARGS)
 
 test-bounds: $(VENV)/.dev ## Run the kernels' tests with every array index checked
-	NUMBA_BOUNDSCHECK=1 $(VENV)/bin/pytest tests/smt $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(VENV)/bin/pytest tests/smt tests/packing $(ARGS)
 
 bench: $(VENV)/.base ## Time Anubad beside each peer on PATH (see docs/benchmarks.md)
 	$(VENV)/bin/python -m bench $(ARGS)

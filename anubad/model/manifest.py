@@ -19,7 +19,7 @@ from anubad_corpora.core.files import replacing
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.text.languages import Pair, parse_pair
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, STAGE_RECORD, CORRECTIONS = "model.json", "stage.json", "corrections.tsv"
 # What reading JSON of the wrong shape raises.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
