@@ -41,7 +41,7 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error(str(error))
     if options.list:
         for benchmark in benchmarks:
-            print(f"{benchmark.name:<24}{benchmark.title}")
+            print(f"{benchmark.name:<30}{benchmark.title}")
         return 0
     work = options.work / f"first-{options.lines}" if options.lines else options.work
     data = options.data and options.data.resolve()
