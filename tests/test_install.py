@@ -51,10 +51,10 @@ def test_a_missing_extra_gives_one_line(
         ("imp", ["plain,import"]),
         ("train c", ["plain,ctx-nmt"]),
         ("train smt --corpus a b --pre", ["plain,--preset"]),
-        ("translate --model m", ["dir,m"]),
+        ("translate --model m", ["file,m"]),
     ],
 )
-def test_the_shell_completes_commands_options_and_folders(typed, offered):
+def test_the_shell_completes_commands_options_and_paths(typed, offered):
     asked = {"COMP_WORDS": f"anubad {typed}", "COMP_CWORD": str(len(typed.split()))}
     environment = asked | {"_ANUBAD_COMPLETE": "bash_complete"}
     assert CliRunner().invoke(main, prog_name="anubad", env=environment).stdout.split() == offered

@@ -24,6 +24,7 @@ READERS = {
     "phrase_length": (2, {"phrases"}),
     "phrase_smoothing": ("none", {"phrases"}),
     "phrases_kept": (1, {"phrases"}),
+    "share_kept": (0.5, {"phrases", "lm"}),
     "enriched": (False, {"phrases"}),
     "relevance": (False, {"phrases", "order", "choice"}),
     "word_order": (False, {"order", *TUNING}),

@@ -85,7 +85,8 @@ def test_options_reach_the_translator(command):
 def test_every_model_and_option_reaches_a_cluster(command, trained_starter, monkeypatch):
     def cluster_stream(address, models, threads, batches, **options):
         assert (address, len(models), threads) == ("scheduler", 1, 3)
-        assert options == {"glossary": None, "native_digits": True, "settings": {"beam": "2"}}
+        assert options.pop("settings") == {"beam": "2"}
+        assert options == {"glossary": None, "native_digits": True, "memory": "all"}
         return ([text.upper() for text, _ in batch] for batch in batches)
 
     monkeypatch.setattr("anubad.streams.cluster.cluster_stream", cluster_stream)

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from functools import partial
 
+import ctranslate2
 import pytest
 import torch
 import transformers
@@ -41,7 +43,7 @@ def edit(path, **changes):
 
 @pytest.mark.filterwarnings("ignore:Recommended")
 @pytest.mark.parametrize("family", FAMILIES)
-def test_training_and_translating_agree_with_transformers(family, published, tmp_path):
+def test_training_and_translating_agree_with_transformers(family, published, tmp_path, monkeypatch):
     prefix, languages = ASKING[family]
     tokenizer = transformers.AutoTokenizer.from_pretrained(published(family), **languages)
     theirs = tokenizer(
@@ -80,9 +82,12 @@ def test_training_and_translating_agree_with_transformers(family, published, tmp
     merged = base.load_network()
     merge_adapters(merged, {name: weight.detach() for name, weight in adapters.items()})
     convert(base, merged, tmp_path)
+    # How far int8 products stray depends on the CPU, so only the weights are rounded here.
+    exact = partial(ctranslate2.Translator, compute_type="float32")
+    monkeypatch.setattr(ctranslate2, "Translator", exact)
     engine = PretrainedEngine(tmp_path, PROCESSORS, SearchSettings(), True, 1)
     (score,) = engine.score([sentence[0]], [previous], [sentence[1]])
-    assert score == pytest.approx(expected[-len(pieces[1]) - 1 :].sum(), abs=0.25)
+    assert score == pytest.approx(expected[-len(pieces[1]) - 1 :].sum(), abs=0.15)
 
 
 def test_madlads_embeddings_are_not_taken_for_its_output_layer(published):
