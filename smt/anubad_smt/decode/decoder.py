@@ -15,8 +15,10 @@ from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
 from anubad_smt.decode.coverage import MAX_DISTORTION
 from anubad_smt.decode.decoded import Decoded
 from anubad_smt.decode.deletion import add_deletions
+from anubad_smt.decode.expansions import make_queue
 from anubad_smt.decode.feature_values import BatchValues
 from anubad_smt.decode.future_cost import estimate_future_costs, future_cost_table
+from anubad_smt.decode.groups import make_groups
 from anubad_smt.decode.nbest import (
     Agenda,
     Derivations,
@@ -121,8 +123,9 @@ class Decoder:
         limit, order_costs = self.settings.distortion_limit, values.order_costs()
         tables = order_tables(list(order_costs.values()), len(batch.words), limit)
         order_weights = self.weights[list(order_costs)].astype(np.float32)
+        scored, beam = self._score_options(batch, values), self.settings.beam
         return StackSearch(
-            scored=self._score_options(batch, values),
+            scored=scored,
             models=self._padded_models,
             lm_weights=self.weights_of(LANGUAGE_MODEL),
             distortion_weight=self.weights_of(DISTORTION.name).item(),
@@ -130,7 +133,9 @@ class Decoder:
             order_tables=tables,
             order_table=np.einsum("f,fwj->wj", order_weights, tables),
             future_costs=future_cost_table(longest, limit),
-            stacks=make_stacks(longest, self.settings.beam, len(self.models), keep_recombined),
+            stacks=make_stacks(longest, beam, len(self.models), keep_recombined),
+            groups=make_groups(longest, beam),
+            queue=make_queue(scored.first_span, beam, limit),
         )
 
     def _score_options(self, batch: OptionBatch, values: BatchValues) -> ScoredOptions:

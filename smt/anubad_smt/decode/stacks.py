@@ -87,13 +87,26 @@ def threshold(stacks: Stacks) -> float:
 
 
 @inline
+def keeps_recombined(stacks: Stacks) -> bool:
+    """Whether there is a pool, for n-best lists."""
+    return len(stacks.hypotheses) > stacks.members.size + 1
+
+
+@inline
+def find_key(keys: Array, count: int, key: int) -> int:
+    """The place of `key` among the first `count` keys, which all differ, or NONE."""
+    place = NONE
+    for other in range(count):  # with no early exit, the compiler vectorises this
+        place &= other if keys[other] == key else NONE  # NONE has every bit set
+    return place
+
+
+@inline
 def add_hypothesis(stacks: Stacks, stack: int, total: float, key: int) -> None:
     """Put the new hypothesis, whose total beats the threshold, on the stack being filled."""
     hypotheses, members, size = stacks.hypotheses, stacks.members[stack], stacks.sizes[stack]
     new, beam = len(hypotheses) - 1, len(members)
-    place = NONE
-    for other in range(size):  # with no early exit, the compiler vectorises this
-        place = max(place, other if stacks.keys[other] == key else NONE)
+    place = find_key(stacks.keys, size, key)
     hypotheses[new].recombined = NONE
     if place != NONE:  # recombination
         index = members[place]
