@@ -20,7 +20,8 @@ from anubad_corpora.text.polarity import Sign, fold
 _SHORTEST_MEASURED = 30  # characters; the length of less says nothing
 _TOO_SHORT, _TOO_LONG = 0.45, 2.5  # of the usual length
 # chrF++ hardly sees these faults, so each lowers the confidence by this factor.
-_GRAVE, _GRAVE_FACTOR = ("negation", "length", "repaired"), 0.5
+_GRAVE, _GRAVE_FACTOR = ("negation", "length", "repaired", "untranslated"), 0.5
+_FEWEST_UNTRANSLATED = 3  # words
 
 
 class Checker:
@@ -60,6 +61,8 @@ class Checker:
         for findings, sentence in zip(found, sentences, strict=True):
             if sentence.truncated:
                 findings.append(Finding("length", "it reached the length limit, and was cut short"))
+            if sentence.source[1:] == sentence.output[1:] and self._needs_translating(sentence):
+                findings.append(Finding("untranslated", "the sentence is left as it was"))
         words = WordChecks(
             sentences,
             source,
@@ -105,6 +108,21 @@ class Checker:
             return []
         which = "one of the negations" if needed > 1 else "the negation"
         return [Finding("negation", f"{which} {_quote(source, at)} may be lost", at)]
+
+    def _needs_translating(self, sentence: Translated) -> bool:
+        """Whether it has words that are neither names nor the user's choice.
+
+        Within one script, a word or two may well be the same in both languages.
+        """
+        words = (
+            word for word in sentence.source.split(" ") if word[1:].isalpha() or not word.isascii()
+        )
+        ordinary = [
+            w
+            for w in words
+            if w[0].isalpha() and not w[0].isupper() and fold(w) not in sentence.fixed
+        ]
+        return len(ordinary) >= (1 if self._changes_script else _FEWEST_UNTRANSLATED)
 
     def _length(self, source: Tokens, target: Tokens) -> Iterator[tuple[int, Finding]]:
         if self._length_ratio is None:

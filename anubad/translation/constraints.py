@@ -9,7 +9,7 @@ A sentence that fails goes down this list until it passes, so only the few that 
 3. Cut it into chunks with one order-bound placeholder each, and translate those.
 4. Delete what is there too often, and add what is missing.
 
-Then stray stops are deleted, and paired marks put back (`prose.punctuation`).
+Then stray stops are deleted, and paired marks and tags put back (`prose`).
 """
 
 import re
@@ -25,6 +25,7 @@ from anubad.translation.masking import find_invented
 from anubad.translation.prose import punctuation
 from anubad.translation.prose.labels import beside_heads
 from anubad.translation.prose.punctuation import copied
+from anubad.translation.prose.tags import placements
 from anubad.translation.source import Preprocessor, SourceSentence, examples_of
 from anubad_corpora.core.engine import AlignedWord, Engine, Hypothesis, Request, Segment, Term
 from anubad_corpora.text import languages
@@ -47,8 +48,10 @@ class ConstrainedDecoder:
 
     def terms(self, sentence: SourceSentence) -> list[Term]:
         """What to force in the first attempt."""
-        is_forced = self.engine.forces_numbers and sentence.required
-        return sorted([*sentence.terms, *sentence.required]) if is_forced else sentence.terms
+        if not (self.engine.forces_numbers and sentence.required):
+            return sentence.terms
+        free = {at for item in sentence.expected if item.changed for at in range(*item.term[:2])}
+        return sorted([*sentence.terms, *(t for t in sentence.required if t.start not in free)])
 
     def enforce(
         self, sentences: Sequence[SourceSentence], lists: list[list[Hypothesis]], request: Request
@@ -64,12 +67,15 @@ class ConstrainedDecoder:
             if not sentence.correction
         }
         marks = {
-            at: m for at, m in marks.items() if len(m) + len(sentences[at].labels) <= _MOST_PLACED
+            at: found
+            for at, found in marks.items()
+            if len(found) + len(sentences[at].labels) + len(sentences[at].tags) <= _MOST_PLACED
         }
         misplaced = [
             at
             for at, wanted in marks.items()
             if sentences[at].labels
+            or sentences[at].tags
             or (wanted and not punctuation.are_paired(wanted, lists[at][0].text, target))
         ]
         linked = self._with_links([sentences[at] for at in misplaced])
@@ -94,6 +100,11 @@ class ConstrainedDecoder:
             words = punctuation.with_marks(sentence.tokens, wanted, best.aligned_words(), target)
             best = _if_sound(sentence, best, words)
             sentence.repairs += ["quotation marks or brackets were put back"] * bool(wanted)
+        for pair in sentence.tags:
+            tried = placements(best.aligned_words(), sentence.tokens.split(" "), pair)
+            best = next(
+                (h for h in map(best.with_words, tried) if _satisfies(sentence, h.text)), best
+            )
         if not others:
             return [best]
         sound = {h.text: h for h in others if punctuation.are_paired(wanted, h.text, target)}
@@ -222,12 +233,19 @@ def _items(tokens: str) -> list[str]:
     return _MASK.findall(tokens) + NUMBER.findall(to_ascii(rest))
 
 
-def _required_items(sentence: SourceSentence) -> Counter[str]:
-    return Counter(item for term in sentence.required for item in _items(term.target))
+def _required_items(sentence: SourceSentence, found: Counter[str]) -> Counter[str]:
+    """What the output must hold. A number counts as its item writes it, if that was `found`."""
+    required = Counter(item for term in sentence.required for item in _items(term.target))
+    for item in sentence.expected:
+        for written, typed in item.changed:
+            if found[written] > required[written] and required[typed]:
+                required.update({written: 1, typed: -1})
+    return required
 
 
 def _satisfies(sentence: SourceSentence, output: str) -> bool:
-    found, required = Counter(_items(output)), _required_items(sentence)
+    found = Counter(_items(output))
+    required = _required_items(sentence, found)
     return all(found[item] == n for item, n in required.items()) and _in_order(sentence, output)
 
 
@@ -247,7 +265,7 @@ def _in_order(sentence: SourceSentence, output: str) -> bool:
 
 def _edit(sentence: SourceSentence, hypothesis: Hypothesis) -> Hypothesis:
     """Delete the surplus numbers and masks, and add the missing ones before the final stop."""
-    wanted, words = _required_items(sentence), []
+    wanted, words = _required_items(sentence, Counter(_items(hypothesis.text))), []
     for word in hypothesis.aligned_words():
         items = Counter(item for item in _items(word.text) if item in wanted)
         if all(times <= wanted[item] for item, times in items.items()):

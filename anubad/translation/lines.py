@@ -118,6 +118,9 @@ class LineTranslator:
         read = [self.preprocessor.read(line, corrected, is_taught) for line in lines]
         if with_memory:
             self.recall.serve(read)
+        for line in read:
+            if line.masked.originals:
+                self.preprocessor.keep_if_wordless(line)
         return read
 
     def matches(self, text: str, limit: int) -> list[Match]:

@@ -30,6 +30,7 @@ from anubad.translation.masking import (
 from anubad.translation.placeholders import RESERVED
 from anubad.translation.prose.items import LABEL
 from anubad.translation.prose.reader import ProseReader
+from anubad.translation.prose.tags import TagPair, pair_tags
 from anubad_corpora.core.engine import Example, Term
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.text import languages, truecase
@@ -38,7 +39,7 @@ from anubad_corpora.text.processor import TextProcessor
 
 Corrected = Callable[[str], str | None]  # raw source -> the user's translation, if any
 
-CORRECTION = "correction"  # the origin of a piece
+CORRECTION, COPIED = "correction", "copied"  # origins of a piece
 MAX_SENTENCE = 100_000  # tokens; the search holds a few kilobytes for each
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
@@ -50,6 +51,7 @@ class Expected(NamedTuple):
 
     term: Term
     accepts: str  # as in `Item`
+    changed: Sequence[tuple[str, str]] = ()  # likewise
 
     def is_met(self, output: str) -> bool:
         """Whether the output has the term, or something as good."""
@@ -72,6 +74,7 @@ class SourceSentence:
     required: list[Term] = field(default_factory=list)  # numbers and masks; forced if need be
     expected: list[Expected] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)  # the masks that stay behind a word
+    tags: Sequence[TagPair] = ()  # the masks that stay around some words
     repairs: list[str] = field(default_factory=list)  # what had to be mended in the best output
     markers: dict[str, str] = field(default_factory=dict)  # for each mask token
     ordered: list[str] = field(default_factory=list)  # the masks that may not change places
@@ -205,6 +208,13 @@ class Preprocessor:
         sentence.correction, sentence.origin = line.add_verbatim(Verbatim(text, TYPED)), origin
         sentence.given = self.target.encode(text)
 
+    def keep_if_wordless(self, line: SourceLine) -> None:
+        """Settle a line that is one link, placeholder or piece of code: no engine need see it."""
+        if len(line.sentences) == 1 and not (sentence := line.sentences[0]).correction:
+            original = line.masked.originals.get(sentence.tokens)
+            if original and not original.is_prose and original.kind != "number":
+                self.settle(line, sentence, original.text, COPIED)
+
     def _correct(self, line: SourceLine, corrected: Corrected) -> None:
         if text := corrected(line.text):
             self.settle(line, line.as_one_sentence(), text, CORRECTION)
@@ -233,7 +243,7 @@ class Preprocessor:
                 # Forcing an item that is only part of a token would lose the rest of that.
                 if free <= start < stop and (starts[start], stops[stop - 1]) == item[:2]:
                     term = Term(start, free := stop, " ".join(self.target.split(item.text)))
-                    sentence.expected.append(Expected(term, item.accepts))
+                    sentence.expected.append(Expected(term, item.accepts, item.changed))
 
     def _find_constraints(self, line: SourceLine, sentence: SourceSentence) -> None:
         tokens, covered = sentence.tokens.split(" "), set[int]()
@@ -260,6 +270,10 @@ class Preprocessor:
                 is_code = token.isascii() and not _ORDINAL.fullmatch(token)
                 target = token if is_code else " ".join(numbers)
                 sentence.required.append(Term(at, at + 1, to_ascii(target)))
+        if len(sentence.ordered) > 1:
+            masks = (term for term in sentence.required if term.target in sentence.markers)
+            tags = {at: line.masked.originals[token].text for at, _, token in masks}
+            sentence.tags = pair_tags(tags, tokens)
 
     def _term_tokens(self, line: SourceLine, term: str) -> str:
         """Plain words, which the language model can place, unless a later step could alter them."""

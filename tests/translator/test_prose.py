@@ -10,6 +10,7 @@ from anubad.engines import Recipe
 from anubad.translation.prose import punctuation
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.reader import ProseReader
+from anubad.translation.prose.tags import placements
 from anubad.translator import Translator
 from anubad_corpora.core.engine import AlignedWord, Hypothesis, Segment
 from anubad_corpora.text.processor import TextProcessor
@@ -18,6 +19,7 @@ CORPUS = [
     *[("the EU sent 5 km of wire", "die EU-Kommission schickte 5 Kilometer Draht")] * 2,
     *[("we left the UN after 9 km", "wir verließen die UNO nach 9 Kilometern")] * 4,
     *[("please help us shut a door", "bitte hilf uns eine Tür schließen")] * 3,
+    *[("give 2.5 mg of 4,000 mg", "gib 2,5 mg von 4.000 mg")] * 3,
     *[("I am here and I do not know who it is", "ich bin hier und weiß nicht wer")] * 150,
 ]
 
@@ -57,16 +59,24 @@ def test_the_concordance_counts_as_a_scan_does(concordance):
 @pytest.mark.parametrize(
     ("pair", "line", "items"),
     [
-        ("en-de", "Add .5 mg, or 2 1/2 tsp at -3 °C.", [".5 mg", "2 1/2 tsp", "-3 °C"]),
+        ("en-de", "Add .5 mg, or 2 1/2 tsp at -3 °C.", ["0,5 mg", "2 1/2 tsp", "-3 °C"]),
         ("en-de", "Dial (020) 7946 0000 in 2010 5 times", ["(020) 7946 0000"]),
         ("en-de", "Open 8 am to 4 pm", ["8 am bis 4 pm"]),
         ("en-de", "Give 5 mg to 10 children", ["5 mg"]),
+        ("en-de", "At 3:00pm, 12 am or 9 p.m.", ["15:00 Uhr", "0 Uhr", "21 Uhr"]),
+        ("en-de", "Give 1.5 mg, .5 ml in 1.5 cups", ["1,5 mg", "0,5 ml", "1,5"]),
+        ("en-de", "Of 12,500.25 see sections 4.2 and 4.8 on 1.2.2020", ["12.500,25"]),
+        ("en-as", "Give 1.5 mg of 12,500", ["1.5 mg"]),
+        ("en-fr", "Twenty-five take it twice, two-fold", ["25", "deux fois"]),
+        ("as-en", "১৯৪৭ চনৰ ১৫ আগষ্টত, ৫ মেগাৱাট", ["15 August 1947"]),
+        ("as-en", "১২ মে’লৈকে", ["until 12 May"]),
+        ("en-as", "on March 3, 1998, in May 2020", ["3 মাৰ্চ 1998"]),
         ("en-de", "It cost $3 billion, or 2.5 crore", ["$3 Milliarden", "25 Millionen"]),
         ("en-hi", "7 lakh of 1 billion", ["7 लाख", "1 अरब"]),
         ("en-tr", "4 million", ["4 milyon"]),
         ("de-en", "2 Billionen um 7 am Morgen", ["2 trillion"]),
         ("as-en", "৩ৰ পৰা ৮ কোটি, ২২তম", ["3 to 8 crore", "22nd"]),
-        ("en-as", "the 40th day, on 21st May", ["40তম"]),
+        ("en-as", "the 40th day, on 21st May", ["40তম", "21 মে"]),
         ("en-de", "Rule 4(b)(ii) of file(s) AB/12/3, Bus No. 7", ["4(b)(ii)", "AB/12/3", "Nr. 7"]),
         ("en-de", "Then I took Part I and vitamin D.", ["I", "D"]),
         ("en-de", "The WHO and the US", ["WHO", "US"]),
@@ -166,11 +176,52 @@ class Reverser:
         ("eat vitamin C daily", "daily vitamin C eat"),
         ("WE EAT RICE", "RICE EAT WE"),
         ("pay 5 million now", "now 5 মিলিয়ন pay"),
+        ("come on May 3, 1998 again", "again 3 মে 1998 on come"),
+        ("eat twice daily", "daily দুবাৰ eat"),
+        ("eat <b>hot rice</b>", "eat <b>rice hot</b>"),
+        ("<i>we</i> eat <b>rice</b>", "<i>we</i> eat <b>rice</b>"),
     ],
 )
 def test_units_survive_any_order(trained_starter, monkeypatch, line, translation):
     monkeypatch.setattr("anubad.engines.smt.RECIPE", Recipe({}, lambda *_: Reverser()))
     assert Translator(trained_starter, 1).translate(line) == translation
+
+
+def test_a_line_that_is_one_link_never_reaches_the_engine(trained_starter, monkeypatch):
+    monkeypatch.setattr("anubad.engines.smt.RECIPE", Recipe({}, lambda *_: Reverser()))
+    monkeypatch.setattr(Reverser, "reverse", None)
+    (trace,) = Translator(trained_starter, 1).trace(["1. https://example.org/a"])
+    assert trace.text == "1. https://example.org/a"
+    assert [piece.origin for piece in trace.pieces] == ["copied"]
+
+
+def test_a_sentence_that_comes_back_as_it_went_is_marked(toy_models, monkeypatch):
+    monkeypatch.setattr("anubad.engines.smt.RECIPE", Recipe({}, lambda *_: Reverser()))
+    lines = ["rice eat rice", "Reis Tee Reis", "rice eat fish"]
+    found = Translator(toy_models["en-de"], 1).assess(lines)
+    assert ["untranslated" in [m.kind for m in one.marks] for one in found] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("output", "placed"),
+    [
+        ("{0} ￭ ￭ {1} door:4 open:0", "{0}￭ door ￭{1} open"),
+        ("{0} red:2 door:4 {1} open:0", "{0}￭ red ￭{1} door open"),
+    ],
+)
+def test_tags_go_around_their_words_and_are_never_empty(output, placed):
+    words = [
+        AlignedWord(text, list(map(int, link)), Segment([], "phrase"))
+        for text, _, link in (word.partition(":") for word in output.split())
+    ]
+    best = next(placements(words, ["open", "{0}", "red", "{1}", "door"], (1, 3)))
+    assert " ".join(word.text for word in best) == placed
+
+
+def test_a_time_may_change_its_number(toy_models):
+    output = Translator(toy_models["en-de"], 1).assess(["we buy 15 fish 3pm today"])[0]
+    assert sorted(re.findall(r"\d+(?: Uhr)?", output.text)) == ["15", "15 Uhr"]
+    assert "repaired" not in [mark.kind for mark in output.marks]
 
 
 def test_every_engine_keeps_items_whole(either_model):

@@ -110,7 +110,7 @@ class Vandal:
         return [[Hypothesis(self.spoil(text))] for text in request.sentences]
 
     def spoil(self, text):
-        tokens = text.split() + self.draw.sample(["%s", "%d", "{0}", "{7}", "7", "%u", "￭.￭"], 2)
+        tokens = text.split() + self.draw.sample(["%s", "%d", "{0}", "{7}", "8", "%u", "￭.￭"], 2)
         tokens = [token for token in tokens for _ in range(self.draw.choice([0, 1, 1, 1, 2]))]
         self.draw.shuffle(tokens)
         return " ".join(tokens)

@@ -4,6 +4,7 @@ It answers what no list could for every pair: whether `US` is `us`, and whether 
 seen `mg` translated. Nothing is read until a line raises such a question.
 """
 
+import re
 from collections import Counter
 from functools import cached_property, partial
 from itertools import islice
@@ -32,6 +33,7 @@ class Concordance:
         self._paths = paths if paths and all(path.is_file() for path in paths) else None
         self._counts = Memo(lambda tokens: len(self._places(tokens)))
         self._names = [Memo(partial(self._find_names, is_unit)) for is_unit in (False, True)]
+        self._group_marks = Memo(self._find_group_mark)
 
     def count(self, tokens: str) -> int:
         """How often the source side has these tokens in a row."""
@@ -56,6 +58,29 @@ class Concordance:
         A unit counts only where it follows a number.
         """
         return self._names[is_unit][term]
+
+    def group_mark(self, decimal_mark: str) -> str:
+        """What groups thousands in translations, if they change this decimal mark; else nothing."""
+        return self._group_marks[decimal_mark]
+
+    def _find_group_mark(self, mark: str) -> str:
+        other = "," if mark == "." else "."
+        decimals = self._marks_written(rf" (\d+)[{mark}](\d\d?) ", mark + other)
+        # Sections and versions keep their point even where amounts do not.
+        if decimals[other] < max(_FEWEST_EXAMPLES, decimals[mark] / 3):
+            return ""
+        if mark == ",":
+            return mark
+        groups = self._marks_written(rf" (\d+)[{other}](\d{{3}}) ", f"{mark} ")
+        return mark if groups[mark] > groups[" "] else "\u00a0"
+
+    def _marks_written(self, pattern: str, marks: str) -> Counter[str]:
+        """How often translations put each mark between the two halves of such a number."""
+        counts = Counter[str]()
+        for number in islice(re.finditer(pattern.encode(), self._source.data), _BACKGROUND):
+            target = self._target[self._line_ends.searchsorted(number.start())]
+            counts.update(mark for mark in marks if mark.encode().join(number.groups()) in target)
+        return counts
 
     def _places(self, tokens: str) -> Array:
         """The offset of each occurrence. Past the index, they are narrowed one byte at a time."""

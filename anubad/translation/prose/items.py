@@ -21,6 +21,7 @@ class Item(NamedTuple):
     text: str
     kind: str = LITERAL
     accepts: str = ""  # for tokens in small letters and ASCII digits, without glue
+    changed: tuple[tuple[str, str], ...] = ()  # numbers as `text` has them, and as they were typed
 
 
 def any_word(words: Iterable[str], stems: Iterable[str] = ()) -> str:
@@ -29,3 +30,9 @@ def any_word(words: Iterable[str], stems: Iterable[str] = ()) -> str:
     options = [re.escape(word.lower()) for word in words]
     options += [re.escape(stem) + r"\S*" * (len(stem) > 3 or not stem.isascii()) for stem in stems]
     return rf"(?:{'|'.join(options)})(?!\S)"
+
+
+def as_typed(words: list[str]) -> str:
+    """A pattern for any of the words in raw text, which is yet to be normalised."""
+    pattern = "|".join(words).replace("য\u09bc", "(?:য\u09bc|\u09df)").replace("ৰ", "[ৰর]")
+    return pattern.replace("ड\u093c", "(?:ड\u093c|\u095c)") or "(?!)"

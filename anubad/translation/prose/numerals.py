@@ -31,6 +31,7 @@ RANGE_LINKS = {
     "fr": [" à ", " au "],
     "hi": [" से "],
 }
+CLOCK_WORDS = {"de": "Uhr", "es": "h", "nl": "uur"}  # after a time on the 24-hour clock
 NUMBER_SIGNS = {"as": "নং", "bn": "নং", "de": "Nr.", "es": "n.º", "fr": "n°", "ru": "№"}
 
 ORDINAL_ENDINGS = {"en": "st|nd|rd|th", "as": "তম|ম|ৰ্থ|ষ্ঠ", "bn": "তম|ম|র্থ|ষ্ঠ"}

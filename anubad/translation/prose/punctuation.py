@@ -142,7 +142,7 @@ def with_marks(
         inside = range(
             0 if opener is None else opener + 1, len(tokens) if closer is None else closer
         )
-        start, stop = _best_run(result, range(inside.start - 1, inside.stop + 1))
+        start, stop = best_run(result, range(inside.start - 1, inside.stop + 1))
         if start == stop and None not in (opener, closer):  # all that they enclosed was dropped
             lost = [at for at in inside if tokens[at].isalpha()]
             result[start:stop] = [copied(tokens[at], at) for at in lost]
@@ -155,7 +155,7 @@ def with_marks(
     return result
 
 
-def _best_run(words: Sequence[AlignedWord], inside: range) -> tuple[int, int]:
+def best_run(words: Sequence[AlignedWord], inside: range) -> tuple[int, int]:
     """The run with most words from `inside` and fewest from elsewhere (Kadane's algorithm).
 
     It crosses no mark that is already placed, so pairs nest.

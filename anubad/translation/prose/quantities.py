@@ -12,7 +12,9 @@ from functools import cached_property
 from anubad.translation.digits import to_ascii
 from anubad.translation.prose import numerals
 from anubad.translation.prose.concordance import Concordance
-from anubad.translation.prose.items import QUANTITY, Item, any_word
+from anubad.translation.prose.items import QUANTITY, Item, any_word, as_typed
+from anubad.translation.prose.labels import LABELLED, neighbours
+from anubad.translation.prose.separators import Separators
 from anubad_corpora.text import languages
 from anubad_corpora.text.composing import composed
 from anubad_corpora.text.languages import Pair
@@ -39,8 +41,12 @@ _UNIT = (
     r"|tbsp|min|ms|hrs?|h)(?:/(?:[a-zA-Z]{1,4}|day)){0,2}|[°º] ?[CF]|[°℃℉%‰€$£]"
 )
 _CLOCK = r"[ap]\.m\.(?= [a-z]|[,;)])|[ap]\.m|[AP]\.M|[ap]m|[AP]M"  # in German, "am" is a word
+_TIME = re.compile(
+    r"(?P<hour>0?[1-9]|1[0-2])(?:[:.](?P<minutes>[0-5]\d))?\s?(?P<half>[aApP])\.?[mM]\.?"
+)
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _MONTH_AFTER, _MONTH_BEFORE = re.compile(f" (?:of )?{_MONTH}"), re.compile(rf"{_MONTH}\S* $")
+_BEFORE_LABEL = LABELLED | {"version", "and", "or"}  # sections 4.2 and 4.8
 _LAST_SPOKEN_ORDINAL = 10  # up to here, a translation may well use a word
 
 
@@ -50,9 +56,9 @@ class Quantities:
     def __init__(self, pair: Pair, concordance: Concordance) -> None:
         source = self._source = languages.base(pair.source)
         self._target = languages.base(pair.target)
-        self._concordance = concordance
+        self._concordance, self._separators = concordance, Separators(pair, concordance)
         self._powers = {w: p for p, words in numerals.scale_words(source).items() for w in words}
-        self._scale = _as_typed(sorted(self._powers, key=len, reverse=True))
+        self._scale = as_typed(sorted(self._powers, key=len, reverse=True))
         self._hint = re.compile(rf"[\d¼-¾⅐-⅞]|{self._scale}")
 
     @cached_property
@@ -60,7 +66,7 @@ class Quantities:
         source, scale = self._source, self._scale
         # In these languages a case ending is joined to the scale word.
         ending = r"(?P<ending>[^\s\d,.।?!;:)\"'’”]*)" if source in languages.DANDA else r"\b"
-        links = _as_typed(numerals.RANGE_LINKS.get(source, []))
+        links = as_typed(numerals.RANGE_LINKS.get(source, []))
         unit = f"{_UNIT}|{_CLOCK}" if source == "en" else _UNIT
         unit = rf"{_SPACE}?(?:{unit})(?![\w'’])"
         ordinal = numerals.ORDINAL_ENDINGS.get(source, "(?!)")
@@ -99,23 +105,32 @@ class Quantities:
         currency, start = match["currency"] or "", max(match.start(), match.end("lead"))
         numbers = [first + (match["first_unit"] or ""), second] if second else [first]
         is_plain = all(map(_PLAIN.fullmatch, numbers))
-        if is_plain and not (second or unit or currency or match["scale"]):
+        is_marked = bool(unit or currency or match["scale"])
+        if unit and not (second or currency) and (time := self._time(match)):
+            return time
+        written, changed = numbers, tuple[tuple[str, str], ...]()
+        if self._separators.differ and not "".join(numbers).isdecimal():
+            is_measure = is_marked or self._is_measure(match)
+            written = [self._separators.rewritten(number, is_measure) for number in numbers]
+            changed = tuple(pair for pair in zip(written, numbers, strict=True) if len({*pair}) > 1)
+        if is_plain and not (second or is_marked or changed):
             return None
-        link, accepts = "", re.escape(first)
+        is_plain &= not any(self._separators.is_grouped(typed) for _, typed in changed)
+        link, accepts = "", re.escape(written[0])
         if second:
             link, between = self._link(match)
-            accepts += between + re.escape(second)
+            accepts += between + re.escape(written[1])
             if link != "–" and self._target in languages.DANDA:  # its link says "from" as well
                 start = match.start()
-        text = link.join(numbers)
+        text = link.join(written)
         if match["scale"]:
             power = self._power(match["scale"])
             if word := numerals.scale_word(power, self._target, text == "1"):
                 text, accepts = f"{text} {word}", f"{accepts} {self._scale_pattern(power, word)}"
             else:
                 scaled = [numerals.rescale(n, power, self._source, self._target) for n in numbers]
-                as_typed = f"{text} {match['scale']}"
-                text = link.join(filter(None, scaled)) if all(scaled) else as_typed
+                unscaled = f"{text} {match['scale']}"
+                text = link.join(filter(None, scaled)) if all(scaled) else unscaled
                 is_plain = False
         if unit:
             names = self._concordance.names(unit.strip(), is_unit=True)
@@ -128,7 +143,26 @@ class Quantities:
             is_plain &= bool(names)
         # The engine sees only what it has a chance of getting right.
         accepts = rf"(?<!\S){accepts}(?!\d)" if is_plain else ""
-        return Item(start, match.end(), currency + text + unit, QUANTITY, accepts)
+        return Item(start, match.end(), currency + text + unit, QUANTITY, accepts, changed)
+
+    def _is_measure(self, match: re.Match[str]) -> bool:
+        """Whether a bare number counts the word after it, and is no section or version."""
+        before, after = neighbours(match.string, match.start("first"), match.end())
+        is_label = before.removesuffix("s") in _BEFORE_LABEL or not before.islower()
+        return not is_label and after.islower() and not self._concordance.is_common(after)
+
+    def _time(self, match: re.Match[str]) -> Item | None:
+        """A time of day, for a language that counts 24 hours: 3:30pm is "15:30 Uhr"."""
+        word = numerals.CLOCK_WORDS.get(self._target)
+        if not word or not (time := _TIME.fullmatch(match["first"] + match["unit"])):
+            return None
+        hour = int(time["hour"]) % 12 + 12 * (time["half"] in "pP")
+        number = f"{hour}:{time['minutes']}" if time["minutes"] else str(hour)
+        text, changed = f"{number} {word}", ((number, match["first"]),)
+        # The stop of "p.m." may also end the sentence, and then the item is not whole tokens.
+        is_whole = "." not in match["unit"] or match["unit"].endswith(".")
+        accepts = rf"(?<!\S){re.escape(text.lower())}" if is_whole else ""
+        return Item(match.start("first"), match.end(), text, QUANTITY, accepts, changed)
 
     def _link(self, match: re.Match[str]) -> tuple[str, str]:
         """What to write between the ends of a range, and a pattern for what else will do."""
@@ -162,9 +196,3 @@ class Quantities:
     def _scale_pattern(self, power: int, word: str) -> str:
         words = numerals.scale_words(self._target).get(power, [word])
         return any_word([], [one.lower() for one in words])
-
-
-def _as_typed(words: list[str]) -> str:
-    """A pattern for any of the words in raw text, which is yet to be normalised."""
-    pattern = "|".join(words).replace("য\u09bc", "(?:য\u09bc|\u09df)").replace("ৰ", "[ৰর]")
-    return pattern.replace("ड\u093c", "(?:ड\u093c|\u095c)") or "(?!)"

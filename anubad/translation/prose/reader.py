@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from anubad.offsets import Edit, Span
 from anubad.translation.prose.concordance import Concordance
+from anubad.translation.prose.dates import Dates
 from anubad.translation.prose.items import BLANK, Item
 from anubad.translation.prose.labels import Labels
+from anubad.translation.prose.number_words import NumberWords
 from anubad.translation.prose.quantities import Quantities
 from anubad.translation.prose.spelling import Speller
 from anubad_corpora.text.languages import Pair
@@ -31,6 +33,7 @@ class ProseReader:
         self._speller = Speller(source, target, concordance)
         self._quantities = Quantities(pair, concordance)
         self._labels = Labels(pair, source, concordance)
+        self._others = Dates(pair), NumberWords(pair), self._labels
 
     def read(self, line: str, reserved: Iterable[Span] = ()) -> Reading:
         """Read a line, but for the `reserved` spans, which stay as they are."""
@@ -49,7 +52,8 @@ class ProseReader:
             triples = zip(line, text, cased, strict=True)
             line = "".join(raw if new in (old, BLANK) else new for raw, old, new in triples)
         # The longest wins, so "No. 5 to 9" and "Rs. 500" are not cut by what is inside them.
-        found = sorted(chain(quantities, self._labels.find(cased)), key=lambda i: i.start - i.stop)
+        others = (finder.find(cased) for finder in self._others)
+        found = sorted(chain(quantities, *others), key=lambda item: item.start - item.stop)
         taken = bytearray(len(line))
         items = sorted(item for item in found if _take(taken, item.start, item.stop))
         edits = [e for e in self._speller.full_forms(cased) if _take(taken, e.start, e.stop)]

@@ -35,6 +35,10 @@ class StoredConcordance(Concordance):
         """The stems that translated an acronym, a unit or a currency."""
         return list(self._saved.get("units" if is_unit else "names", {}).get(term, ()))
 
+    def group_mark(self, decimal_mark: str) -> str:
+        """What grouped thousands in translations, if they changed this decimal mark."""
+        return str(self._saved.get("group_marks", {}).get(decimal_mark, ""))
+
     @property
     def lines(self) -> int:
         """How many lines the counts are from."""
@@ -65,6 +69,7 @@ def save_answers(concordance: Concordance, path: Path) -> None:
             units[term] += count
     repeated = {" ".join(pair): n for pair, n in pairs.items() if n > 1 and "\n" not in pair}
     saved = {"lines": concordance.lines, "counts": words | Counter(repeated)}
+    saved["group_marks"] = {mark: concordance.group_mark(mark) for mark in ".,"}
     for key, seen in (("names", terms), ("units", units)):
         common = (term for term, count in seen.items() if count > 1 and term.strip())
         found = {term: sorted(concordance.names(term, key == "units")) for term in common}

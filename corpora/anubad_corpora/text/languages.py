@@ -75,6 +75,10 @@ DANDA = frozenset({"as", "bn", "hi", "ne", "or", "pa", "sa"})  # they end a sent
 UNSPACED = frozenset({"ja", "zh"})  # they put no spaces between words
 SPACED_BY_PHRASE = frozenset({"km", "lo", "my", "th"})  # they put spaces only between phrases
 DOTLESS_I = frozenset({"az", "crh", "tr"})  # they pair i with İ, and ı with I
+_DECIMAL_COMMA = frozenset(
+    "af az be bg bs ca cs da de el es et eu fi fr gl hr hu hy id is it ka kk lt lv mk nb nl nn no "  # noqa: SIM905
+    "pl pt ro ru sk sl sq sr sv tr uk uz vi".split()
+)
 
 
 class Pair(NamedTuple):
@@ -145,6 +149,11 @@ def scripts(language: str) -> list[str]:
     """The Unicode scripts that the language is written in; none if we do not know."""
     tagged = _SCRIPT_TAGS.get(_tags(language)[-1])
     return [tagged] if tagged else _SCRIPTS.get(base(language), [])
+
+
+def decimal_mark(language: str) -> str:
+    """The point or comma that usually stands before a fraction."""
+    return "," if base(language) in _DECIMAL_COMMA else "."
 
 
 def is_caseless(language: str) -> bool:
