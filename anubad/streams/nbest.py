@@ -4,12 +4,14 @@ A line's score is the sum of its sentences'. An empty line or a correction adds 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad.translation.lines import Batches, LineTranslator
+from anubad.translation.lines import Batches, Line, LineTranslator
+from anubad.translation.overlap import overlapped
 from anubad.translation.source import SourceLine
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
@@ -39,14 +41,16 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
         scores = _unless_empty(decoded, decoded.derivations.scores)
         return list(zip(scores.tolist(), decoded.texts(), strict=True))
 
-    for batch in batches:
+    def score(batch: Sequence[Line]) -> list[str]:
         step, engine = _phrase_based(translator)
         lines = step.read(text for text, _ in batch) if engine.moses_features else []
         if sentences := _bare_sentences(step, engine, lines):
             results = engine.decode(sentences, read)
         else:
             results = step.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
-        yield [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(results)]
+        return [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(results)]
+
+    return overlapped(partial(map, score), batches, _phrase_based(translator)[1].threads)
 
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:

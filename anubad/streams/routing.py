@@ -30,6 +30,7 @@ from anubad.memory.search import Scope
 from anubad.model.outputs import check_outputs
 from anubad.streams.files import Stream, translate_text_files
 from anubad.streams.line_ends import keeping_carriage_returns
+from anubad.translation.overlap import forking
 from anubad.translator import Translator, open_models
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM
@@ -129,10 +130,11 @@ def translate_inputs(arguments: TranslateArguments) -> None:
         _translate_into_folder(arguments)
         return
     check_outputs([output], [*inputs, arguments.glossary, arguments.docs], arguments.models)
-    if is_text and (arguments.plain_text_options or not _is_text_document(inputs, output)):
-        _translate_lines(arguments)
-    else:
-        _translate_document(arguments)
+    with forking():
+        if is_text and (arguments.plain_text_options or not _is_text_document(inputs, output)):
+            _translate_lines(arguments)
+        else:
+            _translate_document(arguments)
 
 
 def _translate_lines(arguments: TranslateArguments) -> None:

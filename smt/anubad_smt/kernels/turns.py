@@ -26,18 +26,26 @@ def take_turns(work: Callable[[Item], Result], items: Iterable[Item], threads: i
     turn = threading.Lock()
 
     def in_turn(item: Item) -> Result:
-        with turn:
-            _held.turn = turn
-            try:
-                return work(item)
-            finally:
-                _held.turn = None
+        with having_turn(turn):
+            return work(item)
 
     return run_all(in_turn, items, threads)
 
 
+@contextmanager
+def having_turn(turn: "threading.Lock | None" = None) -> Iterator[None]:
+    """Wait for this thread's turn, and keep it. With no `turn`, no other thread shares it."""
+    turn = turn or threading.Lock()
+    with turn:
+        _held.turn = turn
+        try:
+            yield
+        finally:
+            _held.turn = None
+
+
 def has_turn() -> bool:
-    """Whether this thread is doing the work of `take_turns`, and so should start no threads."""
+    """Whether this thread is one of several at work already, and so should start no threads."""
     return _held.turn is not None
 
 
