@@ -13,7 +13,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from anubad.model.manifest import CORRECTIONS, Model
 from anubad.model.outputs import is_packed
@@ -52,6 +51,8 @@ def _unpacked(path: Path) -> Model:
     folder = versions / stamp
     with suppress(AnubadError):  # it is new, or the cache is damaged
         return Model.open(folder)
+    from filelock import FileLock
+
     from anubad.packing.unpacking import unpack
 
     versions.mkdir(parents=True, exist_ok=True)

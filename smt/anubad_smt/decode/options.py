@@ -35,6 +35,10 @@ class ExtraOption(NamedTuple):
     reordering: Sequence[float] = ()  # as in the table; without it, any order is free
     links: Sequence[tuple[int, int]] = ()  # of a long one, within it; only for showing to users
 
+    def at(self, start: int, stop: int) -> "ExtraOption":
+        """The same option for another span."""
+        return tuple.__new__(ExtraOption, (start, stop, *self[2:]))  # `_replace` is far slower
+
 
 class Source(NamedTuple):
     """A sentence to decode."""
@@ -46,11 +50,22 @@ class Source(NamedTuple):
 
 def table_options(table: PhraseTable, phrase: Sequence[str], origin: str) -> Iterator[ExtraOption]:
     """A phrase's entries, best first, as options for the first word of some other sentence."""
+    if not all(map(table.source_words.__contains__, phrase)):
+        return
     entries, words = table.look_up(phrase), table.target_words.words
     columns = (entries[name].tolist() for name in ("target", "scores", "reordering"))
     for ids, scores, reordering in zip(*columns, strict=True):
         target = [words[at] for at in ids if at != NO_WORD]
         yield ExtraOption(0, 1, target, scores, origin, reordering=reordering)
+
+
+def word_targets(table: PhraseTable, words: Sequence[str]) -> list[list[list[int]]]:
+    """For each word, its entries' targets as ids. One look-up serves them all."""
+    ids = table.source_words.encode([words]).values
+    spans, sizes, entries = _match_table(table, Ragged(ids, np.arange(len(ids) + 1)))
+    targets, first = unpad(entries["target"]).tolist(), offsets_of(sizes).tolist()
+    found = {at: targets[first[group] : first[group + 1]] for at, _, group in spans.tolist()}
+    return [found.get(at, []) for at in range(len(words))]
 
 
 def collect_options(

@@ -29,7 +29,9 @@ class TargetKinds:
         """int64 [option]: the packed counts of its target phrase."""
         ids, words = batch.targets.values, batch.vocabulary.words
         kinds = np.append(self._kinds, np.array(list(map(self._kind_of, batch.new_words)), np.int8))
-        unseen = np.unique(ids[kinds.take(ids) == _NOT_SEEN])
+        is_used = np.zeros(len(kinds), np.bool_)
+        is_used[ids] = True
+        unseen = np.flatnonzero(is_used & (kinds == _NOT_SEEN))
         kinds[unseen] = self._kinds[unseen] = [self._kind_of(words[at]) for at in unseen.tolist()]
         return np.diff(_running_counts(kinds.take(ids)).take(batch.targets.offsets))
 

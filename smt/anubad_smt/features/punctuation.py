@@ -4,9 +4,8 @@ Translators split and join sentences, so a table is full of phrases with a stop 
 on one side only. Commas and colons do differ between languages, so dev decides what they cost.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import pairwise
 
 import numpy as np
 import regex
@@ -19,6 +18,7 @@ from anubad_smt.features.feature import NOT_TUNED, Column, Feature, FeatureValue
 
 _ZONE_REACH = 8  # words from a mark; any more would widen every table of order costs
 STOP, QUOTE, OPENING, CLOSING, COLON, COMMA, APOSTROPHE = range(1, 8)
+_IS_PAIRED = np.array([kind in (QUOTE, OPENING, CLOSING, APOSTROPHE) for kind in range(8)])
 # A mark that follows a letter may close a quote, or be spelling, as in "l’ eau" and "the boys’".
 _APOSTROPHES = {glue + mark + after for mark in "'’" for glue in ("", GLUE) for after in ("", glue)}
 _MARKS = regex.compile(
@@ -35,13 +35,23 @@ _COLUMNS = (
 )
 
 
-@lru_cache(1 << 16)
 def kind_of_mark(token: str) -> int:
     """STOP, QUOTE and so on, or NO_KIND for a word or any other symbol."""
+    return NO_KIND if token[:1].isalpha() else _kind_of_symbol(token)
+
+
+@lru_cache(1 << 12)
+def _kind_of_symbol(token: str) -> int:
     if token in _APOSTROPHES:
         return APOSTROPHE
-    match = not token[:1].isalpha() and _MARKS.fullmatch(token.strip(GLUE))
+    match = _MARKS.fullmatch(token.strip(GLUE))
     return (match and match.lastindex) or NO_KIND
+
+
+def _source_kinds(batch: OptionBatch) -> Array:
+    """int8 [position]: the kind of each word."""
+    kinds = {word: kind_of_mark(word) for word in set(batch.words)}
+    return np.fromiter(map(kinds.__getitem__, batch.words), np.int8, len(batch.words))
 
 
 def punctuation_feature(vocabulary_size: int) -> Feature:
@@ -51,11 +61,10 @@ def punctuation_feature(vocabulary_size: int) -> Feature:
 
 
 def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
-    kinds = np.array(list(map(kind_of_mark, batch.words)), np.int8)
-    if APOSTROPHE in kinds:  # one that closes a quote must be kept
-        for first, last in pairwise(batch.offsets.tolist()):
-            for _, closing in _pairs(batch.words[first:last]):
-                kinds[first + closing] = CLOSING if kinds[first + closing] == CLOSING else QUOTE
+    kinds = _source_kinds(batch)
+    for _, closing in list(_pairs(batch, kinds)):
+        if kinds[closing] == APOSTROPHE:  # one that closes a quote must be kept
+            kinds[closing] = QUOTE
     counts = targets.count(batch)
     for option, dots in _ordinal_dots(batch):
         counts[option] -= dots * ONE_OF_KIND[STOP]
@@ -85,19 +94,22 @@ def _ordinal_dots(batch: OptionBatch) -> Iterator[tuple[int, int]]:
 def _zone_costs(batch: OptionBatch) -> FeatureValues:
     """-1 for each word between two paired marks that changes places with one of them."""
     swapped = np.zeros((len(batch.words), _ZONE_REACH), np.float32)
-    for first, last in pairwise(batch.offsets.tolist()):
-        for opening, closing in _pairs(batch.words[first:last]):
-            reach = min(closing - opening, _ZONE_REACH)
-            swapped[first + opening, :reach] = -1
-            swapped[first + closing - 1 - np.arange(reach), np.arange(reach)] = -1
+    for opening, closing in _pairs(batch, _source_kinds(batch)):
+        reach = min(closing - opening, _ZONE_REACH)
+        swapped[opening, :reach] = -1
+        swapped[closing - 1 - np.arange(reach), np.arange(reach)] = -1
     costs = OrderCosts(np.zeros_like(swapped), swapped)
     return FeatureValues(of_orders=costs if swapped.any() else None)
 
 
-def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+def _pairs(batch: OptionBatch, kinds: Array) -> Iterator[tuple[int, int]]:
     """The positions of matching marks. A quote closes the one before it, if that is still open."""
-    unclosed: list[tuple[int, int]] = []
-    for at, kind in enumerate(map(kind_of_mark, words)):
+    marks = np.flatnonzero(_IS_PAIRED[kinds])
+    starts = batch.offsets[batch.offsets.searchsorted(marks, side="right") - 1]
+    words, unclosed = batch.words, list[tuple[int, int]]()
+    for at, kind, start in zip(marks.tolist(), kinds[marks].tolist(), starts.tolist(), strict=True):
+        if unclosed and unclosed[-1][0] < start:  # they were in an earlier sentence
+            unclosed.clear()
         if (kind == APOSTROPHE and unclosed and words[unclosed[-1][0]].strip(GLUE) in "'‘") or (
             kind in (QUOTE, CLOSING) and unclosed and unclosed[-1][1] == min(kind, OPENING)
         ):

@@ -40,11 +40,12 @@ class Segmenter:
     def __init__(self, words: Vocabulary, counts: Array, suffixes: Mapping[str, int]) -> None:
         """`counts` belongs to `words`, and `suffixes` has the number of stems that take each."""
         self.words, self.counts, self.suffixes = words, counts, suffixes
+        self._counts: list[int] = counts.tolist()
         self.split = lru_cache(1 << 18)(self._split)
 
     def count(self, word: str) -> int:
         """How often training saw the word, after case folding."""
-        return int(self.counts[self.words.get(word, UNKNOWN)])
+        return self._counts[self.words.get(word, UNKNOWN)]
 
     def fold(self, token: str) -> str:
         """The token in lower case.
@@ -87,7 +88,8 @@ class Segmenter:
         """Of the possible cuts, take the one with the commonest stem and suffix."""
         best: tuple[str, ...] = (word,)
         count, best_score = self.count(word), 0
-        if (parts := _NUMBER_AND_ENDING.fullmatch(word)) and parts[2] in self.suffixes:
+        parts = word[:1].isdigit() and _NUMBER_AND_ENDING.fullmatch(word)
+        if parts and parts[2] in self.suffixes:
             return parts[1], GLUE + parts[2]
         if count >= COMMON or not LETTERS.fullmatch(word):
             return best

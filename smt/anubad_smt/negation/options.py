@@ -120,11 +120,7 @@ class NegationHandler:
         ]
         if carrier == negator.at and negator.share < _SURE:
             spans.append((negator.pieces, negator.built or self._last_resort()))
-        return [
-            option._replace(start=span.start, stop=span.stop)
-            for span, options in spans
-            for option in options
-        ]
+        return [option.at(span.start, span.stop) for span, options in spans for option in options]
 
     def _last_resort(self) -> list[ExtraOption]:
         """The commonest negator, with scores so low that any negative entry is preferred."""

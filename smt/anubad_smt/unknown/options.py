@@ -5,7 +5,7 @@ into the search, where the language model and the feature of features/oov.py cho
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.decode.options import COPIED, ExtraOption, table_options
+from anubad_smt.decode.options import COPIED, ExtraOption, table_options, word_targets
 from anubad_smt.features.agreement import NO_KIND
 from anubad_smt.features.oov import OovScores
 from anubad_smt.features.punctuation import APOSTROPHE, kind_of_mark
@@ -60,11 +60,9 @@ class UnknownWordHandler:
         # The decoder copies a number.
         known |= {pieces[0] for pieces in segmented.values() if pieces[0].isdecimal()}
         unknown = [token for token, pieces in segmented.items() if not known.issuperset(pieces)]
-        doubtful = [
-            token
-            for token, pieces in segmented.items()
-            if known.issuperset(pieces) and self._is_doubtful(token, pieces[0])
-        ]
+        doubtful = self._doubtful(
+            {token: pieces[0] for token, pieces in segmented.items() if known.issuperset(pieces)}
+        )
         seen_once = [t for t, pieces in segmented.items() if self.segmenter.count(pieces[0]) == 1]
         spelled = self._transliterations(list(dict.fromkeys(unknown + doubtful + seen_once)))
         options = spelled.copy()
@@ -88,11 +86,24 @@ class UnknownWordHandler:
             for token, pieces in segmented.items()
         }
 
-    def _is_doubtful(self, token: str, stem: str) -> bool:
-        """Whether the table may know the word from nothing but a stray link or two."""
-        if not 0 < self.segmenter.count(stem) <= self._rare or not LETTERS.fullmatch(token):
-            return False
-        return not any(self._supported(stem, _enough_support(token)))
+    def _doubtful(self, stems: Mapping[str, str]) -> list[str]:
+        """Those of the tokens that the table may know from nothing but a stray link or two."""
+        count, lexicon = self.segmenter.count, self.lexicon
+        rare = [
+            t for t, stem in stems.items() if 0 < count(stem) <= self._rare and LETTERS.fullmatch(t)
+        ]
+        if not rare or lexicon is None:
+            return []
+        doubtful = []
+        translations = word_targets(self.table, [stems[token] for token in rare])
+        for token, targets in zip(rare, translations, strict=True):
+            source, enough = (
+                self.table.source_words.get(stems[token], UNKNOWN),
+                _enough_support(token),
+            )
+            if not any(lexicon.least_support(source, target) >= enough for target in targets):
+                doubtful.append(token)
+        return doubtful
 
     def _is_unmatched(self, token: str) -> bool:
         """Whether it is a mark that the table would turn into something else."""
@@ -157,7 +168,7 @@ class UnknownWordHandler:
         """The translations of the first known variant. A name is no variant of anything."""
         if token[0].isupper() or not LETTERS.fullmatch(token):
             return []
-        spellings = filter(self.segmenter.count, variants(token, self.rules))
+        spellings = filter(self.segmenter.words.__contains__, variants(token, self.rules))
         for word in chain([token], spellings, relatives(token, self._sorted_words)):
             stem = self.segmenter.split(word)[0]
             enough = _SUPPORTED if word == token else _SURE  # a guess must not rest on another

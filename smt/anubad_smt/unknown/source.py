@@ -1,7 +1,7 @@
 """Source preprocessing: from a sentence's tokens to the decoder's words and extra options."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from anubad_corpora.core.engine import Term, Terms
@@ -67,14 +67,14 @@ def _unsegmented(tokens: list[str], terms: Sequence[Term]) -> Preprocessed:
 
 
 def _joined(segmentations: list[Segmentation], terms: Sequence[Term]) -> Preprocessed:
-    words: list[str] = []
-    tokens, starts, extras = [], [0], []
-    for token, (pieces, options) in enumerate(segmentations):
-        for option in options:
-            extras.append(option._replace(start=len(words), stop=len(words) + len(pieces)))
-        words += pieces
-        tokens += [token] * len(pieces)
-        starts.append(len(words))
+    pieces = [one.pieces for one in segmentations]
+    words, starts = list(chain.from_iterable(pieces)), [0, *accumulate(map(len, pieces))]
+    extras = [
+        option.at(starts[token], starts[token + 1])
+        for token, one in enumerate(segmentations)
+        for option in one.options
+    ]
+    tokens = [token for token, some in enumerate(pieces) for _ in some]
     return Preprocessed(Source(words, extras + _forced_options(terms, starts)), tokens)
 
 
