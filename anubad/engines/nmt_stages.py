@@ -62,7 +62,7 @@ class NeuralStages:
         self._prepared = Prepared(job.prepared.folder, job.prepared.files)
         gpu = choose_device(settings.device).type == "cuda"
         self.data = self._subwords(settings, gpu)
-        self.shortlist = self._shortlist(settings)
+        self.shortlist = self._shortlist()
         self.has_documents = self.data.summary["with_context"] > 0
         machine = auto_size.Machine(gpu, job.threads * distributed.processes(), job.minutes)
         self.settings = auto_size.complete(settings, self.data.summary["target_tokens"], machine)
@@ -164,16 +164,15 @@ class NeuralStages:
             files=job.lexicon,
         )
 
-    def _shortlist(self, settings: NeuralSettings) -> BuiltStage | None:
-        """The shortlist's stage, if a list would be much shorter than the vocabulary.
+    def _shortlist(self) -> BuiltStage | None:
+        """The stage of the subwords' lexicon, which search and a new network's weights draw on.
 
         A fine-tuned network gets none unless its base had one, since it may know words that the
         new corpus lacks.
         """
         base = self._job.start_from
         earlier = base.stages.get("shortlist") if base else None
-        is_useful = 0 < 3 * settings.shortlist < self.data.summary["vocabulary"]
-        if not is_useful or (base and not earlier):
+        if base and not earlier:
             return None
         align = partial(align_subwords, self._job.threads)
         build = partial(stages.shortlist, self.data.folder, align, _folder(earlier))
@@ -216,8 +215,9 @@ class NeuralStages:
         chosen = stages.NetworkSettings(
             training, phase, earlier_epochs, self._job.minutes, reads_draft=bool(self._drafts)
         )
-        build = partial(stages.train_network, data.folder, _folder(start), limit)
-        return self._build(name, build, chosen, data, start)
+        lexicon = self.shortlist if settings.lexical_prior and not start else None
+        build = partial(stages.train_network, data.folder, _folder(start), _folder(lexicon), limit)
+        return self._build(name, build, chosen, data, start, lexicon)
 
     def _build(
         self,

@@ -13,6 +13,8 @@ class NetworkConfig:
     feed_forward: int
     encoder_layers: int
     decoder_layers: int
+    position_bias: bool = False
+    lexical_prior: bool = False
 
     side: str = "none"  # the language of the context: "none", "source" or "target"
     architecture: str = "multi-encoder"

@@ -14,7 +14,7 @@ _CHOICES = {
     "precision": ("auto", "float32", "bfloat16", "int8"),
 }
 _FRACTIONS = (
-    *("context_share", "dropout", "word_dropout", "label_smoothing"),
+    *("context_share", "dropout", "word_dropout", "draft_dropout", "label_smoothing"),
     *("weight_decay", "slots"),
 )
 _POSITIVE = (
@@ -52,6 +52,10 @@ class TrainingSettings(HardwareSettings):
     encoder_layers: int = 0
     decoder_layers: int = 0
 
+    # What a new network is given, and need not learn
+    position_bias: bool = True
+    lexical_prior: bool = True  # with embeddings that start from counts
+
     # Learning
     batch_tokens: int = 0
     optimizer: str = "muon"
@@ -62,6 +66,7 @@ class TrainingSettings(HardwareSettings):
     dropout: float = 0.25
     dropout_ramp: int = 20
     word_dropout: float = 0.1
+    draft_dropout: float = 0.4  # the share of a hybrid's pairs that are learnt without their draft
     label_smoothing: float = 0.1
     sampled_outputs: int = 768
     slots: float = 0.06  # the share of pairs that get placeholders
@@ -153,6 +158,8 @@ PRESETS = {
         feed_forward=2048,
         encoder_layers=6,
         decoder_layers=6,
+        position_bias=False,
+        lexical_prior=False,
         epochs=1000,
         batch_tokens=5000,
         optimizer="adam",

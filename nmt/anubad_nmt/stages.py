@@ -29,6 +29,7 @@ from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
 from anubad_nmt.settings import HardwareSettings, TrainingSettings
 from anubad_nmt.training import distributed
 from anubad_nmt.training.checkpoints import DevLoss
+from anubad_nmt.training.initialisation import initialise
 from anubad_nmt.training.schedule import Phase, TimeLimit
 from anubad_nmt.training.step import Updater
 from anubad_nmt.training.trainer import Trainer
@@ -126,13 +127,23 @@ def shortlist(
 
 
 def train_network(
-    data: Path, start: Path | None, limit: TimeLimit, settings: NetworkSettings, folder: Path
+    data: Path,
+    start: Path | None,
+    lexicon: Path | None,
+    limit: TimeLimit,
+    settings: NetworkSettings,
+    folder: Path,
 ) -> dict[str, Any]:
-    """Train a network on the corpus in `data`, from nothing or from the network in `start`."""
+    """Train a network on the corpus in `data`.
+
+    It starts from the network in `start`, or from the shortlist in `lexicon`, or else at random.
+    """
     training = settings.training
     vocabulary, train, dev = _read(data)
     torch.manual_seed(training.seed)
     model = _new_network(vocabulary, train, settings, load_network(start) if start else None)
+    if lexicon:
+        initialise(model, train, load_shortlist(lexicon, vocabulary))
     updater = Updater(model, train, training, settings.earlier_epochs)
     name = "context model" if model.config.side != "none" else "sentence model"
     name = "guided model" if settings.reads_draft else name
@@ -183,10 +194,10 @@ def _new_network(
     outputs = np.union1d(np.arange(SYMBOLS), np.concatenate(train.target))
     longest = max(min(_SHORTEST_FRAGMENT, settings.max_length), *map(len, train.source))
     if start is None:
+        sizes = settings.width, settings.heads, settings.feed_forward
         layers = settings.encoder_layers, settings.decoder_layers
-        config = NetworkConfig(
-            vocabulary, settings.width, settings.heads, settings.feed_forward, *layers
-        )
+        priors = settings.position_bias, settings.lexical_prior
+        config = NetworkConfig(vocabulary, *sizes, *layers, *priors)
     else:
         config = start.config
         outputs = np.union1d(outputs, start.outputs.numpy())

@@ -14,11 +14,17 @@ def log_probabilities(model, example):
     if model.config.has_context_encoder:
         context = _encode(model, model.context_encoder, example.context, -example.draft_start)
     features = guide_features(example) if model.config.has_pointer else None
+    steps = range(len(states))
     for layer in model.decoder:
         normed = layer.self_norm(states)
-        states = states + _attend(model, layer.self_attention, normed, normed, causal=True)
+        bias = _bias(model, steps, steps, [(0, 0), (1, -1)])
+        bias = bias.masked_fill(torch.ones_like(bias, dtype=bool).triu(1), -torch.inf)
+        states = states + _attend(model, layer.self_attention, normed, normed, bias)
         normed = layer.source_norm(states)
-        c = c_s = _attend(model, layer.source_attention, normed, source)
+        diagonal = [step / model.config.length_ratio for step in steps]
+        places = [example.first_position + at for at in range(len(source))]
+        bias = _bias(model, diagonal, places, [(0, 0), (0.5, 0)])
+        c = c_s = _attend(model, layer.source_attention, normed, source, bias)
         if features is not None:
             bias = features @ (8 * layer.feature_bias.weight).view(model.config.heads, -1).T
             c = c_s + _attend(model, layer.context_attention, normed, context, bias.movedim(2, 0))
@@ -28,7 +34,7 @@ def log_probabilities(model, example):
             c = g * (c_r @ gate.w_t.T) + (1 - g) * (c_s @ gate.w_u.T)
         states = _feed_forward(layer, states + c)
     states = model.decoder_norm(states)
-    logits = states @ model.embedding.T
+    logits = states @ model.embedding.T + _lexical_prior(model, example.source)
     if features is None:
         return logits.log_softmax(1), logits.log_softmax(1), logits.log_softmax(1)
     pointer, guide = model.pointer, torch.from_numpy(example.context).long()
@@ -66,6 +72,17 @@ def guide_features(example):
     return torch.tensor(rows, dtype=torch.float32)
 
 
+def _lexical_prior(model, source):
+    if not model.config.lexical_prior:
+        return 0
+    prior, expected = model.lexical_prior, [0.0] * model.config.vocabulary
+    for subword in source.tolist():
+        table = prior.targets[subword].tolist(), prior.chances[subword].tolist()
+        for target, chance in zip(*table, strict=True):
+            expected[target] += chance
+    return 0.7 * torch.log(1 + torch.tensor(expected).clamp(max=1) / (prior.rates + 0.01))
+
+
 def _embed(model, ids, first):
     width = model.config.width
     positions = torch.arange(first, first + len(ids))[:, None]
@@ -76,21 +93,30 @@ def _embed(model, ids, first):
 
 def _encode(model, encoder, ids, first):
     states = _embed(model, ids, first)
+    bias = _bias(model, range(len(ids)), range(len(ids)), [(0, 0), (1, -1)])
     for layer in encoder.layers:
         normed = layer.self_norm(states)
-        states = _feed_forward(layer, states + _attend(model, layer.self_attention, normed, normed))
+        attended = _attend(model, layer.self_attention, normed, normed, bias)
+        states = _feed_forward(layer, states + attended)
     return encoder.norm(states)
 
 
-def _attend(model, attention, states, memory, bias=None, causal=False):
+def _bias(model, queries, keys, heads):
+    """The position bias of heads that each have a slope and an offset."""
+    penalties = [
+        [[min(slope * abs(key - query - offset), 8.0) for key in keys] for query in queries]
+        for slope, offset in heads
+    ]
+    return -torch.tensor(penalties, dtype=torch.float32) * model.config.position_bias
+
+
+def _attend(model, attention, states, memory, bias=None):
     def heads(rows, projection):
         return (rows @ projection.weight.T).view(len(rows), model.config.heads, -1).transpose(0, 1)
 
     keys, values = heads(memory, attention.key), heads(memory, attention.value)
     queries = heads(states, attention.query)
-    attended = functional.scaled_dot_product_attention(
-        queries, keys, values, bias, is_causal=causal
-    )
+    attended = functional.scaled_dot_product_attention(queries, keys, values, bias)
     return attended.transpose(0, 1).flatten(1) @ attention.output.weight.T
 
 

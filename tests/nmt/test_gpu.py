@@ -49,9 +49,9 @@ def test_training_in_bfloat16_follows_the_cpu(system):
         found = []
         for _ in range(2):
             model.dropout.reset(0.1, word_rate=0.1)
-            states, layer, copies = model(examples)
-            outputs = sample_outputs(layer, model.labels(examples), 0, np.random.default_rng(0))
-            found.append(float(backpropagate(states, *outputs, 0.1, copies)))
+            random = np.random.default_rng(0)
+            sampled = sample_outputs(model(examples), model.labels(examples), 0, random)
+            found.append(float(backpropagate(*sampled, 0.1)))
             optimizer.step(0.02)
             optimizer.restore({name: saved.cpu() for name, saved in optimizer.state().items()})
         return [*found, -float(log_probabilities(model, examples).sum())]

@@ -86,9 +86,3 @@ def test_the_papers_systems_share_a_sentence_model_and_references_alone_take_one
     assert concat["sentence"] == gated["sentence"] and concat["context"] != gated["context"]
     assert "sentence" in fingerprints(replace(BASE, warm_start=False))
     assert list(fingerprints(replace(BASE, context="reference")))[2:] == ["context"]
-
-
-def test_doing_without_a_shortlist_changes_no_other_stage():
-    expected = fingerprints(BASE)
-    del expected["shortlist"]
-    assert fingerprints(replace(BASE, shortlist=0)) == expected

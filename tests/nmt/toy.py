@@ -92,6 +92,10 @@ def random_network(vocabulary=40, seed=0, **config):
     with torch.no_grad():
         for weight in model.parameters():
             weight += 0.2 * torch.randn_like(weight)
+        if model.config.lexical_prior:
+            model.lexical_prior.targets.random_(vocabulary)
+            model.lexical_prior.chances.uniform_(0, 0.1)
+            model.lexical_prior.rates.uniform_()
     return model
 
 
@@ -105,11 +109,12 @@ def random_examples(config, count, seed=0, longest=20):
     return [compose(config, *map(sentence, (1, 0, 1, 1, 0))) for _ in range(count)]
 
 
+_PRIORS = {"position_bias": True, "lexical_prior": True}
 SYSTEMS = [
-    {"side": "none"},
+    {"side": "none", **_PRIORS, "length_ratio": 1.3},
     {"side": "target", "architecture": "multi-encoder", "context_layers": 2},
-    {"side": "target", "architecture": "concat"},
+    {"side": "target", "architecture": "concat", **_PRIORS},
     {"side": "source", "architecture": "concat-2to2"},
-    {"side": "target", "architecture": "pointer"},
+    {"side": "target", "architecture": "pointer", **_PRIORS},
 ]
 POINTER = SYSTEMS[-1]

@@ -116,6 +116,10 @@ def epoch_batches(
     use_reference = random.random(len(corpus)) < rates.get(settings.context, 1.0)
     lines = np.flatnonzero(random.random(len(corpus)) < corpus.weights)
     altered = _draw_placeholders(corpus, config, settings.slots, random)
+    if config.reads_draft:
+        # With a draft always at hand, a network learns to copy and too little of the language.
+        for line in lines[random.random(len(lines)) < settings.draft_dropout].tolist():
+            altered[line] = altered.get(line, corpus.sentence(line, config))._replace(draft=EMPTY)
     examples = corpus.examples(config, use_reference, altered, lines.tolist())
     # Attention pads to a multiple of 8 and to 16 at least, so finer sorting would save nothing,
     # and batches of mixed lengths are better samples of the corpus.

@@ -92,6 +92,7 @@ def load_network(folder: Path) -> Transformer:
     outputs = model.outputs.tolist()
     if outputs[:SYMBOLS] != list(range(SYMBOLS)):
         raise damaged
-    if min(outputs) < 0 or max(outputs) >= model.config.vocabulary:
+    ids = [buffer for buffer in model.buffers() if not buffer.is_floating_point()]
+    if any(one.min() < 0 or one.max() >= model.config.vocabulary for one in ids):
         raise damaged
     return model

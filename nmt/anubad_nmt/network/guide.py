@@ -107,11 +107,11 @@ class Guide(NamedTuple):
 
     def features_of(self, target: PackedBatch) -> Tensor:
         """`features` at every step of teacher forcing, in which the decoder reads `target`."""
-        read = target.token_grid()
+        read = target.as_grid(target.tokens)
         padded = nn.functional.pad(read, (ORDERS, 0), value=NO_TOKEN)
         recent = torch.stack([padded.roll(n, 1)[:, ORDERS:] for n in range(ORDERS)], 1)
         written = (read[:, :, None] == self.tokens).cumsum(1, dtype=torch.int16)
-        return self.features(recent, written, torch.arange(target.length, device=read.device))
+        return self.features(recent, written, target.columns)
 
 
 class EncodedGuide(NamedTuple):

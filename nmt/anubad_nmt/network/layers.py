@@ -16,6 +16,7 @@ from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.guide import FeatureBias
 from anubad_nmt.network.hardware import linear
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
+from anubad_nmt.network.position_bias import IN_ENCODER
 from anubad_nmt.network.quantization import QuantizedMatrix
 
 
@@ -34,6 +35,7 @@ class EncoderMemory(NamedTuple):
 
     source: KeysAndValues
     context: KeysAndValues | None
+    positions: Tensor  # (sentences, length) of the source
 
 
 # From the keys and values of the newest target tokens to all that those tokens may attend to.
@@ -157,10 +159,14 @@ class TransformerEncoder(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(EncoderLayer(config, dropout) for _ in range(layers))
         self.norm = LayerNorm(config.width)
+        self._config = config
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        mask = batch.mask
+        if self._config.position_bias:
+            mask = IN_ENCODER.add_to(mask, batch.columns, batch.columns, self._config.heads)
         for layer in self.layers:
-            states = layer(states, batch)
+            states = layer(states, batch, mask)
         normed: Tensor = self.norm(states)
         return normed
 
@@ -175,9 +181,9 @@ class EncoderLayer(nn.Module):
         self.self_attention = MultiHeadAttention(config.width)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+    def forward(self, states: Tensor, batch: PackedBatch, mask: Tensor) -> Tensor:
         normed = self.self_norm(states)
-        memory = self.self_attention.memory(normed, batch)
+        memory = KeysAndValues(*self.self_attention.keys_and_values(normed, batch), mask)
         states = self.dropout.add(states, self.self_attention(normed, batch, memory))
         return self.dropout.add(states, self.feed_forward(states))
 

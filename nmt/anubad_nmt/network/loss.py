@@ -21,7 +21,7 @@ from torch import Tensor
 from anubad_nmt.data.context import Example
 from anubad_nmt.network.hardware import linear, weight_gradient
 from anubad_nmt.network.packing import MASKED, round_up
-from anubad_nmt.network.transformer import Copies, Transformer
+from anubad_nmt.network.transformer import Copies, Prediction, Transformer
 
 _CPU_ROWS = 512
 _GPU_ROWS = 8192
@@ -32,15 +32,16 @@ UNAIDED_WEIGHT = 0.1
 
 
 def sample_outputs(
-    layer: Tensor, labels: Tensor, others: int, random: np.random.Generator
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The sampled softmax's (output layer, labels, counts).
+    prediction: Prediction, labels: Tensor, others: int, random: np.random.Generator
+) -> tuple[Prediction, Tensor, Tensor]:
+    """The sampled softmax's (prediction, labels, counts).
 
-    The layer is cut down to the labels' rows and at least `others` more, and the labels are
+    The output layer is cut down to the labels' rows and at least `others` more, and the labels are
     renumbered to match. A count says how many outputs a row stands for. With `others` 0, or little
     to gain, the layer stays whole.
     """
-    whole = layer, labels, torch.ones(len(layer), device=layer.device)
+    layer = prediction.layer
+    whole = prediction, labels, torch.ones(len(layer), device=layer.device)
     if not others:
         return whole
     present, places = torch.unique(labels, return_inverse=True)
@@ -51,31 +52,28 @@ def sample_outputs(
     rows = torch.from_numpy(random.choice(absent, drawn, replace=False)).to(layer.device)
     counts = torch.ones(len(present) + drawn, device=layer.device)
     counts[len(present) :] = len(absent) / drawn
-    return layer.index_select(0, torch.cat([present, rows])), places, counts
+    rows = torch.cat([present, rows])
+    # A sampled output weighs as all that it stands for.
+    bias = prediction.bias[:, rows] + counts.log().to(layer)
+    return prediction._replace(layer=layer.index_select(0, rows), bias=bias), places, counts
 
 
 def backpropagate(
-    states: Tensor,
-    layer: Tensor,
-    labels: Tensor,
-    counts: Tensor,
-    smoothing: float,
-    copies: Copies | None = None,
+    prediction: Prediction, labels: Tensor, counts: Tensor, smoothing: float
 ) -> Tensor:
     """Add the gradient of the mean smoothed loss to the weights; return the summed plain loss.
 
-    `states` (rows, width) may end in filler rows, which have no label. The next three are as
-    `sample_outputs` returns them.
+    The first three are as `sample_outputs` returns them. Filler rows have no label.
     """
+    states, _, layer, _, copies = prediction
     state_gradients, copy_gradients, layer_gradient = [], [], torch.zeros_like(layer)
     loss = torch.zeros((), device=states.device)
-    log_counts = counts.log().to(layer)  # a sampled output weighs as all that it stands for
     uniform = (smoothing * counts / counts.sum()).to(layer)
     with torch.no_grad():
         for chunk in _chunks(states):
             rows, wanted = states[chunk], labels[chunk]
             right = torch.arange(len(wanted), device=rows.device), wanted
-            gradient = linear(rows, layer).add_(log_counts)
+            gradient = prediction.logits(chunk)
             logits = gradient[right].float()
             torch.softmax(gradient, -1, out=gradient)
             scores = gradient[right].float().clamp_min(1e-30).log()
@@ -104,12 +102,12 @@ def backpropagate(
 @torch.no_grad()
 def log_probabilities(model: Transformer, examples: Sequence[Example]) -> Tensor:
     """float32 (tokens,): the log probability of every target token, sentence after sentence."""
-    (states, layer, copies), labels = model(examples), model.labels(examples)
+    prediction, labels = model(examples), model.labels(examples)
     found = []
-    for chunk in _chunks(states):
-        logits, wanted = linear(states[chunk], layer).float(), labels[chunk, None]
+    for chunk in _chunks(prediction.states):
+        logits, wanted = prediction.logits(chunk).float(), labels[chunk, None]
         scores = logits.log_softmax(-1).gather(1, wanted)[:, 0]
-        if copies:
+        if copies := prediction.copies:
             every, correct = _with_copies(logits.gather(1, wanted)[:, 0], scores, copies, chunk)
             scores = correct.logsumexp(1) - every.logsumexp(1)
         found.append(scores)

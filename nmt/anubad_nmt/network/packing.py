@@ -73,16 +73,18 @@ class PackedBatch:
 
         self.tokens = per_row(np.concatenate(sentences))  # (rows,)
         self.positions = per_row(position)  # (rows,)
+        self.sentence_of = per_row(sentence_of)  # (rows,)
+        self.columns = torch.arange(self.length, device=device)
         self.mask = torch.from_numpy(mask).to(device)  # (sentences, 1, 1, length) the padding mask
         # (tokens,) each real token's place in a (sentences, length) grid
         self.places = torch.from_numpy(sentence_of * self.length + column).to(device)
         self._from_rows = torch.from_numpy(from_rows).to(device)
         self._from_grid = torch.from_numpy(from_grid).to(device)
 
-    def token_grid(self) -> Tensor:
-        """(sentences, length): the tokens, padded with 0."""
-        grid = self.tokens.new_zeros(len(self.mask) * self.length)
-        return grid.index_copy_(0, self.places, self.tokens[: self.count]).view(-1, self.length)
+    def as_grid(self, values: Tensor) -> Tensor:
+        """(rows,) -> (sentences, length), padded with 0."""
+        grid = values.new_zeros(len(self.mask) * self.length)
+        return grid.index_copy_(0, self.places, values[: self.count]).view(-1, self.length)
 
     def causal_mask(self) -> Tensor:
         """(length, length): the mask that hides each token's successors from it."""
@@ -97,6 +99,12 @@ class PackedBatch:
         """The inverse of `split`."""
         vectors = grid.view(len(self._from_rows), -1)
         return _gather(vectors, self._from_grid, self._from_rows).view(len(self.tokens), -1)
+
+
+def flatten(sentences: Sequence[Ids]) -> tuple[Tensor, Tensor]:
+    """Each subword's sentence, and its id."""
+    sentence_of = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
+    return torch.from_numpy(sentence_of), torch.from_numpy(np.concatenate(sentences)).long()
 
 
 def round_up(number: int, step: int) -> int:

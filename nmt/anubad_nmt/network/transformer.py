@@ -19,7 +19,7 @@ from anubad_nmt.data.context import Example
 from anubad_nmt.data.subwords import START, UNKNOWN, Ids
 from anubad_nmt.network.dropout import Dropout
 from anubad_nmt.network.guide import EncodedGuide, Guide, Pointer
-from anubad_nmt.network.hardware import keep_freed_memory
+from anubad_nmt.network.hardware import keep_freed_memory, linear
 from anubad_nmt.network.layers import (
     DecoderLayer,
     EncoderMemory,
@@ -30,7 +30,9 @@ from anubad_nmt.network.layers import (
     TargetHistory,
     TransformerEncoder,
 )
+from anubad_nmt.network.lexical_prior import LexicalPrior
 from anubad_nmt.network.packing import HeadSplitter, PackedBatch
+from anubad_nmt.network.position_bias import IN_DECODER, TO_SOURCE
 from anubad_nmt.network.quantization import QuantizedMatrix
 
 _START: Ids = np.array([START], np.int32)
@@ -52,11 +54,17 @@ class Copies(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """The result of teacher forcing. The logits are `states @ layer.T`, which `loss` computes."""
+    """The result of teacher forcing. `loss` makes the logits from it, a few rows at a time."""
 
     states: Tensor  # (rows, width): a row that predicts each target token, and then filler rows
+    sentence_of: Tensor  # (rows,)
     layer: Tensor  # (outputs, width)
-    copies: Copies | None
+    bias: Tensor  # (sentences, outputs)
+    copies: Copies | None = None
+
+    def logits(self, rows: slice = slice(None)) -> Tensor:
+        """(rows, outputs)"""
+        return linear(self.states[rows], self.layer).add_(self.bias[self.sentence_of[rows]])
 
 
 class Transformer(nn.Module):
@@ -85,6 +93,8 @@ class Transformer(nn.Module):
             for from_top in range(config.decoder_layers, 0, -1)
         )
         self.decoder_norm = LayerNorm(config.width)
+        if config.lexical_prior:
+            self.lexical_prior = LexicalPrior(config.vocabulary)
         self.register_buffer("outputs", outputs)
         self.positional_encoding = PositionalEncoding(config.width)
 
@@ -98,7 +108,8 @@ class Transformer(nn.Module):
         target, (memories, guide) = self.shifted_targets(examples), self.encode(examples)
         features = guide.guide.features_of(target) if guide else None
         states = self.embed(target.tokens, target.positions)
-        histories = [partial(KeysAndValues, mask=target.causal_mask())] * len(self.decoder)
+        histories = [self.history(target.causal_mask(), target.columns)] * len(self.decoder)
+        memories = self.seen_from(target.columns, memories)
         states = self.decode(states, target, histories, memories, features)
         copies = None
         if guide:
@@ -106,7 +117,8 @@ class Transformer(nn.Module):
             offered = guide.guide.tokens[target.places // target.length, 0]
             is_right = offered == self._targets(examples)[:, None]
             copies = Copies(scores.index_select(0, target.places), is_right)
-        return Prediction(states, self.output_layer(), copies)
+        bias = self.output_bias(examples, self.outputs)
+        return Prediction(states, target.sentence_of, self.output_layer(), bias, copies)
 
     def shifted_targets(self, examples: Sequence[Example]) -> PackedBatch:
         """What the decoder reads: START, then each target token but the last."""
@@ -144,10 +156,30 @@ class Transformer(nn.Module):
                 layer.context_attention.memory(context_states, context)
                 if layer.reads_context
                 else None,
+                source.as_grid(source.positions),
             )
             for layer in self.decoder_layers()
         ]
         return Encoded(layers, guide)
+
+    def target_mask(self, mask: Tensor, steps: Tensor, earlier_steps: Tensor) -> Tensor:
+        """The decoder's self-attention mask with its position bias, if it has one."""
+        if not self.config.position_bias:
+            return mask
+        return IN_DECODER.add_to(mask, steps, earlier_steps, self.config.heads)
+
+    def history(self, mask: Tensor, steps: Tensor) -> TargetHistory:
+        """The history under teacher forcing, in which all the steps are read at once."""
+        return partial(KeysAndValues, mask=self.target_mask(mask, steps, steps))
+
+    def seen_from(self, steps: Tensor, encoded: list[EncoderMemory]) -> list[EncoderMemory]:
+        """What the decoder reads at these steps: the source is biased towards their diagonal."""
+        if not self.config.position_bias:
+            return encoded
+        source, _, positions = encoded[0]
+        diagonal = steps / self.config.length_ratio
+        mask = TO_SOURCE.add_to(source.mask, diagonal, positions, self.config.heads)
+        return [one._replace(source=one.source._replace(mask=mask)) for one in encoded]
 
     def decode(
         self,
@@ -170,6 +202,13 @@ class Transformer(nn.Module):
     def output_layer(self) -> Tensor:
         """(outputs, width): the rows of the tied embedding that can be written."""
         return self.embedding.index_select(0, self.outputs).to(self.precision)
+
+    def output_bias(self, examples: Sequence[Example], subwords: Tensor) -> Tensor:
+        """(sentences, columns): the lexical prior of these subwords, or zeros if there is none."""
+        if not self.config.lexical_prior:
+            return self.embedding.new_zeros(len(examples), subwords.shape[-1], dtype=self.precision)
+        prior: Tensor = self.lexical_prior([example.source for example in examples], subwords)
+        return prior.to(self.precision)
 
     def labels(self, examples: Sequence[Example]) -> Tensor:
         """Each target token's row in the output layer, or UNKNOWN's if it has none."""
@@ -212,6 +251,8 @@ class Transformer(nn.Module):
                 )
                 if name in weights or counterpart in weights:
                     parameter.copy_(weights[name if name in weights else counterpart])
+            if self.config.lexical_prior:
+                self.lexical_prior.load_state_dict(other.lexical_prior.state_dict())
             if self.config.has_pointer and not other.config.has_pointer:
                 for layer in self.decoder_layers():
                     layer.context_attention.output.weight.zero_()

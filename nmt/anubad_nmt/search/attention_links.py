@@ -5,7 +5,6 @@ that beat each single layer or came close, and the step that reads the word did 
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import torch
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import Subwords
-from anubad_nmt.network.layers import KeysAndValues
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.placeholders import OutputWord, SourceWords, encode_words
 
@@ -32,7 +30,8 @@ def read_attention(model: Transformer, examples: Sequence[Example]) -> list[Atte
         batch = [examples[number] for number in numbers]
         target, (encoded, guide) = model.shifted_targets(batch), model.encode(batch)
         features = guide.guide.features_of(target) if guide else None
-        history = partial(KeysAndValues, mask=target.causal_mask())
+        history = model.history(target.causal_mask(), target.columns)
+        encoded = model.seen_from(target.columns, encoded)
         states = model.embed(target.tokens, target.positions)
         weights = []
         for layer, memories in zip(model.decoder_layers(), encoded, strict=True):

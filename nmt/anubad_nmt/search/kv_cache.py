@@ -34,6 +34,7 @@ class KVCache:
         self._entries = [(empty.mT, empty)] * len(encoded.layers)
         # The self-attention mask, (sentences, hypotheses, entries).
         self._ancestor_mask = torch.empty((sentences, 1, 0), device=model.device)
+        self._entry_steps = torch.empty(0, dtype=torch.int64, device=model.device)
 
     def advance(self, tokens: Tensor) -> tuple[Tensor, Tensor | None]:
         """Read a token for each hypothesis.
@@ -46,9 +47,12 @@ class KVCache:
         position = torch.tensor([self._step], device=tokens.device)
         self._step += 1
         states = self._model.embed(tokens.flatten(), position)
-        histories = [partial(self._append, layer) for layer in range(len(self._entries))]
+        self._entry_steps = torch.cat([self._entry_steps, position.expand(hypotheses)])
+        mask = self._model.target_mask(self._ancestor_mask[:, None], position, self._entry_steps)
+        histories = [partial(self._append, layer, mask) for layer in range(len(self._entries))]
+        encoded = self._model.seen_from(position, self._encoded)
         features = self.reader.advance(tokens, position) if self.reader else None
-        states = self._model.decode(states, self, histories, self._encoded, features)
+        states = self._model.decode(states, self, histories, encoded, features)
         if not self.reader:
             return states, None
         return states, self._model.pointer(states, self, self.reader.encoded, features)
@@ -83,11 +87,11 @@ class KVCache:
         """The inverse of `split`."""
         return grid.transpose(1, 2).reshape(-1, self._model.config.width)
 
-    def _append(self, layer: int, keys: Tensor, values: Tensor) -> KeysAndValues:
+    def _append(self, layer: int, mask: Tensor, keys: Tensor, values: Tensor) -> KeysAndValues:
         # Writing into spare room would save this copy, but a strided product costs more.
         old_keys, old_values = self._entries[layer]
         self._entries[layer] = torch.cat([old_keys, keys], 3), torch.cat([old_values, values], 2)
-        return KeysAndValues(*self._entries[layer], self._ancestor_mask[:, None])
+        return KeysAndValues(*self._entries[layer], mask)
 
 
 class GuideReader:
@@ -125,4 +129,5 @@ def _select(encoded: EncoderMemory, sentences: Tensor) -> EncoderMemory:
     def select(memory: KeysAndValues) -> KeysAndValues:
         return KeysAndValues(*(tensor.index_select(0, sentences) for tensor in memory))
 
-    return EncoderMemory(select(encoded.source), encoded.context and select(encoded.context))
+    source, context, positions = encoded
+    return EncoderMemory(select(source), context and select(context), positions[sentences])

@@ -28,9 +28,9 @@ _SPECIFIC_SHARE = 4  # one column in so many is specific; it costs thrice a shar
 class BatchOutputLayer(NamedTuple):
     """One batch's output layer: columns that all sentences share, then each one's shortlist."""
 
-    shared: int  # columns, without the padding
     shared_layer: Tensor  # (padded columns, width)
     specific_layer: Tensor  # (sentences, columns, width)
+    bias: Tensor  # (sentences, 1, shared and specific columns); -inf in the padding
     subwords: Tensor  # (sentences, all columns); UNKNOWN in the padding
     guide_columns: Tensor  # (sentences, 1, guide length): the column of each token of the guide
     same_column: Tensor  # float32 (sentences, guide length, guide length): 1 or 0
@@ -43,10 +43,10 @@ class BatchOutputLayer(NamedTuple):
         """
         logits = linear(states, self.shared_layer)
         logits = logits.view(len(self.subwords), -1, len(self.shared_layer))
-        logits[:, :, self.shared :] = -math.inf
         if self.specific_layer.numel():
             specific = states.view(*logits.shape[:2], -1) @ self.specific_layer.mT
             logits = torch.cat([logits, specific], 2)
+        logits += self.bias
         if copies is None:
             return logits
         if copy_only := self.subwords.shape[1] - logits.shape[2]:
@@ -63,15 +63,16 @@ class BatchOutputLayer(NamedTuple):
 
     def keep(self, sentences: Tensor) -> "BatchOutputLayer":
         """The layer for only these sentences."""
-        shared, shared_layer, *by_sentence = self
+        shared_layer, *by_sentence = self
         kept = (field.index_select(0, sentences) for field in by_sentence)
-        return BatchOutputLayer(shared, shared_layer, *kept)
+        return BatchOutputLayer(shared_layer, *kept)
 
 
 class OutputLayer:
     """Chooses about `listed` columns for each sentence, or all if that would not be much fewer."""
 
     def __init__(self, model: Transformer, shortlist: Shortlist | None, listed: int) -> None:
+        self._model = model
         self._embedding, ids = model.embedding.detach().to(model.precision), model.outputs.cpu()
         saves_half = 0 < 2 * round_up(listed, 2 * GROUPS) < len(ids)
         self._shortlist = shortlist if saves_half else None
@@ -90,13 +91,15 @@ class OutputLayer:
             specific = self._shortlist.likeliest(examples, self._others, self._specific_count)
         specific = specific.to(self._layer.device)
         subwords = torch.cat([_whole_groups(self._shared).expand(len(examples), -1), specific], 1)
+        bias = self._model.output_bias(examples, subwords)
+        bias[:, len(self._shared) : len(self._layer)] = -math.inf
         columns = subwords[:, :0]
         if guide:
             subwords, columns = self._with_copies(subwords, guide.tokens[:, 0])
         return BatchOutputLayer(
-            shared=len(self._shared),
             shared_layer=self._layer,
             specific_layer=embedding(specific, self._embedding),
+            bias=bias[:, None],
             subwords=subwords,
             guide_columns=columns[:, None],
             same_column=(columns[:, :, None] == columns[:, None]).float(),

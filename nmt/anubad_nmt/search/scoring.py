@@ -7,22 +7,18 @@ candidate apart, as it is asked about few.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import START
-from anubad_nmt.network.hardware import linear
-from anubad_nmt.network.layers import KeysAndValues
 from anubad_nmt.network.loss import log_probabilities
 from anubad_nmt.network.packing import MASKED, PackedBatch
-from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.network.transformer import Prediction, Transformer
 
 _TREE_NODES = 192  # attention within a tree is quadratic, so a large one is cut up
 _BATCH_NODES = 1000
@@ -39,7 +35,7 @@ def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArra
     """For each example, the log probability of each token of its target."""
     if model.config.has_pointer:
         return _score_apart(model, examples)
-    trees, layer = list(_grow_trees(examples)), model.output_layer()
+    trees = list(_grow_trees(examples))
     # All results are allocated first. Small blocks kept from each batch would stand between the
     # freed logits, which the next batch then could not reuse: the heap grew by gigabytes.
     scores = [np.empty(len(example.target), np.float32) for example in examples]
@@ -50,7 +46,7 @@ def score_tokens(model: Transformer, examples: Sequence[Example]) -> list[NDArra
         paths = [first + p for first, tree in zip(firsts, batch, strict=False) for p in tree.paths]
         nodes = torch.from_numpy(np.concatenate(paths)).to(model.device)
         labels = model.labels([examples[member] for member in members])
-        logits = linear(_decode_trees(model, batch), layer)
+        logits = _predict_trees(model, batch).logits()
         tokens = logits.log_softmax(-1, dtype=torch.float32)[nodes, labels].cpu().numpy()
         ends = np.cumsum([len(path) for path in paths])
         for member, member_scores in zip(members, np.split(tokens, ends[:-1]), strict=True):
@@ -98,9 +94,10 @@ def _grow_tree(example: Example, waiting: list[tuple[list[int], int]]) -> _Prefi
     return _PrefixTree(example._replace(target=np.array(tokens, np.int32)), members, paths)
 
 
-def _decode_trees(model: Transformer, trees: Sequence[_PrefixTree]) -> Tensor:
-    """The decoder's state at every node, tree after tree, and then filler rows."""
-    batch = PackedBatch([tree.example.target for tree in trees], model.config.heads, model.device)
+def _predict_trees(model: Transformer, trees: Sequence[_PrefixTree]) -> Prediction:
+    """The prediction at every node, tree after tree."""
+    examples = [tree.example for tree in trees]
+    batch = PackedBatch([example.target for example in examples], model.config.heads, model.device)
     mask = np.full((len(batch.mask), 1, batch.length, batch.length), MASKED, np.float32)
     depths, first = np.zeros(len(batch.tokens), np.int64), 0
     for place, tree in enumerate(trees):
@@ -108,10 +105,12 @@ def _decode_trees(model: Transformer, trees: Sequence[_PrefixTree]) -> Tensor:
             mask[place, 0, path[:, None], path] = 0
             depths[first + path] = np.arange(len(path))
         first += len(tree.example.target)
+    positions = torch.from_numpy(depths).to(model.device)
+    steps = batch.as_grid(positions)
     # Nodes are numbered upwards along every path, so this hides the descendants.
-    history = partial(
-        KeysAndValues, mask=torch.from_numpy(mask).to(model.device) + batch.causal_mask()
-    )
-    states = model.embed(batch.tokens, torch.from_numpy(depths).to(model.device))
-    encoded = model.encode([tree.example for tree in trees]).layers
-    return model.decode(states, batch, [history] * len(encoded), encoded)
+    history = model.history(torch.from_numpy(mask).to(model.device) + batch.causal_mask(), steps)
+    encoded = model.seen_from(steps, model.encode(examples).layers)
+    states = model.embed(batch.tokens, positions)
+    states = model.decode(states, batch, [history] * len(encoded), encoded)
+    bias = model.output_bias(examples, model.outputs)
+    return Prediction(states, batch.sentence_of, model.output_layer(), bias)

@@ -21,6 +21,8 @@ from anubad_corpora.core.ragged import Ragged, ranges
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.subwords import SYMBOLS, Ids
 from anubad_nmt.network.files import TensorFile
+from anubad_nmt.network.lexical_prior import expected_counts
+from anubad_nmt.network.packing import flatten
 
 _FILE = "shortlist.safetensors"
 _KEPT = 100  # translations of each subword
@@ -42,14 +44,11 @@ class Shortlist(NamedTuple):
 
     def likeliest(self, examples: Sequence[Example], among: Tensor, size: int) -> Tensor:
         """(sentences, size): the subwords in `among` that each translation most likely needs."""
-        scores = self.shares.repeat(len(examples), 1)
         sources = [example.source for example in examples]
-        sentence_of, ids = _flatten(sources)
-        places = sentence_of[:, None] * len(self.shares) + self.targets[ids]
-        scores.view(-1).index_add_(0, places.flatten(), self.chances[ids].flatten())
+        scores = expected_counts(sources, self.targets, self.chances).add_(self.shares)
         # A name is copied from the source, and a choice of word from the context.
-        scores[sentence_of, ids] += 1
-        scores[_flatten([example.context for example in examples])] += 1
+        scores[flatten(sources)] += 1
+        scores[flatten([example.context for example in examples])] += 1
         return among[np.argpartition(-scores[:, among].numpy(), size - 1)[:, :size]]
 
     def joined(self, other: "Shortlist") -> "Shortlist":
@@ -105,9 +104,3 @@ def load_shortlist(folder: Path, vocabulary: int) -> Shortlist:
     if not (is_right_size and 0 <= targets.min() <= targets.max() < vocabulary):
         raise AnubadError(f"{folder / _FILE} does not match the network; train again.")
     return shortlist
-
-
-def _flatten(sentences: Sequence[Ids]) -> tuple[Tensor, Tensor]:
-    """Each subword's sentence, and its id."""
-    sentence_of = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
-    return torch.from_numpy(sentence_of), torch.from_numpy(np.concatenate(sentences)).long()

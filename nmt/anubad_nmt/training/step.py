@@ -62,7 +62,7 @@ class Updater:
 
     def share_with(self, rank: int, processes: int) -> None:
         """From now on, take every nth batch and average gradients with the other processes."""
-        self._network = DistributedDataParallel(self.model)
+        self._network = DistributedDataParallel(self.model, broadcast_buffers=False)
         self._rank, self._processes = rank, processes
 
     def update(self, rate: float) -> tuple[Tensor, int]:
@@ -74,11 +74,11 @@ class Updater:
         rate_of_states = self._ramped(self.settings.dropout, self.settings.dropout_ramp)
         rate_of_words = self._ramped(self.settings.word_dropout, _WORD_DROPOUT_RAMP)
         self.model.dropout.reset(rate_of_states, seed, rate_of_words)
-        states, layer, copies = self._network(examples)
-        labels = self.model.labels(examples)
-        others = self.settings.sampled_outputs if states.is_cpu else 0
-        outputs = sample_outputs(layer, labels, others, np.random.default_rng(list(seed.encode())))
-        loss = backpropagate(states, *outputs, self.settings.label_smoothing, copies)
+        prediction, labels = self._network(examples), self.model.labels(examples)
+        others = self.settings.sampled_outputs if labels.is_cpu else 0
+        random = np.random.default_rng(list(seed.encode()))
+        sampled = sample_outputs(prediction, labels, others, random)
+        loss = backpropagate(*sampled, self.settings.label_smoothing)
         self._optimizer.step(rate)
 
         position.step += 1

@@ -42,9 +42,9 @@ def test_loss_and_gradients_equal_those_of_the_plain_network(system, onednn, mon
 
 
 def learn_from(model, examples, others=0, seed=0):
-    states, layer, copies = model(examples)
-    outputs = sample_outputs(layer, model.labels(examples), others, np.random.default_rng(seed))
-    return backpropagate(states, *outputs, smoothing=0.1, copies=copies)
+    random = np.random.default_rng(seed)
+    sampled = sample_outputs(model(examples), model.labels(examples), others, random)
+    return backpropagate(*sampled, smoothing=0.1)
 
 
 def test_sampled_outputs_give_the_full_gradient_on_average():

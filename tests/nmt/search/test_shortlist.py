@@ -9,7 +9,6 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import from_rows
 from anubad_nmt.data.context import compose
 from anubad_nmt.data.subwords import EMPTY, END, SYMBOLS
-from anubad_nmt.network.hardware import linear
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.output_layer import OutputLayer
 from anubad_nmt.search.shortlist import learn_shortlist, load_shortlist
@@ -49,7 +48,7 @@ def test_a_list_holds_the_translations_the_source_and_the_context(corpus):
 
 
 def test_search_scores_as_a_full_pass_over_the_list_does_alone_or_in_a_batch(corpus):
-    model = toy.random_network(VOCABULARY)
+    model = toy.random_network(VOCABULARY, lexical_prior=True)
     shortlist = learn_shortlist(*corpus, VOCABULARY)
     examples = [compose(model.config, corpus[0].row(n)[: 1 + n % 5], EMPTY) for n in range(10)]
     search, outputs = BeamSearch(model, 3, 1.0, shortlist, 256), OutputLayer(model, shortlist, 256)
@@ -58,7 +57,7 @@ def test_search_scores_as_a_full_pass_over_the_list_does_alone_or_in_a_batch(cor
         listed, target = outputs.of([example]).ids(torch.arange(256)[None])[0], [*best.ids, END]
         with torch.no_grad():
             prediction = model([example._replace(target=np.int32(target))])
-            logits = linear(*prediction[:2])[: len(target)]
+            logits = prediction.logits()[: len(target)]
         scores = logits[range(len(target)), target] - logits[:, listed].logsumexp(1)
         assert best.score == pytest.approx(float(scores.mean()), abs=1e-4)
 
