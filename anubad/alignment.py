@@ -1,12 +1,14 @@
 """Word alignment of tokenised files: what `anubad align` does."""
 
 import os
+import shutil
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad.model.memory_limit import ALIGNMENT, GB, check_memory, memory_limit
+from anubad.model.memory_limit import ALIGNMENT, GB, check_memory
 from anubad.model.outputs import check_outputs
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
@@ -25,6 +27,7 @@ from anubad_smt.align.error_rate import LinkScores, score_links
 from anubad_smt.align.link_files import GoldLinks, check_positions, read_gold, write_links
 from anubad_smt.align.links import Links
 from anubad_smt.align.links import link_pairs as link_pairs
+from anubad_smt.kernels.spill import IN_MEMORY
 from anubad_smt.kernels.storage import check_mappable
 
 File = str | os.PathLike[str]
@@ -73,7 +76,7 @@ def align_files(
     gold_links = _read_gold(gold, bitext) if gold else None
     if save and not can_align(bitext).any():
         raise AnubadError(f"{source} has no sentence pair to train an aligner on")
-    _check_batch_memory(bitext)
+    _check_room(bitext)
     _report_skipped(bitext)
     if aligner:
         links = align(aligner, bitext, settings, threads)
@@ -107,13 +110,14 @@ def _read_gold(path: Path, bitext: Bitext) -> GoldLinks:
     return gold
 
 
-def _check_batch_memory(bitext: Bitext) -> None:
-    """Refuse lines so long that their grids, of source times target words, exceed the memory."""
+def _check_room(bitext: Bitext) -> None:
+    """Refuse lines so long that their grids, of source times target words, would fill the disk."""
     needed = _CELL_BYTES * (bitext.source.lengths * bitext.target.lengths)[can_align(bitext)].sum()
-    if needed > memory_limit():
+    folder = tempfile.gettempdir()
+    if needed > max(IN_MEMORY, free := shutil.disk_usage(folder).free):
         raise AnubadError(
-            f"lines this long need over {needed / GB:,.1f} GB of memory, and there is "
-            f"{memory_limit() / GB:,.1f} GB; split them into sentences, or align fewer"
+            f"lines this long need over {needed / GB:,.1f} GB in {folder}, which has "
+            f"{free / GB:,.1f} GB; split them into sentences, or set TMPDIR to another folder"
         )
 
 

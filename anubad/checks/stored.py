@@ -21,7 +21,7 @@ from anubad.checks.lexicon import Tables
 from anubad.model.manifest import MALFORMED, BuiltStage
 from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import line_batches, replacing
+from anubad_corpora.core.files import byte_blocks, line_batches, replacing
 from anubad_corpora.core.ragged import Array, Ragged, concatenate
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_corpora.prepare.prepared import Prepared
@@ -70,7 +70,7 @@ def learn_statistics(
     from anubad.checks.lexicon_learning import learn_lexicon  # translating seldom needs these
     from anubad_corpora.text.polarity_learning import learn_polarity
 
-    stride = 1 + sum(path.stat().st_size for path in files) // _SAMPLED_BYTES
+    stride = 1 + sum(len(block) for path in files for block in byte_blocks(path)) // _SAMPLED_BYTES
     texts, vocabularies, counts = zip(
         *(_read(files[side : side + 1], stride, [one[side] for one in extra]) for side in (0, 1)),
         strict=True,
@@ -87,9 +87,10 @@ def statistics_of(stages: Mapping[str, BuiltStage], pair: Pair) -> Statistics:
     if STAGE in stages:
         return Statistics.load(stages[STAGE].folder / FILE)
     prepared = stages["prepare"]
-    if "train.source" not in prepared.files:
+    corpus = Prepared(prepared.folder, prepared.files)
+    if not corpus.has("train"):
         return learn_statistics((), pair)
-    return _learn_once(prepared.folder, pair, prepared.files["train.source"].size)
+    return _learn_once(prepared.folder, pair, corpus.training_paths()[0].stat().st_size)
 
 
 def polarity_of(stages: Mapping[str, BuiltStage], pair: Pair) -> Polarity:

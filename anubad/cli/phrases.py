@@ -34,7 +34,7 @@ def phrases(
 ) -> None:
     """Extract and score phrase pairs from tokenised text and its links, in Moses's format."""
     from anubad.moses.tables import make_tables
-    from anubad_smt.phrases.scoring import PhraseSettings
+    from anubad_smt.phrases.building import PhraseSettings
 
     settings = PhraseSettings(max_length, smoothing, keep)
     make_tables((source, target, links), output, reordering, binary, settings, threads)

@@ -25,6 +25,8 @@ ENGINES = ("smt", "ctx-nmt", "hybrid", "pretrained", "moses")
 
 Settings = TypeVar("Settings")  # a frozen dataclass, whose fields are the keys of `--set`
 
+_MOST_AT_ONCE, _MOST_WORDS_AT_ONCE = 3, 10_000_000
+
 
 @dataclass(frozen=True)
 class TrainingJob:
@@ -42,6 +44,17 @@ class TrainingJob:
     lm: Path | None = None
     rescore: Path | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)  # of the files above
+
+    @property
+    def stages_at_once(self) -> int:
+        """How many stages may be built together. A large corpus needs the memory for one."""
+        words = sum(self.prepared.summary.get("words", ()))
+        return min(self.threads, _MOST_AT_ONCE) if words <= _MOST_WORDS_AT_ONCE else 1
+
+    @property
+    def threads_each(self) -> int:
+        """The threads for each of those."""
+        return self.threads // self.stages_at_once
 
     def neural_base(self) -> Model | None:
         """`start_from`, which only a neural model of the same pair can be."""

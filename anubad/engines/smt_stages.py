@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from anubad.checks.stored import polarity_of
 from anubad.engines import TrainingJob
@@ -48,10 +49,10 @@ from anubad_smt.lm.arpa import open_language_model
 from anubad_smt.lm.ensemble import add_foreign_model, train_ensemble
 from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.morphology.segmentation import SEGMENTER_FILE, train_segmenter
-from anubad_smt.phrases.pruning import shrink_table
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.settings import Settings
 from anubad_smt.unknown.training import train_unknown_word_handler
+from anubad_smt.warm_up import compiling_the_decoder
 
 _LINES_AT_ONCE = 20_000
 
@@ -59,18 +60,20 @@ _LINES_AT_ONCE = 20_000
 def build_stages(pipeline: Pipeline, job: TrainingJob, settings: Settings) -> None:
     """Build each stage from `words` to `tune`, unless it is up to date."""
     data, build = TrainingData(pipeline.stages, job.threads), pipeline.build
-    build(_words_stage(data, job, settings))
-    build(Stage("align", partial(_align, data), settings.aligner, [data.stages["words"]]))
-    build(_phrases_stage(data, settings))
-    if settings.word_order:
-        build(feature_stage("order", _train_order, data, settings))
-    if settings.word_choice:
-        build(feature_stage("choice", _train_choice, data, settings))
-    if settings.word_forms:
-        build(_unknown_words_stage(data, settings))
-    if settings.fidelity:
-        build(_fidelity_stage(data, job.pair))
-    build(_lm_stage(data, job, settings))
+    with compiling_the_decoder(job.threads):
+        build(_words_stage(data, job, settings))
+        build(Stage("align", partial(_align, data), settings.aligner, [data.stages["words"]]))
+        build(_phrases_stage(data, settings))
+        others: list[Stage[Any]] = []  # which mostly work on one thread each
+        if settings.word_order:
+            others.append(feature_stage("order", _train_order, data, settings))
+        if settings.word_choice:
+            others.append(feature_stage("choice", _train_choice, data, settings))
+        if settings.word_forms:
+            others.append(_unknown_words_stage(data, job, settings))
+        if settings.fidelity:
+            others.append(_fidelity_stage(data, job.pair))
+        pipeline.build_together([*others, _lm_stage(data, job, settings)], job.stages_at_once)
     build(tuning_stage(pipeline.stages, settings, job.threads))
 
 
@@ -120,9 +123,9 @@ def _extended(bitext: Bitext, sources: list[str], targets: list[str]) -> Bitext:
 
 
 def _align(data: TrainingData, settings: AlignerSettings, folder: Path) -> Summary:
-    aligner, links = train_aligner(data.bitext, settings, data.threads)
+    aligner, links = train_aligner(data.bitext, settings, data.threads, scratch=folder)
     save_aligner(folder / ALIGNER_FILE, aligner)
-    save_arrays(folder / LINKS_FILE, "links", links._asdict())
+    save_arrays(folder / LINKS_FILE, "links", links._asdict(), compressed=links._fields)
     return {"links": len(links.values)}
 
 
@@ -131,7 +134,6 @@ class _TableSettings:
     phrases: PhraseSettings
     enriched: bool
     relevance: bool
-    share_kept: float
 
 
 def _phrases_stage(data: TrainingData, settings: Settings) -> Stage[_TableSettings]:
@@ -141,9 +143,9 @@ def _phrases_stage(data: TrainingData, settings: Settings) -> Stage[_TableSettin
 
 def _phrases(data: TrainingData, settings: _TableSettings, folder: Path) -> Summary:
     weights = data.pair_weights(settings.relevance) if settings.enriched else None
-    whole = folder / f".{TABLE_FILE}"
-    build_table(whole, data.bitext, data.links, settings.phrases, data.threads, weights)
-    return {"entries": shrink_table(whole, folder / TABLE_FILE, settings.share_kept)}
+    path = folder / TABLE_FILE
+    size = build_table(path, data.bitext, data.links, settings.phrases, data.threads, weights)
+    return {"entries": size}
 
 
 @dataclass(frozen=True)
@@ -183,15 +185,19 @@ class _UnknownWordSettings:
     transliteration: bool
 
 
-def _unknown_words_stage(data: TrainingData, settings: Settings) -> Stage[_UnknownWordSettings]:
+def _unknown_words_stage(
+    data: TrainingData, job: TrainingJob, settings: Settings
+) -> Stage[_UnknownWordSettings]:
     chosen, needs = select(_UnknownWordSettings, settings), data.aligned_inputs(with_weights=False)
-    return Stage("guesses", partial(_unknown_words, data), chosen, needs)
+    return Stage("guesses", partial(_unknown_words, data, job.threads_each), chosen, needs)
 
 
-def _unknown_words(data: TrainingData, settings: _UnknownWordSettings, folder: Path) -> Summary:
+def _unknown_words(
+    data: TrainingData, threads: int, settings: _UnknownWordSettings, folder: Path
+) -> Summary:
     bitext, links = data.real_text()
     return train_unknown_word_handler(
-        folder, bitext, links, settings.variants, settings.transliteration, data.threads
+        folder, bitext, links, settings.variants, settings.transliteration, threads
     )
 
 
@@ -228,14 +234,16 @@ def _lm_stage(data: TrainingData, job: TrainingJob, settings: Settings) -> Stage
     )
     needs = [data.stages["words"], job.prepared.only(*HELD_OUT_FILES)]
     files = [*job.mono, job.lm] if job.lm else job.mono
-    return Stage("lm", partial(_language_models, data, files), chosen, needs, files)
+    return Stage(
+        "lm", partial(_language_models, data, files, job.threads_each), chosen, needs, files
+    )
 
 
 def _language_models(
-    data: TrainingData, files: Sequence[Path], settings: _LmSettings, folder: Path
+    data: TrainingData, files: Sequence[Path], threads: int, settings: _LmSettings, folder: Path
 ) -> Summary:
     mono, given = files[: settings.mono_files], files[settings.mono_files :]
-    foreign = [open_language_model(path, data.threads) for path in given]
+    foreign = [open_language_model(path, threads) for path in given]
     # The vocabulary extends the phrase table's, so the two share their word ids.
     words = data.bitext.target_words.copy()
     texts = [data.bitext.target.between(0, data.real_pairs)]
@@ -249,7 +257,7 @@ def _language_models(
         words,
         settings.language_model,
         settings.word_classes,
-        data.threads,
+        threads,
         settings.share_kept,
     )
     for model, model_words in foreign:

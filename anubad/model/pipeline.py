@@ -11,7 +11,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -67,7 +68,21 @@ class Pipeline:
 
     def build(self, stage: Stage[Settings]) -> BuiltStage:
         """Build the stage, unless a finished folder has its fingerprint."""
-        inputs = stage.inputs()
+        self.stages[stage.name] = self._find_or_build(stage, stage.inputs())
+        return self.stages[stage.name]
+
+    def build_together(self, stages: Sequence[Stage[Any]], at_once: int) -> None:
+        """Build stages that do not read each other, on so many threads."""
+        if at_once == 1:
+            for stage in stages:
+                self.build(stage)
+            return
+        inputs = [stage.inputs() for stage in stages]
+        with ThreadPoolExecutor(at_once) as pool:  # after an error, no further stage starts
+            built = list(pool.map(self._find_or_build, stages, inputs))
+        self.stages.update(zip((stage.name for stage in stages), built, strict=True))
+
+    def _find_or_build(self, stage: Stage[Settings], inputs: bytes) -> BuiltStage:
         for seed in count():
             folder = self.folder / f"{stage.name}.{xxhash.xxh3_64_hexdigest(inputs, seed)}"
             if built := self._finished(folder):
@@ -80,7 +95,6 @@ class Pipeline:
         assert built
         if built.folder.stat().st_mode & self._hidden:  # it was built before the file was closed
             built.folder.chmod(built.folder.stat().st_mode & ~self._hidden)
-        self.stages[stage.name] = built
         return built
 
     def model(self, engine: str, pair: Pair, settings: dict[str, Any]) -> Model:

@@ -12,7 +12,7 @@ from anubad_smt.align.bitext_files import read_two_files
 from anubad_smt.align.link_files import read_links
 from anubad_smt.moses.escapes import escape_if_needed
 from anubad_smt.moses.write_tables import write_tables
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table
 
 

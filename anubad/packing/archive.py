@@ -7,7 +7,6 @@ are alike, so they compress well.
 
 import json
 import math
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, NoReturn
@@ -17,13 +16,9 @@ import numpy as np
 from anubad.model.manifest import NewerFormatError
 from anubad.model.memory_limit import memory_limit
 from anubad.model.outputs import PACK_MAGIC
+from anubad_corpora.core.compression import from_planes, to_planes, zstd
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 VERSION = 1
 # A stream may hold so many times the file's size, and so much more. A real one holds 3 to 5 times.
@@ -57,8 +52,8 @@ def write_records(file: BinaryIO, records: Iterable[Record]) -> None:
             index = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
             stream.write(json.dumps([header, index]).encode() + b"\n")
             for array in arrays.values():
-                for plane in array.ravel().view(np.uint8).reshape(-1, array.itemsize).T:
-                    stream.write(np.ascontiguousarray(plane).data)
+                for plane in to_planes(array):
+                    stream.write(plane.data)
                     stream.flush()  # a new block, with codes of its own
 
 
@@ -94,10 +89,10 @@ def _size(dtype: str, shape: list[int]) -> int:
 
 
 def _array(planes: bytes, dtype: str, shape: list[int]) -> Array:
-    items = np.frombuffer(planes, np.uint8).reshape(np.dtype(dtype).itemsize, math.prod(shape)).T
+    array = from_planes(planes, np.dtype(dtype), shape)
     if dtype == "|b1":  # any other byte than 0 or 1 is undefined as a truth value
-        items = np.minimum(items, 1)
-    return np.ascontiguousarray(items).view(dtype).reshape(shape)
+        np.minimum(array.view(np.uint8), 1, out=array.view(np.uint8))
+    return array
 
 
 def _refuse(fault: str) -> NoReturn:

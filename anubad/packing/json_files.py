@@ -74,5 +74,11 @@ POLARITY = (_NEGATORS, _NEGATORS)
 NEGATION = {"polarity": POLARITY, "forms": (_NEGATIVE_FORMS, _NEGATIVE_FORMS)}
 GUESSES = {"rules": [(str, str)], "speller": _is_transliterator}
 TEXT_PROCESSOR = {"language": str, "tokenized": bool, "lower_case": [str], "segmented": bool}
-CONCORDANCE = {"lines": int, "counts": {str: int}, "names": {str: [str]}, "units": {str: [str]}}
+CONCORDANCE = {
+    "lines": int,
+    "counts": {str: int},
+    "names": {str: [str]},
+    "units": {str: [str]},
+    "group_marks": {str: str},
+}
 CALIBRATION = [[is_weight]]

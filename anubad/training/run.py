@@ -97,8 +97,7 @@ def train(
             rescore=reranker,
             reading=ReadOptions(encoding, columns),
         )
-        pipeline.build(checks_stage(job))
-        pipeline.build(memory_stage(job))
+        pipeline.build_together([checks_stage(job), memory_stage(job)], job.stages_at_once)
         recipe.train(pipeline, job, chosen)
         for stage in guides_stage, confidence_stage, evaluate_stage:
             pipeline.build(stage(pipeline.model(engine, languages, asdict(chosen)), threads))

@@ -75,7 +75,7 @@ def checks_stage(job: TrainingJob) -> Stage[ChecksSettings]:
     """Learn the negators and the lexicon against which translations are checked."""
     return Stage(
         stored.STAGE,
-        partial(_learn_checks, Prepared(job.prepared.folder), job.lexicon, job.threads),
+        partial(_learn_checks, Prepared(job.prepared.folder), job.lexicon, job.threads_each),
         ChecksSettings(job.pair, job.reading),
         needs=[job.prepared.only(*Prepared.TRAINING_FILES)],
         files=job.lexicon,

@@ -9,7 +9,7 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_smt.align.aligner import AlignerSettings
 from anubad_smt.decode.decoder import SearchSettings
 from anubad_smt.lm.estimate import LanguageModelSettings
-from anubad_smt.phrases.scoring import PhraseSettings
+from anubad_smt.phrases.building import PhraseSettings
 
 CHOSEN_ON_DEV = -1
 USUAL_LIMIT, OTHER_LIMITS = SearchSettings.distortion_limit, (12,)  # of distortion, to try on dev
@@ -56,7 +56,7 @@ class Settings(TuningSettings):
     phrase_length: int = PhraseSettings.longest
     phrase_smoothing: str = PhraseSettings.smoothing
     phrases_kept: int = 30
-    share_kept: float = 0.4  # of a large phrase table and of a large language model
+    share_kept: float = 0.27  # of a large phrase table and of a large language model
     enriched: bool = True  # the table has the count features
     relevance: bool = True
     word_order: bool = True
@@ -90,7 +90,9 @@ class Settings(TuningSettings):
     @property
     def phrases(self) -> PhraseSettings:
         """The phrase table's share."""
-        return PhraseSettings(self.phrase_length, self.phrase_smoothing, self.phrases_kept)
+        return PhraseSettings(
+            self.phrase_length, self.phrase_smoothing, self.phrases_kept, self.share_kept
+        )
 
     @property
     def language_model(self) -> LanguageModelSettings:

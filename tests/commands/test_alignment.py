@@ -3,6 +3,7 @@
 import gzip
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -121,7 +122,7 @@ def test_mutated_input_gives_a_line_for_each_line_or_an_error():
         assert result.stdout.count("\n") == (0 if result.exit_code else files["text"].count(b"\n"))
 
 
-def test_long_lines_that_cannot_fit_in_memory_are_refused(monkeypatch):
-    monkeypatch.setenv("ANUBAD_MEMORY_GB", "0.5")
+def test_long_lines_that_cannot_fit_on_disk_are_refused(monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=5e8))
     write("long", ["a " * 1000] * 200)
     assert "lines this long need over 0.8 GB" in align("long", "long").stderr

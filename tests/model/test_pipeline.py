@@ -1,4 +1,5 @@
 import errno
+import threading
 
 import pytest
 
@@ -99,3 +100,16 @@ def test_a_first_run_that_fails_at_once_leaves_nothing(tmp_path):
     ):
         pipeline.build(Stage("one", full, None))
     assert not list(tmp_path.iterdir())
+
+
+def test_stages_built_together_overlap_and_keep_their_order(tmp_path):
+    second_ran = threading.Event()
+    first = Stage("one", lambda *_: {"overlapped": second_ran.wait(10)}, None)
+    second = Stage("two", lambda *_: second_ran.set() or {}, None)
+    with open_pipeline(tmp_path) as pipeline:
+        pipeline.build_together([first, second], 2)
+        assert list(pipeline.stages) == ["one", "two"]
+        assert pipeline.stages["one"].summary == {"overlapped": True}
+        with pytest.raises(ZeroDivisionError):
+            pipeline.build_together([first, Stage("bad", lambda *_: 1 / 0, None)], 2)
+    assert "one" in pipeline.reused and not list(tmp_path.glob("bad.*"))

@@ -13,10 +13,12 @@ from anubad.packing.archive import read_records
 from anubad.packing.opening import open_model
 from anubad.translation.prose.concordance import Concordance
 from anubad.translation.prose.stored_concordance import StoredConcordance, save_answers
+from anubad_corpora.core.compression import zstd
 from anubad_corpora.core.files import read_lines, write_lines
 from tests.models import SENTENCES, train
 
 LINES = read_lines(Path(__file__).parents[1] / "frozen/format-2/input.txt")
+ZSTD = zstd.compress(b"")[:4]
 SECRET = ("the vault code is swordfish", "গোপন কথা")
 
 
@@ -34,6 +36,7 @@ def translate(model, lines=LINES):
 def everything_in(path):
     records = list(read_records(path))
     arrays = (array.tobytes() for record in records for array in record.arrays.values())
+    arrays = (zstd.decompress(one) if one.startswith(ZSTD) else one for one in arrays)
     return repr([record.header for record in records]).encode() + b"".join(arrays)
 
 

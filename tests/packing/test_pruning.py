@@ -108,7 +108,7 @@ def test_training_and_packing_each_prune_a_large_table(toy_corpus, tmp_path, mon
     monkeypatch.setattr(pruning, "FEWEST_ENTRIES", 1)
     monkeypatch.setattr(lm_pruning, "FEWEST_NGRAMS", 1)
     whole = train("smt", toy_corpus, tmp_path / "whole", share_kept=1)
-    pruned = train("smt", toy_corpus, tmp_path / "pruned")
+    pruned = train("smt", toy_corpus, tmp_path / "pruned", share_kept=0.4)
     packed = anubad.pack(pruned.folder, tmp_path / "m.anubad").path
     models = (whole, pruned, open_model(packed))
     tables = [load_table(model.stages["phrases"].folder / "phrases.bin") for model in models]

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from anubad_corpora.core.files import byte_blocks
 from anubad_corpora.core.memo import Memo
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.text.normalise import GLUE
@@ -125,10 +126,12 @@ class Concordance:
     @cached_property
     def _source(self) -> Array:
         """The bytes of whole lines, with a space on each side of every token."""
-        text = b""
-        if self._paths:
-            with self._paths[0].open("rb") as file:
-                text = file.read(_MOST_BYTES) + file.readline()
+        text = bytearray()
+        for block in byte_blocks(self._paths[0]) if self._paths else ():
+            text += block
+            if (end := text.find(b"\n", max(_MOST_BYTES, len(text) - len(block)))) >= 0:
+                del text[end + 1 :]
+                break
         return np.frombuffer(b" " + text.replace(b"\n", b" \n "), np.uint8)
 
     @cached_property
@@ -150,5 +153,9 @@ class Concordance:
     @cached_property
     def _target(self) -> list[bytes]:
         assert self._paths, "only a term that the source side has is looked up"
-        with self._paths[1].open("rb") as file:
-            return list(islice(file, len(self._line_ends)))
+        blocks, lines = [], 0
+        for block in byte_blocks(self._paths[1]):
+            blocks.append(block)
+            if (lines := lines + block.count(b"\n")) >= self.lines:
+                break
+        return b"".join(blocks).split(b"\n")

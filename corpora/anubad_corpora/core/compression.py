@@ -1,14 +1,22 @@
 """Compressed files, and a limit on how far one may expand."""
 
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
+import numpy as np
 from xopen import xopen
 
 from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.ragged import Array
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 # Text shrinks 3 to 10 times, and repetitive XML about 50 times.
@@ -35,6 +43,20 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
     """Refuse a decompression bomb. The sizes are in bytes."""
     if unpacked > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed):
         raise AnubadError(f"{name} expands to over {MAX_EXPANSION} times its size")
+
+
+def to_planes(array: Array) -> Array:
+    """uint8 [byte of an item, item]. Numbers' high bytes are alike, so planes compress well."""
+    return np.ascontiguousarray(array.ravel().view(np.uint8).reshape(-1, array.itemsize).T)
+
+
+def from_planes(planes: bytes, dtype: np.dtype[Any], shape: list[int]) -> Array:
+    """The inverse of `to_planes`. Raises ValueError if there are too few bytes or too many."""
+    array = np.empty(shape, dtype)
+    items = array.reshape(-1).view(np.uint8).reshape(array.size, dtype.itemsize)
+    for byte, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(items.shape[::-1])):
+        items[:, byte] = plane
+    return array
 
 
 @contextmanager

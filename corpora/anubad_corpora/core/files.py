@@ -85,7 +85,7 @@ def check_aligned(name: str, count: int, other_name: str, other_count: int) -> N
 
 def read_bytes(path: Path) -> bytes:
     """The whole content of a file, decompressed."""
-    return b"".join(_blocks(path))
+    return b"".join(byte_blocks(path))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
@@ -141,7 +141,7 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
     name = "standard input" if path == STANDARD_STREAM else str(path)
     pending: list[str] = []  # the line that has yet to end
     line, length = 1, 0
-    for text in decode_blocks(_blocks(path), name, encoding):
+    for text in decode_blocks(byte_blocks(path), name, encoding):
         complete, line_feed, rest = text.rpartition("\n")
         length += text.index("\n") if line_feed else len(text)
         if length > MAX_LINE:
@@ -158,7 +158,8 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
         yield last
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    """The file's content, decompressed, in blocks that may end anywhere."""
     with read_errors(path), _open(path) as file:
         packed, unpacked = path.stat().st_size if path.is_file() else sys.maxsize, 0
         while block := cast(io.BufferedIOBase, file).read1(BATCH_BYTES):

@@ -41,7 +41,7 @@ class Prepared:
     """
 
     # Patterns of file names, for a later stage to say which files it depends on.
-    TRAINING_FILES = ("train.source", "train.target", "text.*.json")  # with the text processors
+    TRAINING_FILES = ("train.source*", "train.target*", "text.*.json")  # with the text processors
     DEV_AND_ORIGIN_FILES = ("dev.*", "train.origin")
     # The first few pairs dropped for each reason, as [file, line, reason, source, target].
     DROPPED_EXAMPLES = "dropped.json"
@@ -52,7 +52,7 @@ class Prepared:
 
     def has(self, name: str) -> bool:
         """Whether there is a set with this name, such as "dev"."""
-        return f"{name}.source" in self._names()
+        return self._paths(name)[0].name in self._names()
 
     def sentences(self, name: str) -> ParallelText:
         """A set as the engines see it: tokens, and no empty side. Empty if there is none."""
@@ -61,7 +61,7 @@ class Prepared:
         return ParallelText(*read_aligned(*self._paths(name)))
 
     def training_paths(self) -> tuple[Path, Path]:
-        """The files of the tokenised training text, source then target, for streaming."""
+        """The files of the tokenised training text, source then target, perhaps compressed."""
         source, target, _ = self._paths("train")
         return source, target
 
@@ -101,4 +101,7 @@ class Prepared:
         return [path.name for path in self.folder.iterdir()] if self._files is None else self._files
 
     def _paths(self, name: str) -> list[Path]:
-        return [self.folder / f"{name}.{part}" for part in ("source", "target", "docs")]
+        """The first stage compresses the training text, which format 2 did not."""
+        suffix = ".zst" if f"{name}.source.zst" in self._names() else ""
+        parts = f"source{suffix}", f"target{suffix}", "docs"
+        return [self.folder / f"{name}.{part}" for part in parts]

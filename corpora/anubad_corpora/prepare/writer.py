@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from anubad_corpora.core.compression import zstd
 from anubad_corpora.core.files import encode_lines
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.prepare import cleaning
@@ -77,15 +78,21 @@ class PreparedWriter:
     def _write_set(
         self, name: str, batch: PairBatch, rows: Sequence[int], sides: list[list[str]]
     ) -> None:
-        self._append(f"{name}.source", sides[0])
-        self._append(f"{name}.target", sides[1])
+        for side, lines in zip(("source", "target"), sides, strict=True):
+            if name == "train":  # frames can follow one another in a file
+                self._file(f"{name}.{side}.zst").write(zstd.compress(encode_lines(lines)))
+            else:
+                self._append(f"{name}.{side}", lines)
         documents = self._documents.setdefault(name, _DocumentNumbers())
         self._append(f"{name}.docs", documents.of(batch, rows))
 
     def _append(self, name: str, lines: list[str]) -> None:
+        self._file(name).write(encode_lines(lines))
+
+    def _file(self, name: str) -> BinaryIO:
         if name not in self._files:
             self._files[name] = self._stack.enter_context((self._folder / name).open("wb"))
-        self._files[name].write(encode_lines(lines))
+        return self._files[name]
 
 
 class _DocumentNumbers:

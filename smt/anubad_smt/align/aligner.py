@@ -13,7 +13,7 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.vocabulary import UNKNOWN, Vocabulary
-from anubad_smt.align.batches import Batches, make_batches
+from anubad_smt.align.cells import Grids, make_grids
 from anubad_smt.align.em import TrainingText, run_em
 from anubad_smt.align.links import Links, links_from_keys
 from anubad_smt.align.posteriors import HMM, MODEL_1, Parameters, read_posteriors
@@ -26,6 +26,7 @@ from anubad_smt.align.stem_tables import (
 from anubad_smt.align.symmetrise import grow_diag_final_and_keys, posterior_keys
 from anubad_smt.align.translation_table import FLOOR, WHOLE_WORD, level_weights, make_level
 from anubad_smt.kernels.parallel import run_all
+from anubad_smt.kernels.spill import Spill
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
 
 KIND = "aligner"
@@ -69,17 +70,19 @@ class Aligner(NamedTuple):
 
 
 def train_aligner(
-    bitext: Bitext, settings: AlignerSettings, threads: int = 1
+    bitext: Bitext, settings: AlignerSettings, threads: int = 1, scratch: Path | None = None
 ) -> tuple[Aligner, Links]:
     """Train by EM, and return the model with the training text's links.
 
-    A pair with an empty side, or one over LONGEST_SENTENCE, is left out and gets no links.
+    A pair with an empty side, or one over LONGEST_SENTENCE, is left out and gets no links. A large
+    corpus needs room in the folder `scratch`, by default the system's temporary one.
     """
-    text = _prepare(bitext, settings, threads)
-    parameters, counts = run_em(text, settings.model1_rounds, settings.hmm_rounds, threads)
-    word_pairs, link_counts = prune_word_pairs(text.batches.word_pairs, counts.links)
-    del counts
-    keys = _symmetrise(text.batches, parameters, settings, threads)
+    with Spill(scratch) as spill:
+        text = _prepare(spill, bitext, settings, threads)
+        parameters, counts = run_em(text, settings.model1_rounds, settings.hmm_rounds, threads)
+        word_pairs, link_counts = prune_word_pairs(text.grids.word_pairs, counts.links)
+        del counts
+        keys = _symmetrise(text.grids, parameters, settings, threads)
     levels, confidences = text.levels, text.confidences
     model, jumps = parameters.model, parameters.jumps
     nulls = parameters.source_null, parameters.target_null
@@ -93,9 +96,11 @@ def train_aligner(
 
 def align(aligner: Aligner, bitext: Bitext, settings: AlignerSettings, threads: int = 1) -> Links:
     """Link new text. A new word is known by whichever of its stems the aligner has seen."""
-    batches = make_batches(bitext, threads)
-    parameters = _parameters_for(aligner, bitext, batches.word_pairs)
-    return links_from_keys(_symmetrise(batches, parameters, settings, threads), bitext.source.rows)
+    with Spill() as spill:
+        grids = make_grids(spill, bitext, threads)
+        parameters = _parameters_for(aligner, bitext, grids.word_pairs)
+        keys = _symmetrise(grids, parameters, settings, threads)
+    return links_from_keys(keys, bitext.source.rows)
 
 
 def save_aligner(path: Path, aligner: Aligner) -> None:
@@ -112,7 +117,10 @@ def save_aligner(path: Path, aligner: Aligner) -> None:
     }
     for table in aligner.tables:
         arrays |= table.to_arrays()
-    save_arrays(path, KIND, arrays)
+    words = [name for name in arrays if "_words" in name or "_stems" in name]
+    save_arrays(
+        path, KIND, arrays, compressed=[*words, *(f"keys.{t.length}" for t in aligner.tables)]
+    )
 
 
 def load_aligner(path: Path, standalone: bool = False) -> Aligner:
@@ -132,16 +140,16 @@ def load_aligner(path: Path, standalone: bool = False) -> Aligner:
     )
 
 
-def _prepare(bitext: Bitext, settings: AlignerSettings, threads: int) -> TrainingText:
+def _prepare(spill: Spill, bitext: Bitext, settings: AlignerSettings, threads: int) -> TrainingText:
     # Stem levels are made in Python, so they can share the time that the batches' kernels take.
-    makers: list[Callable[[], Any]] = [partial(make_batches, bitext, threads)]
+    makers: list[Callable[[], Any]] = [partial(make_grids, spill, bitext, threads)]
     makers += [partial(make_level, bitext, length) for length in settings.stem_lengths]
-    batches, *levels = run_all(call, makers, threads)
+    grids, *levels = run_all(call, makers, threads)
     return TrainingText(
-        batches,
+        grids,
         levels,
-        np.bincount(batches.source.values, minlength=bitext.source_words.size),
-        np.bincount(batches.target.values, minlength=bitext.target_words.size),
+        np.bincount(grids.batches.source.values, minlength=bitext.source_words.size),
+        np.bincount(grids.batches.target.values, minlength=bitext.target_words.size),
     )
 
 
@@ -166,11 +174,11 @@ def _parameters_for(aligner: Aligner, bitext: Bitext, word_pairs: Ragged) -> Par
 
 
 def _symmetrise(
-    batches: Batches, parameters: Parameters, settings: AlignerSettings, threads: int
+    grids: Grids, parameters: Parameters, settings: AlignerSettings, threads: int
 ) -> Array:
     """The keys of the links that the model gives the text."""
-    choose = partial(grow_diag_final_and_keys, batches)
+    choose = partial(grow_diag_final_and_keys, grids.batches)
     if settings.links == "posterior":
-        choose = partial(posterior_keys, batches, settings.threshold)
-    keys = [np.empty(0, np.int64), *read_posteriors(batches, parameters, choose, threads)]
+        choose = partial(posterior_keys, grids.batches, settings.threshold)
+    keys = [np.empty(0, np.int64), *read_posteriors(grids, parameters, choose, threads)]
     return np.concatenate(keys)

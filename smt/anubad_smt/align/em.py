@@ -23,7 +23,7 @@ import numpy as np
 
 from anubad_corpora.core.progress import bar
 from anubad_corpora.core.ragged import Array
-from anubad_smt.align.batches import Batches
+from anubad_smt.align.cells import Grids
 from anubad_smt.align.expected_counts import ExpectedCounts, collect_counts
 from anubad_smt.align.hmm import estimate_jumps, initial_jumps
 from anubad_smt.align.posteriors import HMM, MODEL_1, Parameters
@@ -39,7 +39,7 @@ from anubad_smt.align.translation_table import (
 class TrainingText(NamedTuple):
     """A corpus as EM needs it. None of this changes from round to round."""
 
-    batches: Batches
+    grids: Grids
     levels: list[StemLevel]
     source_frequencies: Array  # int64 [source word]
     target_frequencies: Array  # int64 [target word]
@@ -58,10 +58,12 @@ def run_em(
     schedule = [MODEL_1] * model1_rounds + [HMM] * hmm_rounds
     with bar(len(schedule), "Aligning", "round") as progress:
         for model in schedule:
+            counts = None  # which are as large as the translation table
             parameters = parameters._replace(model=model)
-            counts = collect_counts(text.batches, parameters, threads)  # the E-step
+            counts = collect_counts(text.grids, parameters, threads)  # the E-step
             parameters = maximise(text, counts, parameters, threads)  # the M-step
             progress.update()
+    assert counts, "there is at least one round"
     return parameters, counts
 
 
@@ -69,7 +71,7 @@ def uniform_parameters(text: TrainingText) -> Parameters:
     """Where EM starts. Only ratios matter to a posterior, so 1 serves as the uniform t(f|e)."""
     return Parameters(
         model=MODEL_1,
-        translation=np.ones(len(text.batches.word_pairs.values), np.float32),
+        translation=np.ones(len(text.grids.word_pairs.values), np.float32),
         source_null=np.ones(len(text.source_frequencies), np.float32),
         target_null=np.ones(len(text.target_frequencies), np.float32),
         jumps=np.stack([initial_jumps()] * 2),
@@ -83,11 +85,11 @@ def maximise(
 
     The translation table is large, so the new one is written over that of `previous`.
     """
-    batches, translation = text.batches, previous.translation
+    grids, translation = text.grids, previous.translation
     estimate_translation(
-        text.levels, text.confidences, batches.word_pairs, counts.links, translation, threads
+        text.levels, text.confidences, grids.word_pairs, counts.links, translation, threads
     )
-    source, target = batches.source, batches.target
+    source, target = grids.batches.source, grids.batches.target
     padding = null_padding(len(source.values), len(target.values), source.rows)
     return Parameters(
         model=previous.model,

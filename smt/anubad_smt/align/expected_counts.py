@@ -12,6 +12,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.align.batches import Batches, batch_shape
+from anubad_smt.align.cells import Grids
 from anubad_smt.align.hmm import BUCKETS
 from anubad_smt.align.posteriors import Parameters, PosteriorBlock, read_posteriors
 from anubad_smt.kernels.grouping import add_at
@@ -38,31 +39,30 @@ class _Increments(NamedTuple):
     amounts: Array  # float32 [entry]
 
 
-def collect_counts(batches: Batches, parameters: Parameters, threads: int) -> ExpectedCounts:
+def collect_counts(grids: Grids, parameters: Parameters, threads: int) -> ExpectedCounts:
     """Sum the posteriors of every sentence pair's links, null links and jumps."""
     tables = parameters.translation, parameters.source_null, parameters.target_null
     totals = np.zeros(sum(map(len, tables)), np.float32)
     jumps = np.zeros((2, BUCKETS))
-    count = partial(_list_increments, batches)
-    for increments, jump_counts in read_posteriors(batches, parameters, count, threads):
+    # Where the source words' and the target words' null counts start among the totals.
+    null_places = len(tables[0]), len(tables[0]) + len(tables[1])
+    count = partial(_list_increments, grids.batches, null_places)
+    for increments, jump_counts in read_posteriors(grids, parameters, count, threads):
         add_at(totals, *increments)
         jumps += jump_counts
-    links, source_null, target_null = np.split(totals, _null_places(batches))
+    links, source_null, target_null = np.split(totals, null_places)
     return ExpectedCounts(links, source_null, target_null, jumps)
 
 
-def _null_places(batches: Batches) -> tuple[int, int]:
-    """Where the source words' and the target words' null counts start among the totals."""
-    return len(batches.word_pairs.values), len(batches.word_pairs.values) + batches.word_pairs.rows
-
-
-def _list_increments(batches: Batches, block: PosteriorBlock) -> tuple[_Increments, Array]:
+def _list_increments(
+    batches: Batches, null_places: tuple[int, int], block: PosteriorBlock
+) -> tuple[_Increments, Array]:
     start, stop = batches.first_pair[block.start], batches.first_pair[block.stop]
-    most = batches.first_cell[block.stop] - batches.first_cell[block.start]
+    most = len(block.cells)
     for side in (batches.source, batches.target):  # an increment for each cell, and each word
         most += side.offsets[stop] - side.offsets[start]
     increments = _Increments(np.empty(most, np.uint32), np.empty(most, np.float32))
-    size = _count_block(batches, block, _null_places(batches), empty_rows(1), increments)
+    size = _count_block(batches, block, null_places, empty_rows(1), increments)
     return _Increments(increments.places[:size], increments.amounts[:size]), block.jump_counts
 
 
@@ -79,6 +79,7 @@ def _count_block(
         pairs, height, width = batch_shape(batches, batch)
         pair = batches.first_pair[batch]
         first = batches.first_row[batch] - batches.first_row[block.start]
+        first_cell = batches.first_cell[batch] - batches.first_cell[block.start]
         source = batches.source.values[batches.source.offsets[pair] :]
         target = batches.target.values[batches.target.offsets[pair] :]
         for line in range(height):
@@ -86,7 +87,7 @@ def _count_block(
             for lane in range(pairs):
                 word = source[np.uint64(lane * height + line)]
                 size = _append(increments, size, source_nulls + word, unlinked[0, lane])
-                cells = batches.cells[batches.first_cell[batch] + (line * pairs + lane) * width :]
+                cells = block.cells[first_cell + (line * pairs + lane) * width :]
                 for column in range(width):
                     row = np.uint64(first + line * width + column)
                     agreed = block.forward[row, lane] * block.backward[row, lane]

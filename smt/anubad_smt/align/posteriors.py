@@ -10,6 +10,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.align.batches import Batches, batch_shape
+from anubad_smt.align.cells import Grids
 from anubad_smt.align.hmm import BUCKETS, HmmWorkspace, hmm_posteriors, make_workspace
 from anubad_smt.align.model1 import Trellis, model1_posteriors
 from anubad_smt.kernels.jit import inline, kernel
@@ -43,6 +44,7 @@ class PosteriorBlock(NamedTuple):
 
     start: int
     stop: int
+    cells: Array  # theirs; see cells.py
     forward: Array  # float32 [row, lane]: that the target word comes from the source word
     backward: Array  # float32 [row, lane]: that the source word comes from the target word
     jump_counts: Array  # float64 [direction, bucket], from a sample of the batches
@@ -59,9 +61,10 @@ class _Scratch(NamedTuple):
 
 
 def read_posteriors(
-    batches: Batches, parameters: Parameters, read: Callable[[PosteriorBlock], Result], threads: int
+    grids: Grids, parameters: Parameters, read: Callable[[PosteriorBlock], Result], threads: int
 ) -> Iterator[Result]:
     """Yield what `read` makes of each block. Blocks do not depend on the number of threads."""
+    batches = grids.batches
     longest = np.maximum(batches.source.lengths, batches.target.lengths)[batches.first_pair[:-1]]
     cells = np.diff(batches.first_row)
     sample_every = max(1, batches.source.rows // _PAIRS_FOR_JUMPS)
@@ -69,7 +72,8 @@ def read_posteriors(
     def work(part: Shard) -> Result:
         start, stop = part
         posteriors = empty_rows(2, batches.first_row[stop] - batches.first_row[start])
-        block = PosteriorBlock(start, stop, posteriors[0], posteriors[1], np.zeros((2, BUCKETS)))
+        numbers, jump_counts = grids.cells(start, stop), np.zeros((2, BUCKETS))
+        block = PosteriorBlock(start, stop, numbers, posteriors[0], posteriors[1], jump_counts)
         scratch = _scratch(longest[start:stop].max(), cells[start:stop].max())
         _fill_block(batches, parameters, block, sample_every, scratch)
         return read(block)
@@ -94,7 +98,8 @@ def _fill_block(
 ) -> None:
     for batch in range(block.start, block.stop):
         pairs, height, width = batch_shape(batches, batch)
-        _gather(batches, parameters, batch, scratch)
+        cells = block.cells[batches.first_cell[batch] - batches.first_cell[block.start] :]
+        _gather(batches, parameters, batch, cells, scratch)
         first = batches.first_row[batch] - batches.first_row[block.start]
         emission = scratch.emission
         forward, backward = block.forward[first:], block.backward[first:]
@@ -120,21 +125,23 @@ def _fill_block(
 
 
 @inline
-def _gather(batches: Batches, parameters: Parameters, batch: int, scratch: _Scratch) -> None:
+def _gather(
+    batches: Batches, parameters: Parameters, batch: int, cells: Array, scratch: _Scratch
+) -> None:
     """Copy a batch's translation and null probabilities into `scratch`, a pair in each lane."""
     pairs, height, width = batch_shape(batches, batch)
     pair = batches.first_pair[batch]
     source = batches.source.values[batches.source.offsets[pair] :]
     target = batches.target.values[batches.target.offsets[pair] :]
-    cell, last_cell = batches.first_cell[batch], len(batches.cells) - 1
+    cell, last_cell = 0, len(cells) - 1
     for line in range(height):
         for lane in range(pairs):
             word = np.uint32(source[np.uint64(lane * height + line)])
             scratch.source_null[line, lane] = parameters.source_null[word]
             for column in range(width):
                 coming = np.uint64(min(cell + _CELLS_AHEAD, last_cell))
-                prefetch(parameters.translation, batches.cells[coming])
-                translation = parameters.translation[batches.cells[np.uint64(cell)]]
+                prefetch(parameters.translation, cells[coming])
+                translation = parameters.translation[cells[np.uint64(cell)]]
                 scratch.emission[np.uint64(line * width + column), lane] = translation
                 cell += 1
     for lane in range(pairs):

@@ -12,7 +12,7 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.kernels.parallel import Shard, run_all, shards
+from anubad_smt.kernels.parallel import Shard, in_order, run_all, shards
 from anubad_smt.kernels.prefetch import prefetch
 
 _LOW_HALF = 0xFFFFFFFF
@@ -94,16 +94,18 @@ def ngram_levels(
     size = min(_ITEMS_AT_ONCE, 1 << 63 - position_bits - word_bits)  # a sort key must fit int64
     for length in range(2, longest + 1):
         split = partial(_split_groups, groups, continuing[length - 1 :], bits)
-        parts = run_all(split, shards(groups.offsets, size) or [(0, 0)], threads)
+        # A large text's levels are most of the memory in use, so little is ever held twice.
+        columns, filled = [np.empty(len(groups.values), np.int32) for _ in range(5)], [0] * 5
+        for part in in_order(split, shards(groups.offsets, size), threads):
+            for column, values in enumerate(part):
+                columns[column][filled[column] : filled[column] + len(values)] = values
+                filled[column] += len(values)
         del split, groups
-        positions, prefix, word, example, counts = run_all(
-            np.concatenate, zip(*parts, strict=True), threads
-        )
-        del parts
-        groups = Ragged(positions, offsets_of(counts))
-        yield NGramLevel(
-            label_groups(groups, len(text.values), threads), prefix, word, example, counts
-        )
+        positions, *ngrams = (column[:used] for column, used in zip(columns, filled, strict=True))
+        del columns
+        groups = Ragged(positions, offsets_of(ngrams[-1]))
+        yield NGramLevel(label_groups(groups, len(text.values), threads), *ngrams)
+        del positions, ngrams
 
 
 def _split_groups(
@@ -115,8 +117,7 @@ def _split_groups(
     keys.sort()
     columns = np.empty((5, len(keys)), np.int32)
     size = _unpack_keys(groups, bits, part[0], keys, columns)
-    positions, by_group = columns[0], columns[1:, :size]
-    return [positions.copy(), *by_group.copy()]
+    return [columns[0], *columns[1:, :size]]
 
 
 @kernel

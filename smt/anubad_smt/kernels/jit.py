@@ -35,6 +35,7 @@ import anubad_smt
 from anubad_corpora.core.progress import say
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.source_code import digest_code, digest_modules
+from anubad_smt.kernels.compiler import HelperCompiler, KernelCompiler, ignore_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
@@ -54,7 +55,7 @@ trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     with suppress(OSError, RuntimeError):  # no source file or no home: compile in every process
         compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
@@ -62,8 +63,16 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
-    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    helper = numba.njit(pipeline_class=HelperCompiler, **options)(function)
+    ignore_constants(helper)
+    return cast(Function, helper)
+
+
+def cache_folder(function: Callable[..., Any]) -> Path:
+    """Where the machine code of the kernels in this function's module is kept."""
+    root = os.environ.get("ANUBAD_CACHE") or platformdirs.user_cache_dir("anubad")
+    return Path(root, _source_digest(function.__module__, function.__code__.co_filename))
 
 
 def _row(rows: Ragged, index: int) -> Array:
@@ -84,10 +93,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        root = os.environ.get("ANUBAD_CACHE") or platformdirs.user_cache_dir("anubad")
-        self._folder = Path(
-            root, _source_digest(function.__module__, function.__code__.co_filename)
-        )
+        self._folder = cache_folder(function)
         self._name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -2,6 +2,7 @@
 
 The file is a line of magic, a line of JSON that gives each array's name, dtype and shape, and
 then the arrays' bytes, each starting at a multiple of 64. It ends with a digest of all that.
+An array that is only ever read whole may be compressed, and then its size follows its shape.
 
 Kernels trust a file's indices, so every file is checked once before it is used. The files of a
 model are checked against its manifest, and any other file against the digest at its end.
@@ -10,7 +11,7 @@ model are checked against its manifest, and any other file against the digest at
 import json
 import math
 import mmap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,15 +19,16 @@ import numpy as np
 import xxhash
 
 from anubad_corpora.core.bitext import Bitext
-from anubad_corpora.core.compression import COMPRESSED
+from anubad_corpora.core.compression import COMPRESSED, from_planes, to_planes, zstd
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import STANDARD_STREAM, replacing
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.vocabulary import Vocabulary, vocabulary_from_bytes
 
-FORMAT = 1
+FORMAT = 2  # 1 has no compressed arrays
 _ALIGNMENT = 64
 _DIGEST_BYTES = 8
+_LEVEL = 1  # of Zstandard
 
 
 class Streamed(NamedTuple):
@@ -37,12 +39,17 @@ class Streamed(NamedTuple):
     pieces: Iterable[Array]
 
 
-def save_arrays(path: Path, kind: str, arrays: Mapping[str, Array | Streamed]) -> None:
-    """Write the arrays, whole or not at all. `kind` says what the file is, such as "bitext"."""
+def save_arrays(
+    path: Path, kind: str, arrays: Mapping[str, Array | Streamed], compressed: Collection[str] = ()
+) -> None:
+    """Write the arrays, whole or not at all. `kind` says what the file is, such as "bitext".
+
+    The arrays that `compressed` names will not be mapped, but unpacked into memory on loading.
+    """
     check_mappable(path)
     digest = xxhash.xxh3_64()
     with replacing(path) as file:
-        for piece in _pieces(kind, arrays):
+        for piece in _pieces(kind, arrays, compressed):
             digest.update(piece)
             file.write(piece)
         file.write(digest.digest())
@@ -81,7 +88,7 @@ def load_arrays(path: Path, kind: str, standalone: bool = False) -> dict[str, Ar
         if standalone and not _is_intact(content):
             raise ValueError("the digest differs")
         return _map_arrays(content)
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, zstd.ZstdError) as error:
         raise AnubadError(f"{path} is truncated or damaged; copy or train it again") from error
 
 
@@ -105,11 +112,11 @@ def save_bitext(path: Path, bitext: Bitext) -> None:
         "source_words": pack_words(bitext.source_words),
         "target_words": pack_words(bitext.target_words),
     }
-    save_arrays(path, "bitext", arrays)
+    save_arrays(path, "bitext", arrays, compressed=arrays)
 
 
 def load_bitext(path: Path) -> Bitext:
-    """Map a file that `save_bitext` wrote."""
+    """Read a file that `save_bitext` wrote."""
     arrays = load_arrays(path, "bitext")
     return Bitext(
         Ragged(arrays["source"], arrays["source_offsets"]),
@@ -119,12 +126,20 @@ def load_bitext(path: Path) -> Bitext:
     )
 
 
-def _pieces(kind: str, arrays: Mapping[str, Array | Streamed]) -> Iterator[bytes | memoryview]:
-    index = {name: [np.lib.format.dtype_to_descr(a.dtype), a.shape] for name, a in arrays.items()}
+def _pieces(
+    kind: str, arrays: Mapping[str, Array | Streamed], compressed: Collection[str]
+) -> Iterator[bytes | memoryview]:
+    index, stored = dict[str, list[object]](), dict(arrays)
+    for name, array in arrays.items():
+        index[name] = [np.lib.format.dtype_to_descr(array.dtype), array.shape]
+        if name in compressed and not isinstance(array, Streamed):
+            packed = zstd.compress(to_planes(array).reshape(-1).data, _LEVEL)
+            stored[name] = np.frombuffer(packed, np.uint8)
+            index[name].append(len(packed))
     header = f"anubad {kind} {FORMAT}\n{json.dumps(index)}\n".encode()
     yield header
     written = len(header)
-    for array in arrays.values():
+    for array in stored.values():
         yield bytes(-written % _ALIGNMENT)
         written = 0
         for piece in array.pieces if isinstance(array, Streamed) else [array]:
@@ -135,11 +150,16 @@ def _pieces(kind: str, arrays: Mapping[str, Array | Streamed]) -> Iterator[bytes
 def _map_arrays(content: mmap.mmap) -> dict[str, Array]:
     arrays, index = {}, json.loads(content.readline())
     offset = content.tell()
-    for name, (description, shape) in index.items():
+    for name, (description, shape, *packed) in index.items():
         offset += -offset % _ALIGNMENT
         dtype = np.lib.format.descr_to_dtype(description)
-        arrays[name] = np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape)
-        offset += arrays[name].nbytes
+        size = packed[0] if packed else math.prod(shape) * dtype.itemsize
+        if packed:
+            planes = zstd.decompress(memoryview(content)[offset : offset + size])
+            arrays[name] = from_planes(planes, dtype, shape)
+        else:
+            arrays[name] = np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape)
+        offset += size
     return arrays
 
 

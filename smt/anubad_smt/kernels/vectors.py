@@ -1,4 +1,4 @@
-"""The arithmetic that the small networks share. Everything is float32."""
+"""The arithmetic that the small networks share. It is in float32, and also reads int8 weights."""
 
 import numpy as np
 
@@ -6,6 +6,12 @@ from anubad_corpora.core.ragged import Array
 from anubad_smt.kernels.jit import inline
 
 ZERO = np.float32(0)
+
+
+def quantise(matrix: Array, least_step: float = 0) -> tuple[Array, float]:
+    """The matrix as int8 multiples of a step, and that step."""
+    step = max(least_step, float(max(matrix.max(), -float(matrix.min()))) / 127, 1e-9)
+    return np.rint(matrix / np.float32(step)).astype(np.int8), step
 
 
 @inline

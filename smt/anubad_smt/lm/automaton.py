@@ -1,19 +1,23 @@
 """Querying a back-off model, of any origin, compiled into a finite automaton.
 
-A state is a context: state 0 is the empty one, and the n-grams below the top order follow, order
-by order. An arc is an n-gram. Each state's arcs form a small hash table of their own, so building
-writes memory in sequence and the queries from one state touch the same few cache lines.
+A state is a context: state 0 is the empty one, and the n-grams that are contexts follow, order by
+order. An arc is an n-gram. One that nothing extends leads to its longest suffix that is a state, so
+hypotheses recombine as soon as the model cannot tell them apart (Li and Khudanpur 2008).
+
+Each state's arcs form a small hash table of their own, so building writes memory in sequence and
+the queries from one state touch the same few cache lines.
 
 The arrays are saved as they are, so the three hash functions here are part of the file format.
 """
 
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.ragged import Array, Ragged
+from anubad_corpora.core.ragged import Array, Ragged, offsets_of
 from anubad_corpora.core.vocabulary import END, START, Vocabulary
 from anubad_smt.kernels.hashing import next_slot
 from anubad_smt.kernels.jit import inline, kernel
@@ -49,56 +53,69 @@ class LanguageModel(NamedTuple):
 
 def compile_automaton(orders: list[NGrams], threads: int = 1) -> LanguageModel:
     """The automaton of a back-off model. Each n-gram's context and suffix must be listed too."""
-    sizes = [1, *(len(order.word) for order in orders)]
-    if sum(sizes) > (most := INDEX_LIMIT * 3 // 4):  # a quarter of the slots may stay free
+    if sum(len(order.word) for order in orders) >= (most := INDEX_LIMIT * 3 // 4):
+        # A quarter of the slots may stay free.
         raise AnubadError(f"a language model holds at most {most:,} n-grams; lower its order")
-    first_state = np.cumsum([0, *sizes]).tolist()  # by length of context
-    states = np.zeros(first_state[len(orders)] + 1, STATE)
-    for length, order in enumerate(orders):
-        contexts = states[first_state[length] : first_state[length + 1] + 1]
-        arcs = np.bincount(order.context, minlength=sizes[length])
-        if length:
-            arcs += arcs // 3  # free slots end a probe early; the smallest tables need none
-            contexts["backoff"][:-1] = orders[length - 1].backoff
-            contexts["suffix"][:-1] = orders[length - 1].suffix + first_state[length - 1]
-        contexts["first_arc"][1:] = contexts["first_arc"][0] + np.cumsum(arcs, out=arcs)
-    del arcs
+    states, first_state, leads_to = _make_states(orders)
     slots = np.zeros(states["first_arc"][-1], ARC)  # free slots are saved too
-    best = np.full((len(orders), sizes[1]), -np.inf, np.float32)
+    best = np.full((len(orders), len(orders[0].word)), -np.inf, np.float32)
     pairs = np.zeros(states["first_arc"][first_state[min(2, len(orders))]] + 1, np.uint8)
 
     def fill(length: int) -> None:
-        order, is_top = orders[length], length == len(orders) - 1
-        contexts = states[first_state[length] : first_state[length + 1] + 1]
-        slots["word"][contexts["first_arc"][0] : contexts["first_arc"][-1]] = NO_WORD
-        # An n-gram leads to itself, but the longest are no context, and lead to their suffix.
-        next_states = order.suffix if is_top else np.arange(len(order.word), dtype=np.int32)
-        next_states = next_states + first_state[length if is_top else length + 1]
-        _place_arcs(
-            order, next_states, contexts, LanguageModel(states, slots, best[length], pairs), length
-        )
+        first, last = states["first_arc"][first_state[length : length + 2]]
+        slots["word"][first:last] = NO_WORD
+        order = orders[length]._replace(context=leads_to[length][orders[length].context])
+        model = LanguageModel(states, slots, best[length], pairs)
+        _place_arcs(order, leads_to[length + 1], model, length)
 
     run_all(fill, reversed(range(len(orders))), threads)
     return LanguageModel(states, slots, best.max(axis=0), pairs)
 
 
+def _make_states(orders: list[NGrams]) -> tuple[Array, list[int], list[Array]]:
+    """The states; and for each length from 0, its first state and where its n-grams lead."""
+    parts, sizes = [np.zeros(1, STATE)], [np.array([len(orders[0].word)])]
+    first_state, leads_to = [0, 1], [np.zeros(1, np.int32)]
+    for order, longer in pairwise(orders):
+        arcs = np.bincount(longer.context, minlength=len(order.word))
+        # `back_off_fully` needs a state for every word.
+        contexts = np.flatnonzero((arcs > 0) | (order.backoff != 0) | (order is orders[0]))
+        part, leads = np.zeros(len(contexts), STATE), leads_to[-1][order.suffix]
+        part["suffix"], part["backoff"] = leads[contexts], order.backoff[contexts]
+        leads[contexts] = np.arange(first_state[-1], first_state[-1] + len(contexts))
+        parts.append(part)
+        sizes.append(arcs[contexts] * 4 // 3)  # free slots end a probe early
+        first_state.append(first_state[-1] + len(contexts))
+        leads_to.append(leads)
+    leads_to.append(leads_to[-1][orders[-1].suffix])
+    states = np.concatenate([*parts, np.zeros(1, STATE)])
+    states["first_arc"] = offsets_of(np.concatenate(sizes))
+    return states, first_state, leads_to
+
+
 def list_ngrams(model: LanguageModel) -> list[NGrams]:
-    """The inverse of `compile_automaton`."""
+    """The inverse of `compile_automaton`. Each order is sorted by context and word."""
     orders: list[NGrams] = []
-    start, stop = 0, 1  # the states that are this order's contexts
+    start, stop = 0, 1  # the states that are this order's contexts,
+    ngram_of = keys = np.zeros(1, np.int64)  # and their places in the order below
     while start < stop:
         bounds = model.states["first_arc"][start : stop + 1]
         arcs = model.arcs[bounds[0] : bounds[-1]]
-        contexts = np.repeat(np.arange(stop - start, dtype=np.int32), np.diff(bounds))
-        slots = np.flatnonzero(arcs["word"] != NO_WORD)
-        as_states = model.states[stop:-1][: len(slots)]  # none at the top order
-        if len(as_states):  # hashing shuffled the arcs; the states that they lead to are in order
-            slots[arcs["state"][slots] - stop] = slots.copy()
-        suffix = (as_states["suffix"] if len(as_states) else arcs["state"][slots]) - start
-        backoff = as_states["backoff"] if len(as_states) else np.zeros(len(slots), np.float32)
-        word, probability = arcs["word"][slots], arcs["probability"][slots]
-        orders.append(NGrams(contexts[slots], word, suffix, probability, backoff.copy()))
-        start, stop = stop, stop + len(as_states)
+        keys, shorter = np.repeat(ngram_of << 32, np.diff(bounds)) | arcs["word"], keys
+        slots = np.argsort(keys)[np.count_nonzero(arcs["word"] == NO_WORD) :]  # those keys are -1
+        arcs, keys = arcs.take(slots), keys[slots]
+        context, word = (keys >> 32).astype(np.int32), arcs["word"].copy()
+        suffix = np.zeros_like(word)
+        if orders:
+            suffix[:] = shorter.searchsorted(
+                orders[-1].suffix[context].astype(np.int64) << 32 | word
+            )
+        is_context = arcs["state"] >= stop
+        backoff = np.where(is_context, model.states["backoff"][arcs["state"]], np.float32(0))
+        orders.append(NGrams(context, word, suffix, arcs["probability"].copy(), backoff))
+        ngram_of = np.flatnonzero(is_context)
+        ngram_of = ngram_of[np.argsort(arcs["state"][ngram_of], kind="stable")]
+        start, stop = stop, stop + len(ngram_of)
     return orders
 
 
@@ -111,7 +128,7 @@ def score_sentences(model: LanguageModel, sentences: Ragged) -> Array:
 
 def save_language_model(path: Path, model: LanguageModel, words: Vocabulary) -> None:
     """Write the automaton and its vocabulary as one file that loads by mapping."""
-    save_arrays(path, KIND, model._asdict() | {"words": pack_words(words)})
+    save_arrays(path, KIND, model._asdict() | {"words": pack_words(words)}, compressed=["words"])
 
 
 def load_language_model(path: Path, standalone: bool = False) -> tuple[LanguageModel, Vocabulary]:
@@ -207,13 +224,11 @@ def _home_slot(word: int, size: int) -> int:
 
 
 @kernel
-def _place_arcs(
-    order: NGrams, next_states: Array, contexts: Array, model: LanguageModel, length: int
-) -> None:
-    """Insert one order's n-grams into their contexts' hash tables, and set the filters."""
+def _place_arcs(order: NGrams, next_states: Array, model: LanguageModel, length: int) -> None:
+    """Insert one order's n-grams, whose contexts are given as states, and set the filters."""
     for ngram in range(len(order.word)):
-        word, context = order.word[ngram], contexts[order.context[ngram]]
-        size = contexts[order.context[ngram] + 1].first_arc - context.first_arc
+        word, context = order.word[ngram], model.states[order.context[ngram]]
+        size = model.states[order.context[ngram] + 1].first_arc - context.first_arc
         slot = _home_slot(word, size) if length else word
         if length == 1:
             model.pairs[context.first_arc + slot] |= _bloom_bits(word)

@@ -48,11 +48,13 @@ def train_ensemble(
 ) -> None:
     """Write a model of each text to `folder`, and one of the word classes in them all.
 
-    A large model is pruned to `share_kept` of its longer n-grams.
+    A large model is pruned to `share_kept` of its longer n-grams. The classes' model keeps that
+    share of that share, since its rare n-grams say even less.
     """
     for text in texts:
         orders = prune_ngrams(estimate(text, words.size, settings, threads), share_kept)
         add_model(folder, compile_automaton(orders, threads), words)
+        del orders
     if classes:
         text = concatenate(texts)
         text = text.take(np.arange(0, text.rows, 1 + len(text.values) // _WORDS_FOR_CLASSES))
@@ -60,7 +62,8 @@ def train_ensemble(
         names = Vocabulary([f"class{number}" for number in range(classes)])
         text = Ragged(ids[text.values], text.offsets)
         orders = estimate(text, names.size, LanguageModelSettings(order=_CLASS_ORDER), threads)
-        add_model(folder, compile_automaton(prune_ngrams(orders, share_kept), threads), names, ids)
+        orders = prune_ngrams(orders, share_kept**2)
+        add_model(folder, compile_automaton(orders, threads), names, ids)
 
 
 def add_model(

@@ -49,6 +49,7 @@ def count_ngrams(
         orders.append(NGrams(level.prefix, level.word, suffix, probability, backoff))
         counts.append(level.counts)
         shorter_at = level.at
+        del level  # before the next is made
     counts[0][START] = 0  # it is given, never predicted
     return orders, counts
 

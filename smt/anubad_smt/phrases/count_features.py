@@ -8,21 +8,18 @@ letters     the target phrase's length in characters, over that of a typical wor
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.core.bitext import Bitext
-from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_corpora.core.ragged import Array, offsets_of
+from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.phrases.phrase_alignment import count_linked_words
 from anubad_smt.phrases.table import (
     ALL_SCORES,
-    DIRECT_PHRASE,
     LETTERS,
-    NO_WORD,
     PAIR_COUNT,
     RARITY,
-    RELEVANCE,
+    SOURCE_COUNT,
     UNLINKED_SOURCE,
     UNLINKED_TARGET,
 )
@@ -31,47 +28,35 @@ _RELEVANCE_PRIOR = 2.0  # instances: the weight of the overall p(t|s) in the in-
 _LETTERS_PER_WORD = 5
 
 
-class CountFeatures(NamedTuple):
-    """What the extra scores need to know of the corpus."""
-
-    domain_weights: Array  # float32 [source position]: the weight of its sentence
-    letters: Array  # float32 [target word + 1]; the last is for NO_WORD
-
-    def weighted_counts(self, pairs: Ragged, instances: Array) -> Array:
-        """Each pair's count, with every instance weighted by its sentence's domain weight."""
-        weights = self.domain_weights[instances["source_start"][pairs.values]]
-        return np.add.reduceat(weights, pairs.offsets[:-1])
-
-    def add_shape_scores(self, entries: Array, source_lengths: Array) -> None:
-        """Fill in the scores that follow from an entry's count, links and target phrase."""
-        scores = entries["scores"]
-        target_lengths = np.count_nonzero(entries["target"] != NO_WORD, axis=1)
-        linked_source, linked_target = count_linked_words(entries["links"])
-        scores[:, RARITY] = 1 / entries["counts"][:, PAIR_COUNT]
-        scores[:, UNLINKED_SOURCE] = source_lengths - linked_source
-        scores[:, UNLINKED_TARGET] = target_lengths - linked_target
-        scores[:, LETTERS] = self.letters[entries["target"]].sum(axis=1)
+def count_letters(words: Vocabulary) -> Array:
+    """float32 [word + 1]: its length over that of a typical word. The last is for NO_WORD."""
+    return np.array([*map(len, words.words), 0], np.float32) / _LETTERS_PER_WORD
 
 
-def make_count_features(bitext: Bitext, domain_weights: Array) -> CountFeatures:
-    """Prepare the extra scores, given a weight for each sentence pair (see domain_weights.py)."""
-    letters = np.array([*map(len, bitext.target_words.words), 0], np.float32) / _LETTERS_PER_WORD
-    return CountFeatures(np.repeat(domain_weights, bitext.source.lengths), letters)
+def add_shape_scores(entries: Array, examples: Array, letters: Array) -> None:
+    """Fill in the scores that follow from an entry's count and one of its instances."""
+    scores = entries["scores"]
+    linked_source, linked_target = count_linked_words(examples["links"])
+    scores[:, RARITY] = 1 / entries["counts"][:, PAIR_COUNT]
+    scores[:, UNLINKED_SOURCE] = examples["source_length"] - linked_source
+    scores[:, UNLINKED_TARGET] = examples["target_length"] - linked_target
+    scores[:, LETTERS] = sum(letters[column] for column in entries["target"].T)
 
 
-def add_relevance(entries: Array, sizes: Array, weighted: Array, discounted: Array) -> None:
-    """Fill in the relevance of entries that come in runs of `sizes`, one for each source phrase.
+def relevance(counts: Array, weighted: Array, sizes: Array) -> Array:
+    """The relevance of pairs that come in runs of `sizes`, one for each source phrase.
 
-    `weighted` and `discounted` are the pairs' counts under domain weights and under smoothing.
-    With k = discounted / plain count, the in-domain estimate is
+    `counts` is [column, pair], and `weighted` has the pairs' counts under the weights of
+    domain_weights.py. With k = smoothed / plain count, the in-domain estimate is
 
         (k * weighted(s, t) + prior * p(t|s)) / (weighted(s) + prior)
+
+    p(t|s) is k * c(s, t) / c(s), so k cancels in their ratio.
     """
-    scores = entries["scores"]
     totals = np.repeat(np.add.reduceat(weighted, offsets_of(sizes)[:-1]), sizes)
-    kept_share = discounted / entries["counts"][:, PAIR_COUNT]
-    over_direct = weighted * kept_share * np.exp(-scores[:, DIRECT_PHRASE])
-    scores[:, RELEVANCE] = np.log((over_direct + _RELEVANCE_PRIOR) / (totals + _RELEVANCE_PRIOR))
+    over_direct = weighted * counts[SOURCE_COUNT] / counts[PAIR_COUNT]
+    ratios: Array = np.log((over_direct + _RELEVANCE_PRIOR) / (totals + _RELEVANCE_PRIOR))
+    return ratios
 
 
 def default_scores(

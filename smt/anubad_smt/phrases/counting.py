@@ -1,65 +1,77 @@
-"""Counting phrase pairs: the instances of each distinct pair, and the totals of each phrase.
-
-No phrase is hashed or copied. Every n-gram of the corpus gets a number, so a pair is two integers,
-and sorting them groups its instances.
-"""
+"""Counting phrase pairs: the instances of each distinct pair, and the totals over all buckets."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.ragged import Array, Ragged
-from anubad_smt.kernels.grouping import group_pairs, ngram_levels
-from anubad_smt.kernels.parallel import run_all
-from anubad_smt.phrases.table import ROOT, trie_keys
+from anubad_smt.kernels.parallel import in_order
+from anubad_smt.phrases.buckets import Buckets, join_instances
+
+_SAMPLED_INSTANCES = 1 << 17
 
 
-class PhraseCounts(NamedTuple):
-    """One language's half of every distinct pair."""
+class CorpusCounts(NamedTuple):
+    """What scoring one bucket needs to know of all the others."""
 
-    phrase: Array  # int32 [pair]: the number of its phrase
-    counts: Array  # int32 [phrase]: its instances
-    partners: Array  # int32 [phrase]: its distinct pairs
-
-
-class PairCounts(NamedTuple):
-    """The distinct phrase pairs of a corpus, in the order of their source phrases."""
-
-    pairs: Ragged  # row = pair, values = its instances; so a row's length is c(s, t)
-    source: PhraseCounts
-    target: PhraseCounts
+    target_counts: Array  # int32 [target phrase]: its instances
+    target_partners: Array  # int32 [target phrase]: its distinct pairs
+    pairs: int  # distinct
+    once: int  # the pairs that were seen once
+    twice: int
+    entries: int  # the pairs, less those beyond the most that a source phrase may have
+    sample: Array  # INSTANCE: all those of an even sample of the source phrases
 
 
-def count_pairs(
-    bitext: Bitext, instances: Array, longest: int, threads: int
-) -> tuple[PairCounts, list[Array]]:
-    """The counts, and for each length the keys of a trie whose nodes are the source phrases."""
-    trie: list[Array] = []
-    texts = {"source": bitext.source, "target": bitext.target}
-    words = {"source": bitext.source_words, "target": bitext.target_words}
+class _BucketCounts(NamedTuple):
+    targets: Array  # int32 [pair]
+    counts: Array  # int32 [pair]
+    partners: Array  # [source phrase]
+    sample: Array
 
-    def number_phrases(side: str) -> tuple[Array, int]:
-        """The number of each instance's phrase, and how many numbers there are."""
-        ngram_at = np.empty((longest, len(texts[side].values)), np.int32)  # [length - 1, position]
-        first_parent, size = ROOT, 0
-        for row, level in enumerate(ngram_levels(texts[side], longest, words[side].size)):
-            np.add(level.at, size, out=ngram_at[row])
-            if side == "source":
-                trie.append(trie_keys(level.prefix + first_parent, level.word))
-            first_parent, size = size, size + len(level.word)
-        return ngram_at[instances[f"{side}_length"] - 1, instances[f"{side}_start"]], size
 
-    numbered = run_all(number_phrases, texts, threads)
-    pairs = group_pairs(*(phrases for phrases, _ in numbered))
-    first_instances = pairs.values[pairs.offsets[:-1]]
+def count_corpus(buckets: Buckets, keep: int, threads: int) -> CorpusCounts:
+    """Read every bucket once. A source phrase may have `keep` entries, or any number if 0."""
+    stride = 1 + sum(run.size for run, _ in buckets.runs) // _SAMPLED_INSTANCES
 
-    def count_phrases(side: tuple[Array, int]) -> PhraseCounts:
-        of_instance, size = side
-        counts, partners = np.zeros((2, size), np.int32)
-        of_pair = of_instance[first_instances]
-        np.add.at(counts, of_instance, np.int32(1))
-        np.add.at(partners, of_pair, np.int32(1))
-        return PhraseCounts(of_pair, counts, partners)
+    def count(bucket: int) -> _BucketCounts:
+        instances = buckets.read(bucket)
+        keys = np.sort(_pair_keys(instances))
+        offsets = run_offsets(keys)
+        pairs = keys[offsets[:-1]]
+        return _BucketCounts(
+            targets=pairs.astype(np.int32),
+            counts=np.diff(offsets).astype(np.int32),
+            partners=np.diff(run_offsets(pairs >> 32)),
+            sample=instances.take(np.flatnonzero(instances["source"] % stride == 0)),
+        )
 
-    return PairCounts(pairs, *run_all(count_phrases, numbered, threads)), trie
+    counts, partners = np.zeros((2, buckets.target.size), np.int32)
+    pairs = once = twice = entries = 0
+    samples = []
+    for found in in_order(count, buckets.numbers, threads):
+        np.add.at(counts, found.targets, found.counts)
+        np.add.at(partners, found.targets, np.int32(1))
+        pairs += len(found.counts)
+        once += int(np.count_nonzero(found.counts == 1))
+        twice += int(np.count_nonzero(found.counts == 2))
+        entries += int(np.minimum(found.partners, keep).sum()) if keep else len(found.counts)
+        samples.append(found.sample)
+    return CorpusCounts(counts, partners, pairs, once, twice, entries, join_instances(samples))
+
+
+def group_instances(instances: Array) -> Ragged:
+    """A row of indices for each distinct pair, by source phrase. A row's length is c(s, t)."""
+    keys = _pair_keys(instances)
+    order = np.argsort(keys)
+    return Ragged(order, run_offsets(keys[order]))
+
+
+def run_offsets(values: Array) -> Array:
+    """Where each run of equal values starts, and then the end. No value is negative."""
+    return np.flatnonzero(np.diff(values, prepend=-1, append=-2))[: len(values) + 1]
+
+
+def _pair_keys(instances: Array) -> Array:
+    keys: Array = instances["source"].astype(np.int64) << 32 | instances["target"]
+    return keys

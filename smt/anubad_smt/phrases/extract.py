@@ -8,23 +8,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_corpora.core.ragged import Array, Ragged
 from anubad_smt.kernels.jit import Record, inline, kernel
-from anubad_smt.kernels.parallel import Shard, run_all, shards
 from anubad_smt.phrases.indexed_links import IndexedLinks, is_linked
+from anubad_smt.phrases.phrase_alignment import links_within
 from anubad_smt.phrases.reordering import instance_orientations
 
 INSTANCE = np.dtype(
     [
-        ("source_start", "i4"),  # positions count from the start of the corpus
+        ("links", "u8"),  # see phrase_alignment.py
+        ("source_start", "i4"),  # positions count from the start of the text
         ("target_start", "i4"),
         ("source_length", "u1"),
         ("target_length", "u1"),
         ("backward", "u1"),  # its orientation to the phrase before it; see reordering.py
         ("forward", "u1"),  # and to the phrase after it
+        # buckets.py fills in the rest.
+        ("source", "i4"),  # the number of its source phrase
+        ("target", "i4"),
+        ("source_lexical", "f4"),  # log lex(source | target)
+        ("target_lexical", "f4"),
+        ("weight", "f4"),  # its sentence's
     ]
 )
-_WORDS_AT_ONCE = 1 << 16
 
 
 class _Extraction(NamedTuple):
@@ -34,35 +40,27 @@ class _Extraction(NamedTuple):
     out: Array  # INSTANCE [instance]; empty while instances are only counted
 
 
-def extract_instances(
-    links: IndexedLinks, longest: int, threads: int, *, skip_unlinked: bool = False
-) -> Array:
+def extract_instances(links: IndexedLinks, longest: int, *, skip_unlinked: bool = False) -> Array:
     """Every consistent pair of spans of up to `longest` words, as INSTANCE records.
 
-    A first pass counts them, so that the second can fill one array from many threads.
-    `skip_unlinked` affects only their orientations.
+    A first pass counts them, since a kernel cannot grow an array. `skip_unlinked` affects only
+    their orientations.
     """
-    parts = shards(links.target_offsets, _WORDS_AT_ONCE)
     counting = _Extraction(links, longest, skip_unlinked, np.empty(0, INSTANCE))
-    offsets = offsets_of(run_all(lambda part: _extract(counting, part), parts, threads))
-    instances = np.empty(offsets[-1], INSTANCE)
-
-    def fill(part: int) -> None:
-        _extract(counting._replace(out=instances[offsets[part] : offsets[part + 1]]), parts[part])
-
-    run_all(fill, range(len(parts)), threads)
+    instances = np.zeros(_extract(counting), INSTANCE)
+    _extract(counting._replace(out=instances))
     return instances
 
 
 @kernel
-def _extract(extraction: _Extraction, sentences: Shard) -> int:
-    """Extract from a run of sentences, and return the number of instances.
+def _extract(extraction: _Extraction) -> int:
+    """Extract from every sentence, and return the number of instances.
 
     For each target span, `low` to `high` is the shortest source span that holds all of its links.
     """
     links, longest, count = extraction.links, extraction.longest, 0
     sources_of = links.sources_of
-    for sentence in range(sentences[0], sentences[1]):
+    for sentence in range(len(links.target_offsets) - 1):
         target_end = links.target_offsets[sentence + 1]
         for start in range(links.target_offsets[sentence], target_end):
             low, high = links.source_offsets[sentence + 1], 0
@@ -109,6 +107,7 @@ def _add_instances(
                 instance.source_start, instance.source_length = start, stop - start
                 instance.target_start = target_start
                 instance.target_length = target_stop - target_start
+                instance.links = links_within(instance, links.sources_of)
                 instance.backward, instance.forward = instance_orientations(
                     links, sentence, instance, extraction.skip_unlinked
                 )

@@ -1,4 +1,4 @@
-"""A corpus's word alignment, indexed so that any word's links can be listed."""
+"""A text's word alignment, indexed so that any word's links can be listed."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from anubad_smt.kernels.jit import inline
 
 
 class IndexedLinks(NamedTuple):
-    """The links of every word of a corpus. Positions count from the start of the corpus."""
+    """The links of every word of some sentences. Positions count from the start of the first."""
 
     targets_of: Ragged  # row = source position, values = target positions, rising
     sources_of: Ragged  # row = target position, values = source positions, rising

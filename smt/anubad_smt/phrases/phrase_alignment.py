@@ -10,7 +10,6 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_smt.kernels.jit import Record, inline, kernel, row
-from anubad_smt.phrases.indexed_links import IndexedLinks
 from anubad_smt.phrases.reordering import BACKWARD_COLUMN, FORWARD_COLUMN, REORDERING_COLUMNS
 
 MAX_LENGTH = 8
@@ -19,26 +18,27 @@ DIRECT, INVERSE = range(2)  # for lex(target | source) and lex(source | target)
 # Equally common link patterns are ordered as Moses orders them, as lists of sorted lists.
 _SUBSETS = [[bit for bit in range(8) if subset >> bit & 1] for subset in range(256)]
 _SUBSET_RANK = np.argsort(sorted(range(256), key=_SUBSETS.__getitem__)).astype(np.uint64)
+_LOW_BYTE, _LOW_BITS = np.uint64(0xFF), np.uint64(0x0101010101010101)
 _PATTERN = np.dtype([("links", "u8"), ("times", "i4"), ("instance", "i4")])
 
 
 class PairSummary(NamedTuple):
-    """What the instances of each phrase pair show of its links and its orientations."""
+    """What the instances of each phrase pair show of its links, orientations and domain."""
 
-    links: Array  # uint64 [pair]: the commonest links
-    example: Array  # int32 [pair, DIRECT or INVERSE]: an instance with them; ties go by direction
+    example: Array  # int32 [pair, DIRECT or INVERSE]: one with the commonest links; ties differ
     orientations: Array  # float32 [pair, reordering column]: counts
+    weighted: Array  # float64 [pair]: the sum of their weights
 
 
-def summarise_instances(pairs: Ragged, instances: Array, links: IndexedLinks) -> PairSummary:
+def summarise_instances(pairs: Ragged, instances: Array) -> PairSummary:
     """Summarise a run of phrase pairs. `pairs` has a row of indices into `instances` for each."""
     summary = PairSummary(
-        links=np.empty(pairs.rows, np.uint64),
         example=np.empty((pairs.rows, 2), np.int32),
         orientations=np.zeros((pairs.rows, REORDERING_COLUMNS), np.float32),
+        weighted=np.zeros(pairs.rows),
     )
     patterns = np.empty(pairs.lengths.max(initial=1), _PATTERN)
-    _summarise(pairs, instances, links.sources_of, patterns, summary)
+    _summarise(pairs, instances, patterns, summary)
     return summary
 
 
@@ -49,23 +49,34 @@ def list_links(links: int) -> list[tuple[int, int]]:
 
 def count_linked_words(links: Array) -> tuple[Array, Array]:
     """For each pair's links, how many of its source words and of its target words have any."""
-    by_target = np.ascontiguousarray(links, "<u8").view(np.uint8).reshape(-1, MAX_LENGTH)
-    linked_sources = np.bitwise_or.reduce(by_target, axis=1)
-    return np.bitwise_count(linked_sources), np.count_nonzero(by_target, axis=1)
+    by_source, by_target = links.copy(), links.copy()
+    for shift in 4, 2, 1:  # fold the bytes onto the lowest, and each byte's bits onto its lowest
+        by_source |= by_source >> np.uint64(8 * shift)
+        by_target |= by_target >> np.uint64(shift)
+    return np.bitwise_count(by_source & _LOW_BYTE), np.bitwise_count(by_target & _LOW_BITS)
+
+
+@inline
+def links_within(instance: Array, sources_of: Ragged) -> np.uint64:
+    """An instance's links, given the source positions that each target word is linked to."""
+    links = np.uint64(0)
+    for target in range(instance["target_length"]):
+        for source in row(sources_of, instance["target_start"] + target):
+            links |= np.uint64(1) << np.uint64(8 * target + source - instance["source_start"])
+    return links
 
 
 @kernel
-def _summarise(
-    pairs: Ragged, instances: Array, sources_of: Ragged, patterns: Array, out: PairSummary
-) -> None:
+def _summarise(pairs: Ragged, instances: Array, patterns: Array, out: PairSummary) -> None:
     """`patterns` is room to count one pair's different link patterns."""
-    for pair in range(len(out.links)):
+    for pair in range(len(out.example)):
         distinct = 0
         for index in row(pairs, pair):
             instance = instances[index]
             out.orientations[pair, BACKWARD_COLUMN + instance.backward] += 1
             out.orientations[pair, FORWARD_COLUMN + instance.forward] += 1
-            links, at = _links_of(instance, sources_of), 0
+            out.weighted[pair] += instance.weight
+            links, at = instance.links, 0
             while at < distinct and patterns[at].links != links:
                 at += 1
             pattern = patterns[at]
@@ -79,8 +90,6 @@ def _summarise(
                 if _is_preferred(patterns[at], patterns[best], direction):
                     best = at
             out.example[pair, direction] = patterns[best].instance
-            if direction == DIRECT:
-                out.links[pair] = patterns[best].links
 
 
 @inline
@@ -88,15 +97,6 @@ def _is_preferred(pattern: Record, other: Record, direction: int) -> bool:
     if pattern.times != other.times:
         return bool(pattern.times > other.times)
     return bool(_rank(pattern.links, direction) > _rank(other.links, direction))
-
-
-@inline
-def _links_of(instance: Array, sources_of: Ragged) -> np.uint64:
-    links = np.uint64(0)
-    for target in range(instance["target_length"]):
-        for source in row(sources_of, instance["target_start"] + target):
-            links |= np.uint64(1) << np.uint64(8 * target + source - instance["source_start"])
-    return links
 
 
 @inline

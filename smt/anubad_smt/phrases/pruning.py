@@ -9,22 +9,18 @@ that the search chooses are among those. A small table stays whole, and every wo
 translations however rare it is.
 """
 
-from pathlib import Path
-
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, offsets_of
+from anubad_smt.kernels.parallel import shards
 from anubad_smt.phrases.phrase_alignment import MAX_LENGTH, count_linked_words
-from anubad_smt.phrases.quantised import quantise_entries
 from anubad_smt.phrases.table import (
     NO_WORD,
     SOURCE_COUNT,
     PhraseTable,
-    load_table,
     phrase_lengths,
     prune_trie,
     rank_scores,
-    save_table,
 )
 
 FEWEST_ENTRIES = 500_000
@@ -37,54 +33,61 @@ _SHARPNESS = 0.5  # of the softmax that turns ranking scores into shares
 _ENTRIES_AT_ONCE = 1 << 16
 
 
-def shrink_table(whole: Path, path: Path, share: float) -> int:
-    """Move a saved table to `path`, pruned and quantised if it is large. Return its size."""
-    table = load_table(whole)
-    size = len(table.entries)
-    if share == 1 or size <= FEWEST_ENTRIES:
-        del table  # Windows neither moves nor removes a mapped file
-        whole.replace(path)
-        return size
-    table = prune_table(table, share)
-    save_table(path, *table._replace(entries=quantise_entries(table.entries[:])))
-    size = len(table.entries)
-    del table
-    whole.unlink()
-    return size
+def share_to_keep(entries: int, share: float) -> float:
+    """`share`, unless that would leave a table of this size with fewer than FEWEST_ENTRIES."""
+    return min(1, max(share, FEWEST_ENTRIES / max(entries, 1)))
+
+
+def log_worths(
+    offsets: Array,
+    source_counts: Array,
+    ranks: Array,
+    source_lengths: Array,
+    target_lengths: Array,
+    links: Array,
+) -> Array:
+    """float32 [entry]. `offsets` cuts the entries into each source phrase's run, best first.
+
+    `ranks` are their `rank_scores`.
+    """
+    sizes, log_odds = np.diff(offsets), _SHARPNESS * ranks
+    phrases = np.repeat(np.arange(len(sizes)), sizes)
+    totals = np.bincount(phrases, np.exp(log_odds)).astype(np.float32)
+    worths: Array = (
+        np.log(source_counts)
+        + _LOG_SHARE * (log_odds - np.log(totals[phrases]))
+        + np.float32(_SOURCE_WORD) * source_lengths
+        + np.float32(_TARGET_WORD) * target_lengths
+        + np.float32(_UNLINKED_WORD) * (source_lengths - count_linked_words(links)[0])
+    )
+    places = np.arange(len(phrases)) - offsets[phrases]
+    worths[(source_lengths == 1) & (places < TRANSLATIONS_OF_A_WORD)] = np.inf
+    return worths
+
+
+def least_worth(worths: Array, share: float) -> float:
+    """The worth that this share of the entries reach. Equals go or stay together."""
+    return float(np.quantile(worths, 1 - share, method="lower")) if len(worths) else -np.inf
 
 
 def prune_table(table: PhraseTable, share: float) -> PhraseTable:
-    """The table with about this share of its entries, but no fewer than FEWEST_ENTRIES."""
-    most = max(FEWEST_ENTRIES, int(share * len(table.entries)))
-    if len(table.entries) <= most:
+    """A finished table, with about `share_to_keep` of its entries."""
+    if (share := share_to_keep(len(table.entries), share)) == 1:
         return table
     sizes, lengths = np.diff(table.offsets), phrase_lengths(table.keys, MAX_LENGTH)
-    nodes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    worths = _log_worths(table, nodes, lengths[nodes])
-    of_words = np.arange(table.offsets[np.count_nonzero(lengths == 1)])  # these entries come first
-    worths[of_words[of_words - table.offsets[nodes[of_words]] < TRANSLATIONS_OF_A_WORD]] = np.inf
-    # Entries of equal worth go or stay together, so the result does not depend on their order.
-    kept = np.flatnonzero(worths >= np.partition(worths, -most)[-most])
-    levels = np.split(table.keys, offsets_of(np.bincount(lengths))[2:-1])
-    keys, offsets = prune_trie(levels, np.bincount(nodes[kept], minlength=len(sizes)))
-    return table._replace(keys=keys, offsets=offsets, entries=table.entries.take(kept))
-
-
-def _log_worths(table: PhraseTable, nodes: Array, source_lengths: Array) -> Array:
-    """float32 [entry]. `nodes` gives each entry's source phrase."""
-    worths, odds = np.empty(len(nodes), np.float32), np.empty(len(nodes), np.float32)
-    for start in range(0, len(nodes), _ENTRIES_AT_ONCE):
-        run = slice(start, start + _ENTRIES_AT_ONCE)
-        entries, lengths = table.entries[run], source_lengths[run].astype(np.float32)
-        log_odds = _SHARPNESS * rank_scores(entries)
-        odds[run] = np.exp(log_odds)
-        worths[run] = (
-            np.log(entries["counts"][:, SOURCE_COUNT])
-            + _LOG_SHARE * log_odds
-            + _SOURCE_WORD * lengths
-            + _TARGET_WORD * sum(column != NO_WORD for column in entries["target"].T)
-            + _UNLINKED_WORD * (lengths - count_linked_words(entries["links"])[0])
+    worths = np.empty(len(table.entries), np.float32)
+    for start, stop in shards(table.offsets, _ENTRIES_AT_ONCE):
+        offsets = table.offsets[start : stop + 1]
+        entries = table.entries[offsets[0] : offsets[-1]]
+        worths[offsets[0] : offsets[-1]] = log_worths(
+            offsets - offsets[0],
+            entries["counts"][:, SOURCE_COUNT],
+            rank_scores(entries["scores"]),
+            np.repeat(lengths[start:stop], sizes[start:stop]),
+            (entries["target"] != NO_WORD).sum(axis=1, dtype=np.uint8),
+            entries["links"],
         )
-    totals = np.bincount(nodes, odds).astype(np.float32)
-    worths -= _LOG_SHARE * np.log(totals[nodes])
-    return worths
+    kept = np.flatnonzero(worths >= least_worth(worths, share))
+    levels = np.split(table.keys, offsets_of(np.bincount(lengths))[2:-1])
+    keys, offsets = prune_trie(levels, np.diff(kept.searchsorted(table.offsets)))
+    return table._replace(keys=keys, offsets=offsets, entries=table.entries.take(kept))

@@ -4,7 +4,8 @@ A score is one byte, a point on an even grid that spans its column. Counts and l
 and are stored as indices into their distinct values. Reading gives ordinary entries again.
 """
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,16 @@ class QuantisedEntries:
         """Its fields by name, for storing."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def encode(self, entries: Array) -> Array:
+        """The codes of entries that `fit_codes` has seen."""
+        codes = np.empty(len(entries), self.codes.dtype)
+        for name, (first, step) in (("scores", self.scores), ("reordering", self.reordering)):
+            codes[name] = np.rint(entries[name] / step) - first / step
+        codes["counts"] = self.counts.searchsorted(entries["counts"])
+        codes["links"] = self.links.searchsorted(entries["links"])
+        codes["target"] = entries["target"] + 1  # so that the padding is 0
+        return codes
+
     def _decode(self, codes: Array) -> Array:
         entries = np.empty(len(codes), self.dtype)
         entries["scores"] = codes["scores"] * self.scores[1] + self.scores[0]
@@ -57,18 +68,37 @@ class QuantisedEntries:
         return entries
 
 
-def quantise_entries(
-    entries: Array, score_step: float = FINE_STEP, reordering_step: float = FINE_STEP
+def fit_codes(
+    pieces: Iterable[Array], score_step: float = FINE_STEP, reordering_step: float = FINE_STEP
 ) -> QuantisedEntries:
-    """The steps are the least that a grid may have. A wide column gets a larger one."""
-    codes, values = {}, {}
-    for name, step in (("scores", score_step), ("reordering", reordering_step)):
-        codes[name], values[name] = _on_grid(np.array(entries[name].T, order="C"), step)
-    for name in ("counts", "links"):
-        values[name] = np.unique(entries[name])
-        codes[name] = narrow(values[name].searchsorted(entries[name]))
-    codes["target"] = narrow(entries["target"] + 1)  # so that the padding is 0
-    return QuantisedEntries(as_records(codes), **values)
+    """No entries yet, but the grids and values to `encode` those of one or more pieces.
+
+    The steps are the least that a grid may have. A wide column gets a larger one.
+    """
+    seen: dict[str, list[Array]] = {name: [] for name in _WIDE}
+    for piece in pieces:
+        for name in ("scores", "reordering", "target"):  # each column's extremes are enough
+            columns = piece[name].T.copy()
+            seen[name] += [columns.min(axis=1, initial=0), columns.max(axis=1, initial=0)]
+        for name in ("counts", "links"):
+            seen[name].append(_distinct(piece[name]))
+    scores, reordering, target = (np.array(seen[n]) for n in ("scores", "reordering", "target"))
+    counts, links = (_distinct(np.concatenate(seen[name])) for name in ("counts", "links"))
+    codes = [
+        ("scores", np.uint8, scores.shape[1:]),
+        ("reordering", np.uint8, reordering.shape[1:]),
+        ("counts", np.min_scalar_type(len(counts)), (3,)),
+        ("links", np.min_scalar_type(len(links)), ()),
+        ("target", np.min_scalar_type(int(target.max(initial=0)) + 1), target.shape[1:]),
+    ]
+    grids = _grids(scores, score_step), _grids(reordering, reordering_step)
+    return QuantisedEntries(np.empty(0, codes), *grids, counts, links)
+
+
+def quantise_entries(entries: Array, score_step: float, reordering_step: float) -> QuantisedEntries:
+    """`fit_codes` and `encode`, for entries that are all in memory."""
+    empty = fit_codes([entries], score_step, reordering_step)
+    return replace(empty, codes=empty.encode(entries))
 
 
 def narrow(values: Array) -> Array:
@@ -85,11 +115,14 @@ def as_records(columns: dict[str, Array]) -> Array:
     return records
 
 
-def _on_grid(columns: Array, least_step: float) -> tuple[Array, Array]:
+def _distinct(values: Array) -> Array:
+    """`np.unique`, whose hashing is slower than this."""
+    values = np.sort(values, axis=None)
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
+def _grids(values: Array, least_step: float) -> Array:
     """Steps are powers of 2 and every grid holds 0, so whole numbers stay exact."""
-    low, high = columns.min(axis=1, initial=0), columns.max(axis=1, initial=0)
+    low, high = values.min(axis=0), values.max(axis=0)
     step = np.exp2(np.ceil(np.log2(np.maximum((high - low) / _STEPS, least_step))))
-    first = np.rint(low / step)
-    columns /= step[:, None]
-    codes = np.rint(columns, out=columns) - first[:, None]
-    return codes.astype(np.uint8).T, np.array([first * step, step], np.float32)
+    return np.array([np.rint(low / step) * step, step], np.float32)

@@ -82,45 +82,44 @@ class EdgeWordModel(NamedTuple):
     """
 
     bitext: Bitext
-    # Source and target float32 [word, orientation], whose product is in proportion to the model.
+    # Source and target float32 [orientation, word], whose product is in proportion to the model.
     backward: tuple[Array, Array]
     forward: tuple[Array, Array]
 
     def estimate_reordering(self, counts: Array, examples: Array) -> Array:
         """log p(orientation | pair), given each pair's counts and one of its instances."""
+        by_column = counts.T.copy()  # numpy is slow along a short last axis
         directions = (
-            (counts[:, :FORWARD_COLUMN], self.backward, _first_words(self.bitext, examples)),
-            (counts[:, FORWARD_COLUMN:], self.forward, _last_words(self.bitext, examples)),
+            (by_column[:FORWARD_COLUMN], self.backward, _first_words(self.bitext, examples)),
+            (by_column[FORWARD_COLUMN:], self.forward, _last_words(self.bitext, examples)),
         )
-        distributions = []
         for seen, (by_source, by_target), (source_words, target_words) in directions:
-            prior = by_source[source_words] * by_target[target_words]
-            smoothed = seen + _PAIR_PRIOR * prior / prior.sum(axis=1, keepdims=True)
-            distributions.append(smoothed / smoothed.sum(axis=1, keepdims=True))
-        return np.asarray(np.log(np.hstack(distributions)))
+            prior = by_source.take(source_words, axis=1) * by_target.take(target_words, axis=1)
+            seen += _PAIR_PRIOR * prior / prior.sum(axis=0)
+            seen /= seen.sum(axis=0)
+        return np.asarray(np.log(by_column).T)
 
 
-def count_edge_words(bitext: Bitext, instances: Array) -> EdgeWordModel:
-    """Estimate the back-off model from all the extracted instances."""
-
-    def tables(orientations: Array, source: Array, target: Array) -> tuple[Array, Array]:
-        overall = (np.bincount(orientations, minlength=3) + 1) / (len(orientations) + 3)
-        return (
-            _word_table(source, bitext.source_words.size, orientations, overall),
-            _word_table(target, bitext.target_words.size, orientations, overall),
-        )
-
-    backward = tables(instances["backward"], *_first_words(bitext, instances))
-    forward = tables(instances["forward"], *_last_words(bitext, instances))
-    return EdgeWordModel(bitext, backward, forward)
+def count_edge_words(bitext: Bitext, instances: Array) -> list[Array]:
+    """Counts as [orientation, word]: backward by source and by target word, and then forward."""
+    directions = ("backward", _first_words), ("forward", _last_words)
+    return [
+        np.bincount(3 * words + instances[direction], minlength=3 * known.size).reshape(-1, 3).T
+        for direction, edge in directions
+        for words, known in zip(edge(bitext, instances), bitext.vocabularies, strict=True)
+    ]
 
 
-def _word_table(words: Array, vocabulary_size: int, orientations: Array, overall: Array) -> Array:
-    counts = np.zeros(3 * vocabulary_size, np.int32)
-    np.add.at(counts, 3 * words + orientations, np.int32(1))
-    # The two sides' tables are multiplied, which must count the overall rates only once.
-    table: Array = (counts.reshape(-1, 3) + _WORD_PRIOR * overall) / np.sqrt(overall)
-    return table.astype(np.float32)
+def estimate_edge_words(bitext: Bitext, counts: list[Array]) -> EdgeWordModel:
+    """The back-off model, from `count_edge_words` of all the instances."""
+
+    def smoothed(counts: Array) -> Array:
+        overall = (counts.sum(axis=1, keepdims=True) + 1) / (counts.sum() + 3)
+        # The two sides' tables are multiplied, which must count the overall rates only once.
+        return np.ascontiguousarray((counts + _WORD_PRIOR * overall) / np.sqrt(overall), np.float32)
+
+    tables = list(map(smoothed, counts))
+    return EdgeWordModel(bitext, (tables[0], tables[1]), (tables[2], tables[3]))
 
 
 def _first_words(bitext: Bitext, instances: Array) -> tuple[Array, Array]:

@@ -45,9 +45,9 @@ def entry_type(scores: int, longest_target: int) -> np.dtype[Any]:
     )
 
 
-def rank_scores(entries: Array) -> Array:
-    """[entry]: the score by which a phrase's translations are ranked before any tuning."""
-    scores = entries["scores"][:, : len(_RANK_WEIGHTS)]
+def rank_scores(scores: Array) -> Array:
+    """From [entry, column], the one score by which a phrase's translations rank before tuning."""
+    scores = scores[:, : len(_RANK_WEIGHTS)]
     weighted: Array = (scores * _RANK_WEIGHTS[: scores.shape[1]]).sum(axis=1)
     return weighted
 
@@ -56,7 +56,7 @@ class PhraseTable(NamedTuple):
     """A phrase translation table (Koehn 2010, chapter 5). A trie node is a source phrase."""
 
     keys: Array  # int64 [node], rising: (parent node + 1) << 32 | last word
-    offsets: Array  # int64 [node + 1]: each node's entries; a node may have none
+    offsets: Array  # [node + 1]: each node's entries; a node may have none
     entries: Array | QuantisedEntries  # entry_type [entry]
     source_words: Vocabulary
     target_words: Vocabulary
@@ -160,7 +160,8 @@ def save_table(
     """Write the fields of a `PhraseTable`. The entries may still be on their way."""
     words = {"source_words": pack_words(source_words), "target_words": pack_words(target_words)}
     stored = entries.arrays() if isinstance(entries, QuantisedEntries) else {"entries": entries}
-    save_arrays(path, KIND, {"keys": keys, "offsets": offsets, **stored, **words})
+    offsets = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
+    save_arrays(path, KIND, {"keys": keys, "offsets": offsets, **stored, **words}, compressed=words)
 
 
 def load_table(path: Path) -> PhraseTable:

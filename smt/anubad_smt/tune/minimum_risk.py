@@ -1,8 +1,8 @@
 """Minimum-risk training over fixed n-best lists (Smith and Eisner 2006; Rosti et al. 2011).
 
 Weights give each sentence's hypotheses a softmax distribution. The metric of the expected
-statistics is smooth in the weights, so gradient ascent can maximise it. Nothing is random, so
-tuning lands in the same place on every run.
+statistics is smooth in the weights, so gradient ascent can maximise it. The one sample is seeded,
+so tuning lands in the same place on every run.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from anubad_smt.tune.metrics import ORDERS, objective
 SOFTMAX_SCALE = 5.0  # the standard deviation of model scores within a list, at the start
 RIDGE = 0.01  # a feature that seldom varies in the lists may still vary in the search
 _STEPS = 8
-_SAMPLE = 11  # one hypothesis in so many is enough to estimate the features' scales
+_SAMPLE = 2000  # pairs of hypotheses from each pool, to estimate the features' scales
 _NEGLIGIBLE = -12.0  # a hypothesis this far below the best in log probability is skipped
 
 
@@ -99,11 +99,17 @@ def expected_objective(
 
 
 def _scatter(pool: NBestPool) -> Array:
-    """The scatter matrix of the features about each sentence's mean."""
-    sizes = np.diff(pool.first)
-    means = np.add.reduceat(pool.features, pool.first[:-1], dtype=np.float64) / sizes[:, None]
-    centred = pool.features[::_SAMPLE] - np.repeat(means, sizes, axis=0)[::_SAMPLE]
-    scatter: Array = _SAMPLE * np.einsum("hi,hj->ij", centred, centred)
+    """The scatter matrix of the features about each sentence's mean, from a sample.
+
+    Two hypotheses of a sentence differ by twice the variance, so the means are not needed.
+    """
+    random = np.random.default_rng(0)
+    sampled = np.sort(random.integers(len(pool.texts), size=_SAMPLE))
+    sentences = pool.first.searchsorted(sampled, "right") - 1
+    others = random.integers(pool.first[sentences], pool.first[sentences + 1])
+    differences = pool.features[sampled] - pool.features[others]
+    products = np.einsum("hi,hj->ij", differences, differences, dtype=np.float64)
+    scatter: Array = products * len(pool.texts) / _SAMPLE / 2
     return scatter
 
 

@@ -15,7 +15,7 @@ from anubad_smt.decode.options import Source
 from anubad_smt.lm.ensemble import train_ensemble
 from anubad_smt.lm.estimate import LanguageModelSettings
 from anubad_smt.morphology.variants import learn_rules
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.transliteration.mining import linked_words, mine
 from anubad_smt.transliteration.transliterator import TABLE, Transliterator, letters_of, script_of
 from anubad_smt.tune.tuner import DevSet, tune
@@ -64,7 +64,8 @@ def train_transliterator(
     sources, references = zip(*spaced[:held_out], strict=True)
     bitext = encode_bitext(*zip(*spaced[held_out:], strict=True))
     _, links = train_aligner(bitext, AlignerSettings(stem_lengths=(WHOLE_WORD,)), threads)
-    build_table(folder / TABLE, bitext, links, PhraseSettings(longest=4, keep=10), threads)
+    settings = PhraseSettings(longest=4, keep=10, always_quantised=True)
+    build_table(folder / TABLE, bitext, links, settings, threads)
 
     # The held-out words stay unseen, as the words to be transliterated will be.
     examples = {_spaced(word.lower()) for word in words if script_of(word) == script}

@@ -4,7 +4,7 @@ import pytest
 
 import anubad
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.core.files import read_lines
+from anubad_corpora.core.files import read_bytes, read_lines
 from anubad_corpora.prepare import batches
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.prepare.stage import prepare
@@ -130,7 +130,7 @@ def test_the_result_is_the_same_from_a_table_and_holds_no_path(tmp_path, run):
     (expected, _), (prepared, summary) = run(STARTER / "en-as", EN_AS), run(table, EN_AS)
     for name in ("train", "dev", "test"):
         assert prepared.sentences(name) == expected.sentences(name)
-    texts = [str(summary), *(path.read_text("utf-8") for path in prepared.folder.iterdir())]
+    texts = [str(summary), *(read_bytes(path).decode() for path in prepared.folder.iterdir())]
     assert not any(tmp_path.name in text for text in texts)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.errors import AnubadError
-from anubad_smt.align import posteriors, translation_table
+from anubad_smt.align import cells, posteriors, translation_table
 from anubad_smt.align.aligner import (
     AlignerSettings,
     align,
@@ -15,6 +15,7 @@ from anubad_smt.align.aligner import (
 )
 from anubad_smt.align.links import link_pairs
 from anubad_smt.align.posteriors import MODEL_1
+from anubad_smt.kernels import spill
 from tests.smt.align import naive
 
 SOURCE = ["house", "houses", "Housing", "book", "books", "red", "taxi", "go"]
@@ -61,7 +62,7 @@ def test_the_true_links_are_found(links, hmm_rounds):
     assert sum(map(len, found)) >= (0.8 if hmm_rounds else 1) * sum(map(len, truth))
 
 
-def test_threads_change_nothing(tmp_path, monkeypatch):
+def test_threads_sections_and_the_disk_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(posteriors, "_BLOCK_ROWS", 50)
     monkeypatch.setattr(translation_table, "_PAIRS_AT_ONCE", 10)
     bitext, results = encode(toy_pairs(3000, 8)), set()
@@ -69,6 +70,8 @@ def test_threads_change_nothing(tmp_path, monkeypatch):
         aligner, links = train_aligner(bitext, AlignerSettings(2, 1), threads)
         save_aligner(tmp_path / "aligner", aligner)
         results.add(((tmp_path / "aligner").read_bytes(), links.values.tobytes()))
+        monkeypatch.setattr(cells, "_CELLS_AT_ONCE", 9000 // threads)
+        monkeypatch.setattr(spill, "IN_MEMORY", 50_000)
     assert len(results) == 1
 
 

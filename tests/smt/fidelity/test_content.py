@@ -12,8 +12,8 @@ from anubad_smt.features.support.feature import support_feature
 from anubad_smt.features.support.lexicon import learn_support
 from anubad_smt.morphology.segmentation import train_segmenter
 from anubad_smt.morphology.variants import relatives
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.phrase_alignment import list_links
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import (
     ALL_SCORES,
     DIRECT_PHRASE,

@@ -13,19 +13,22 @@ ARRAYS = {
     "none": np.zeros((0, 2), np.float32),
     "records": np.array([(1, 2.5)], [("word", "i4"), ("score", "f4")]),
     "grid": np.arange(12).reshape(3, 4).T,
+    "packed": np.arange(-300, 300, 50, np.int32).reshape(3, 4).T,
+    "packed none": np.zeros(0, np.int64),
 }
+COMPRESSED = "packed", "packed none"
 
 
 @pytest.fixture
 def saved(tmp_path):
-    save_arrays(tmp_path / "file.bin", "toy", ARRAYS)
+    save_arrays(tmp_path / "file.bin", "toy", ARRAYS, COMPRESSED)
     return tmp_path / "file.bin"
 
 
 def test_arrays_come_back_from_the_file_and_from_a_copy(saved):
     copy = saved.with_name("copy")
     pieces = Streamed(ARRAYS["grid"].dtype, (4, 3), np.split(ARRAYS["grid"], [1]))
-    save_arrays(copy, "toy", ARRAYS | {"grid": pieces})
+    save_arrays(copy, "toy", ARRAYS | {"grid": pieces}, COMPRESSED)
     assert copy.read_bytes() == saved.read_bytes()
     for path in (saved, copy):
         loaded = load_arrays(path, "toy", standalone=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.phrase_alignment import list_links
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import (
     DIRECT_PHRASE,
     PAIR_COUNT,

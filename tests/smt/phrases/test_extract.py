@@ -8,7 +8,7 @@ from tests.smt.phrases.naive import (
     consistent_spans,
     orientations,
 )
-from tests.smt.phrases.toy import encode, random_corpus
+from tests.smt.phrases.toy import SPANS, encode, random_corpus
 
 
 @pytest.mark.parametrize("longest", [1, 3, 8])
@@ -20,6 +20,6 @@ def test_extraction_and_orientations_equal_their_definitions(longest):
         for pair, at, to in zip(corpus, bitext.source.offsets, bitext.target.offsets, strict=False)
         for across, down in consistent_spans(*pair, longest)
     ]
-    found = extract_instances(index_links(bitext, links), longest, 1).tolist()
+    found = extract_instances(index_links(bitext, links), longest)[SPANS].tolist()
     assert sorted(found) == sorted(expected)
     assert {orientation for instance in expected for orientation in instance[4:]} == {0, 1, 2}

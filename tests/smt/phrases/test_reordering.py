@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.extract import extract_instances
 from anubad_smt.phrases.indexed_links import index_links
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import (
     load_table,
     unpad,
@@ -17,7 +17,7 @@ from anubad_smt.phrases.table import (
 from tests.smt.phrases.naive import (
     instances_by_pair,
 )
-from tests.smt.phrases.toy import built, encode, random_corpus
+from tests.smt.phrases.toy import SPANS, built, encode, random_corpus
 
 
 def test_reordering_scores_are_smoothed_shares(tmp_path):
@@ -37,11 +37,11 @@ def test_skipping_unlinked_words_is_like_deleting_them(seed):
         kept = [sorted({link[side] for link in links}) for side in range(2)]
         inner = {(kept[0].index(i), kept[1].index(j)) for i, j in links}
         compact = extract_instances(
-            index_links(*encode([("a" * len(kept[0]), "X" * len(kept[1]), inner)])), 8, 1
-        )
+            index_links(*encode([("a" * len(kept[0]), "X" * len(kept[1]), inner)])), 8
+        )[SPANS]
         expected = {tuple(found[:4]): found[4:] for found in compact.tolist()}
         alignment = index_links(*encode([(source, target, links)]))
-        found = extract_instances(alignment, 8, 1, skip_unlinked=True)
+        found = extract_instances(alignment, 8, skip_unlinked=True)[SPANS]
         for at, to, length, size, *both in found.tolist():
             i, stop_i = np.searchsorted(kept[0], [at, at + length])
             j, stop_j = np.searchsorted(kept[1], [to, to + size])
@@ -52,7 +52,7 @@ def test_a_pairs_orientations_back_off_to_its_edge_words(tmp_path):
     corpus = random_corpus(9)
     build_table(tmp_path / "table", *encode(corpus), PhraseSettings(3), 1, np.ones(60, np.float32))
     table, (bitext, links) = load_table(tmp_path / "table"), encode(corpus)
-    instances = extract_instances(index_links(bitext, links), 3, 1, skip_unlinked=True).tolist()
+    instances = extract_instances(index_links(bitext, links), 3, skip_unlinked=True)[SPANS].tolist()
     source, target = bitext.source.values.tolist(), bitext.target.values.tolist()
     counts = defaultdict(lambda: np.zeros(3))
     pairs = set()

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_smt.phrases import scoring
+from anubad_smt.kernels import spill
+from anubad_smt.phrases import buckets
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.phrase_alignment import list_links
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
 from anubad_smt.phrases.table import (
     DIRECT_LEXICAL,
     DIRECT_PHRASE,
@@ -89,11 +90,14 @@ def test_keeping_a_few_leaves_each_phrases_first_translations_unchanged(tmp_path
     assert len(kept) < len(everything)
 
 
-def test_threads_and_shards_do_not_change_the_file(tmp_path, monkeypatch):
-    bitext, links = encode(random_corpus(8, 1000) * 20)  # enough words for several shards
-    build_table(tmp_path / "one", bitext, links, PhraseSettings(), 1)
-    monkeypatch.setattr(scoring, "_PAIRS_AT_ONCE", 100)
-    build_table(tmp_path / "three", bitext, links, PhraseSettings(), 3)
+def test_threads_buckets_and_the_disk_do_not_change_the_file(tmp_path, monkeypatch):
+    bitext, links = encode(random_corpus(8, 1000))
+    weights = np.random.default_rng(0).random(1000, np.float32)
+    build_table(tmp_path / "one", bitext, links, PhraseSettings(), 1, weights)
+    monkeypatch.setattr(buckets, "_WORDS_AT_ONCE", 500)
+    monkeypatch.setattr(buckets, "_NGRAMS_IN_A_BUCKET", 700)
+    monkeypatch.setattr(spill, "IN_MEMORY", 100_000)
+    build_table(tmp_path / "three", bitext, links, PhraseSettings(), 3, weights)
     assert (tmp_path / "one").read_bytes() == (tmp_path / "three").read_bytes()
 
 

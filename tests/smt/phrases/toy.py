@@ -8,8 +8,10 @@ import numpy as np
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.ragged import from_rows
 from anubad_smt.align.links import pack_links
-from anubad_smt.phrases.scoring import PhraseSettings, build_table
+from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.phrases.table import load_table, unpad
+
+SPANS = ["source_start", "target_start", "source_length", "target_length", "backward", "forward"]
 
 
 def random_corpus(seed, size=60):

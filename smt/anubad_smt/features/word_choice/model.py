@@ -24,6 +24,7 @@ from anubad_smt.features.word_choice.network import (
 )
 from anubad_smt.kernels.grouping import group_by
 from anubad_smt.kernels.storage import load_arrays, pack_words, save_arrays, unpack_words
+from anubad_smt.kernels.vectors import quantise
 
 KIND = "choice model"
 NOTHING = UNKNOWN  # an id that training text never holds
@@ -41,23 +42,28 @@ class WordContexts(NamedTuple):
     states: Array  # float32 [position, HIDDEN]
     null_scores: Array  # float32 [position]: log p(NOTHING | word)
     is_common: Array  # bool [position]
-    vectors: Array  # float32 [target word, HIDDEN]
+    vectors: Array  # [target word, HIDDEN]
 
 
 class ChoiceModel(NamedTuple):
-    """The trained network, with each target word's embeddings already summed into a vector."""
+    """The trained network, with each target word's embeddings already summed into a vector.
+
+    Both matrices are int8 multiples of a step. A model of format 2 has float32, and steps of 1.
+    """
 
     symbols: Symbols
-    embeddings: Array  # float32 [source feature, HIDDEN]
+    embeddings: Array  # [source feature, HIDDEN]
     null_scores: Array  # float32 [symbol]: log p(NOTHING | symbol)
     is_common: Array  # bool [symbol]: whether it is a word and not an ending
-    vectors: Array  # float32 [target word, HIDDEN]
+    vectors: Array  # [target word, HIDDEN]
+    scale: float = 1  # the product of the two steps
 
     def read(self, words: Sequence[str], offsets: Array) -> WordContexts:
         """Encode each word in its context. `offsets` gives where each sentence starts."""
         text = Ragged(self.symbols.encode(words), offsets)
         states = np.empty((len(words), HIDDEN), np.float32)
         encode_contexts(self.embeddings, self.symbols.features(text, WINDOW), states)
+        states *= self.scale  # the same as scaling the matrices, since relu(c x) = c relu(x)
         return WordContexts(
             states, self.null_scores[text.values], self.is_common[text.values], self.vectors
         )
@@ -79,20 +85,22 @@ def train_choice_model(
         [translations, translations[_negative_positions(words.values, random)]]
     )
     work, loss = np.empty((4, HIDDEN), np.float32), 0.0
-    for step, (start, stop) in enumerate(
+    for part, (start, stop) in enumerate(
         pairwise(np.linspace(0, text.rows, _RATE_STEPS + 1, dtype=int))
     ):
         windows = symbols.features(text.between(start, stop), WINDOW)
         examples = Examples(
             windows, candidates[text.offsets[start] : text.offsets[stop]], target_features
         )
-        rate = RATE * min(1, 2 * (1 - step / _RATE_STEPS))
+        rate = RATE * min(1, 2 * (1 - part / _RATE_STEPS))
         loss = train_examples(network, squares, examples, rate, work) / max(len(windows), 1)
     null_scores = _null_scores(text.values, translations, symbols.names.size)
     vectors = np.asarray(sum(network.target[column] for column in target_features.T))
     is_common = np.zeros(len(null_scores), np.bool_)
     is_common[symbol_of] = np.bincount(bitext.source.values, minlength=len(symbol_of)) >= RARE
-    return ChoiceModel(symbols, network.source, null_scores, is_common, vectors), float(loss)
+    (embeddings, step), (vectors, other_step) = quantise(network.source), quantise(vectors)
+    model = ChoiceModel(symbols, embeddings, null_scores, is_common, vectors, step * other_step)
+    return model, float(loss)
 
 
 def save_choice_model(path: Path, model: ChoiceModel) -> None:
@@ -104,6 +112,7 @@ def save_choice_model(path: Path, model: ChoiceModel) -> None:
         "is_common": model.is_common,
         "vectors": model.vectors,
         "classes": model.symbols.classes,
+        "scale": np.array(model.scale, np.float32),
     }
     save_arrays(path, KIND, arrays)
 
@@ -112,7 +121,8 @@ def load_choice_model(path: Path) -> ChoiceModel:
     """Map a file that `save_choice_model` wrote."""
     arrays = load_arrays(path, KIND)
     symbols = Symbols(unpack_words(arrays.pop("symbols")), arrays.pop("classes"))
-    return ChoiceModel(symbols, null_scores=arrays.pop("silence"), **arrays)
+    scale = float(arrays.pop("scale", 1))
+    return ChoiceModel(symbols, null_scores=arrays.pop("silence"), scale=scale, **arrays)
 
 
 def _sample(
