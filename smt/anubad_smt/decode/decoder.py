@@ -47,7 +47,7 @@ from anubad_smt.lm.automaton import LanguageModel
 from anubad_smt.phrases.table import PhraseTable
 
 MAX_BEAM = 10_000
-_WORDS_AT_ONCE = 4000
+_WORTH_A_THREAD, _WORDS_AT_ONCE = 500, 4000
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,9 @@ def plan_batches(lengths: Sequence[int], threads: int, nbest: int) -> list[Shard
     """Batches of sentences: long enough to hide Python's share, and enough for the threads."""
     offsets = offsets_of(np.array(lengths, np.int64) + 1)
     size = min(_WORDS_AT_ONCE, _WORDS_AT_ONCE * 100 / nbest)
-    return shards(offsets, size if threads == 1 else min(size, offsets[-1] / threads / 4 + 200))
+    return shards(
+        offsets, size if threads == 1 else min(size, offsets[-1] / threads / 4 + _WORTH_A_THREAD)
+    )
 
 
 @kernel

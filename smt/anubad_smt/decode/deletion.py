@@ -18,16 +18,21 @@ def add_deletions(
     scored: ScoredOptions, batch: OptionBatch, deletable: Array, scores: Array
 ) -> ScoredOptions:
     """The options with the wider spans too. `deletable` and `scores` are by position."""
-    follows_deletable = np.roll(deletable & ~batch.is_forced, 1)
-    can_widen = follows_deletable & ~batch.is_forced
-    sentence_starts = batch.offsets[batch.offsets < len(batch.words)]
-    can_widen[sentence_starts] = False
-    found = [scored.spans]
+    is_free = ~batch.is_forced
+    can_widen = is_free & np.append(False, (deletable & is_free)[:-1])
+    can_widen[batch.offsets[batch.offsets < len(batch.words)]] = False
+    chosen, starts = np.arange(len(scored.spans)), scored.spans["start"]
+    added = np.zeros(len(chosen))
+    found = [(chosen, starts, added)]
     for _ in range(MOST_DELETED):
-        wider = found[-1][can_widen[found[-1]["start"]]]
-        wider["start"] -= 1
-        wider["length"] += 1
-        for field in ("score", "bound", "estimate"):
-            wider[field] += scores[wider["start"]]
-        found.append(wider)
-    return with_spans(scored, np.concatenate(found), len(batch.words))
+        is_widened = can_widen[starts]
+        chosen, starts = chosen[is_widened], starts[is_widened] - 1
+        added = added[is_widened] + scores[starts]
+        found.append((chosen, starts, added))
+    chosen, starts, added = map(np.concatenate, zip(*found, strict=True))
+    spans = scored.spans.take(chosen)
+    spans["length"] += spans["start"] - starts
+    spans["start"] = starts
+    for field in ("score", "bound", "estimate"):
+        spans[field] += added
+    return with_spans(scored, spans, len(batch.words))

@@ -4,6 +4,7 @@ Most options come from the phrase table. A sentence may bring extra ones: for an
 a correction, or from a glossary. A word that is left with no option is copied.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -85,7 +86,7 @@ def collect_options(
     scores = with_room_for_extras(entries["scores"])
     counts = np.array([len(extra.scores) for extra in extras], np.int64)
     is_given = np.arange(table.score_count) < counts[:, None]
-    scores[len(entries) :][is_given] = [score for extra in extras for score in extra.scores]
+    scores[len(entries) :][is_given] = list(chain.from_iterable(extra.scores for extra in extras))
     is_unknown = np.zeros(len(scores), np.bool_)
     is_unknown[len(entries) :] = [extra.is_unknown for extra in extras]
     reordering = with_room_for_extras(entries["reordering"])
@@ -118,11 +119,11 @@ def collect_options(
 
 def _match_table(table: PhraseTable, ids: Ragged) -> tuple[Array, Array, Array]:
     """The spans that the table knows, the size of each group, and the groups' entries."""
-    found = [np.zeros((0, 3), np.int64)]
-    for length, (starts, nodes) in enumerate(table.matches(ids), 1):
-        found.append(np.column_stack([starts, np.full_like(starts, length), nodes]))
-    spans = np.concatenate(found)
-    nodes, spans[:, _GROUP] = np.unique(spans[:, _GROUP], return_inverse=True)
+    found = [(np.zeros(0, np.int64),) * 2, *table.matches(ids)]  # by length, from 0
+    starts, nodes = map(np.concatenate, zip(*found, strict=True))
+    lengths = np.arange(len(found)).repeat([len(some) for some, _ in found])
+    nodes, groups = np.unique(nodes, return_inverse=True)
+    spans = np.column_stack([starts, lengths, groups])
     sizes = table.offsets[nodes + 1] - table.offsets[nodes]
     return spans, sizes, table.entries.take(ranges(table.offsets[nodes], sizes))
 
@@ -155,15 +156,15 @@ def _add_spans(
 
     Return the spans, the new groups' sizes, and which positions are forced.
     """
-    distinct, sizes = np.unique(
-        np.array(places, np.int64).reshape(-1, 3), axis=0, return_counts=True
-    )
-    starts, lengths, forced = distinct.T
+    distinct = Counter(places)
+    starts, lengths, forced = np.array(list(distinct), np.int64).reshape(-1, 3).T
+    sizes = np.array(list(distinct.values()), np.int64)
     added = np.column_stack([starts, lengths, first_group + np.arange(len(distinct))])
     is_forced_span = np.concatenate([np.zeros(len(spans), np.bool_), forced == 1])
-    spans = np.concatenate([spans, added])
+    spans, is_forced = np.concatenate([spans, added]), np.zeros(positions, np.bool_)
+    if not forced.any():
+        return spans, sizes, is_forced
     starts, lengths = spans[:, _START], spans[:, _LENGTH]
-    is_forced = np.zeros(positions, np.bool_)
     is_forced[ranges(starts[is_forced_span], lengths[is_forced_span])] = True
     forced_before = offsets_of(is_forced)
     is_clear = forced_before[starts + lengths] == forced_before[starts]

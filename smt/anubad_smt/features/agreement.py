@@ -28,12 +28,16 @@ class TargetKinds:
     def count(self, batch: OptionBatch) -> Array:
         """int64 [option]: the packed counts of its target phrase."""
         ids, words = batch.targets.values, batch.vocabulary.words
-        kinds = np.append(self._kinds, np.array(list(map(self._kind_of, batch.new_words)), np.int8))
-        is_used = np.zeros(len(kinds), np.bool_)
-        is_used[ids] = True
-        unseen = np.flatnonzero(is_used & (kinds == _NOT_SEEN))
-        kinds[unseen] = self._kinds[unseen] = [self._kind_of(words[at]) for at in unseen.tolist()]
-        return np.diff(_running_counts(kinds.take(ids)).take(batch.targets.offsets))
+        is_new = ids >= len(self._kinds)
+        kinds = self._kinds.take(ids, mode="clip")
+        if unseen := list({*ids[(kinds == _NOT_SEEN) & ~is_new].tolist()}):
+            self._kinds[unseen] = [self._kind_of(words[at]) for at in unseen]
+            kinds = self._kinds.take(ids, mode="clip")
+        if batch.new_words:
+            new_kinds = np.array(list(map(self._kind_of, batch.new_words)), np.int8)
+            kinds[is_new] = new_kinds[ids[is_new] - len(self._kinds)]
+        counts = _running_counts(kinds).take(batch.targets.offsets)
+        return counts[1:] - counts[:-1]
 
 
 def charge_faults(
@@ -48,8 +52,7 @@ def charge_faults(
         counted = np.flatnonzero((source | target != 0) & ~batch.is_forced.take(placed.start))
         columns = faults(_unpack(source[counted]), _unpack(target[counted]))
         values = np.zeros((len(source), len(columns)), np.float32)
-        for column, found in enumerate(columns):
-            values[counted, column] = 0.0 - found
+        values[counted] = 0.0 - np.array(columns).T
         return values
 
     return in_place

@@ -60,7 +60,7 @@ def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
 
 def _faults(source: Array, target: Array) -> list[Array]:
     negators, carriers = target[:, Sign.NEGATIVE], source[:, Role.CARRIER]
-    missing = (carriers - negators).clip(0)
+    missing = np.maximum(carriers - negators, 0)
     added = negators * ~source[:, Role.IMPLICIT :].any(axis=1)
     is_in_scope = source[:, Role.SCOPE] > 0
     return [

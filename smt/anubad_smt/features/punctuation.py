@@ -128,7 +128,9 @@ ZONES = Feature(
 def _faults(source: Array, target: Array) -> list[Array]:
     surplus = (target - source).T
     # An apostrophe may stand for a quote of the other side, and costs nothing if it does not.
-    surplus[QUOTE] -= surplus[QUOTE].clip(-target[:, APOSTROPHE], source[:, APOSTROPHE])
+    surplus[QUOTE] -= np.minimum(
+        np.maximum(surplus[QUOTE], -target[:, APOSTROPHE]), source[:, APOSTROPHE]
+    )
     unmatched = abs(surplus[[STOP, QUOTE, OPENING, CLOSING]]).sum(axis=0)
     pauses = surplus[COLON] + surplus[COMMA]
-    return [unmatched, (-pauses).clip(0), pauses.clip(0), surplus[COLON].clip(0)]
+    return [unmatched, *np.maximum([-pauses, pauses, surplus[COLON]], 0)]

@@ -41,25 +41,21 @@ class Symbols(NamedTuple):
 
     def features(self, text: Ragged, window: Window) -> Array:
         """int32 [position, feature]: rows of an embedding, for a text of symbols."""
-        sentence = text.row_of_items()
-        starts, stops = text.offsets[sentence], text.offsets[sentence + 1]
-
-        def symbols_at(distance: int) -> Array:
-            positions = np.arange(len(sentence)) + distance
-            symbols = text.values.take(positions, mode="clip")
-            symbols[positions < starts] = START
-            symbols[positions >= stops] = END
-            return symbols
-
-        near = {distance: symbols_at(distance) for distance in {*window.symbols, *window.classes}}
-        first, size = CLASSES * len(window.classes), self.names.size
-        return np.column_stack(
-            [first + column * size + near[at] for column, at in enumerate(window.symbols)]
-            + [
-                column * CLASSES + self.classes[near[at]]
-                for column, at in enumerate(window.classes)
-            ]
-        )
+        # The sentences are set apart by enough markers that no window reaches into another.
+        reach = max(map(abs, (*window.symbols, *window.classes)))
+        places = np.arange(len(text.values)) + reach * (2 * text.row_of_items() + 1)
+        padded = np.full(len(places) + 2 * reach * text.rows, END, np.int32)
+        starts = text.offsets[:-1] + 2 * reach * np.arange(text.rows)
+        padded[starts[:, None] + np.arange(reach)] = START
+        padded[places] = text.values
+        features = np.empty((len(places), len(window.symbols) + len(window.classes)), np.int32)
+        columns, classes = iter(features.T), self.classes.take(padded)
+        for index, distance in enumerate(window.symbols):
+            first = CLASSES * len(window.classes) + index * self.names.size
+            next(columns)[:] = padded.take(places + distance) + first
+        for index, distance in enumerate(window.classes):
+            next(columns)[:] = classes.take(places + distance) + index * CLASSES
+        return features
 
 
 def learn_symbols(text: Ragged, words: Vocabulary, classes: int = CLASSES) -> tuple[Symbols, Array]:
