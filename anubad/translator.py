@@ -53,6 +53,7 @@ class Translator:
         self.pair = pair_of(self.models)
         self._corrections = corrections_of(self.models)
         terms, count = read_glossary(glossary or {}, self.pair), len(self.models)
+        self.glossary: Mapping[str, str] = terms
         files = [corrections_of([one]) for one in self.models] if count > 1 else [self._corrections]
         glossaries, marked = mark_terms(terms, count) if count > 1 else ([terms], {})
         self.steps = [

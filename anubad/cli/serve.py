@@ -50,6 +50,8 @@ def serve(
         require(module, "server")
     from anubad.server import app, guards
     from anubad.translator import Translator
+    from anubad_corpora.core.threads import count_threads
 
     access = guards.Access(api_key, [origin.rstrip("/") for origin in origins])
-    app.serve(folders, partial(Translator, **translating), host, port, access)
+    cores = count_threads(translating["threads"])
+    app.serve(folders, partial(Translator, **translating), cores, host, port, access)

@@ -25,7 +25,8 @@ from anubad_corpora.core.progress import say
 
 def serve(
     folders: Sequence[Path],
-    load: Callable[[Path], Translator],
+    load: Callable[..., Translator],
+    cores: int,
     host: str,
     port: int,
     access: Access,
@@ -36,7 +37,7 @@ def serve(
             f"other machines could reach {host}, so give an API key in ANUBAD_API_KEY or --api-key"
         )
     with listen(host, port) as listener:
-        server = make_server(create_app(Models(folders, load), access))
+        server = make_server(create_app(Models(folders, load, cores), access))
         name = f"[{host}]" if listener.family == socket.AF_INET6 else host
         say(f"Serving at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
         with suppress(KeyboardInterrupt):  # the usual way to stop, and no failure

@@ -8,26 +8,36 @@ from pathlib import Path
 
 from starlette.requests import Request
 
+from anubad.engines import phrase_engine
 from anubad.model.manifest import MANIFEST
 from anubad.server import limits
 from anubad.server.detection import Profile, profile_languages, rank_languages
-from anubad.server.queues import Batcher, WorkQueue, request_size
+from anubad.server.queues import THREADS, Batcher, WorkQueue, request_size
+from anubad.server.replicas import Replicas, translate_each
 from anubad.translator import Translator
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.progress import say
 from anubad_corpora.text import languages
 
 _RETRY_SECONDS = 2
+_CROWD = 3  # requests in one batch
 
 
 class ServedModel:
-    """One model folder. Its translator is replaced when the folder is retrained."""
+    """One model folder. Its translator is replaced when the folder is retrained.
 
-    def __init__(self, name: str, folder: Path, load: Callable[[Path], Translator]) -> None:
+    With several `cores` it may have replicas, and then `load` must be `Translator` or a partial.
+    """
+
+    def __init__(
+        self, name: str, folder: Path, load: Callable[..., Translator], cores: int = 1
+    ) -> None:
         self.name, self._folder, self._load = name, folder, load
+        self._most_replicas = min(cores, THREADS - 1) if cores > 1 else 0  # each takes a thread
+        self._replicas: Replicas | None = None
         self.short_queue = WorkQueue(limits.SHORT_QUEUE)
         self.long_queue = WorkQueue(limits.LONG_QUEUE)
-        self._batcher = Batcher(self.short_queue, self._translate_each)
+        self._batcher = Batcher(self.short_queue, self._translate_each, max(2, self._most_replicas))
         self._reloading, self._retry_at = asyncio.Lock(), 0.0
         self._open(None)
 
@@ -63,7 +73,12 @@ class ServedModel:
         # The first call compiles or loads the kernels, and no request should wait for that.
         translator.trace(["a b"], alternatives=1)
         self.profiles = profile_languages(translator)
-        self.translator, self._loaded = translator, stamp
+        if self._replicas:
+            self._replicas.close()
+        self.translator, self._loaded, self._replicas = translator, stamp, None
+        if phrase_engine(translator.engine) is translator.engine:  # a network uses every core
+            load = partial(self._load, self._folder, threads=1, glossary=translator.glossary)
+            self._replicas = Replicas(load, self._most_replicas)
 
     def _stamp(self) -> tuple[int, int] | None:
         """What changes with a new manifest or packed file. None while there is none."""
@@ -73,23 +88,24 @@ class ServedModel:
             return None
         return status.st_ino, status.st_mtime_ns
 
-    def _translate_each(self, texts: Sequence[str]) -> list[str]:
-        """Texts of one line share a call. A longer one may have been corrected as a whole."""
-        translator, lines = self.translator, [text for text in texts if "\n" not in text]
-        done = iter(translator.translate(lines, range(len(lines))))
-        return [translator.translate(text) if "\n" in text else next(done) for text in texts]
+    def _translate_each(self, texts: Sequence[str], requests: int = 1) -> list[str]:
+        replicas = self._replicas if requests >= _CROWD else None
+        return (replicas and replicas.translate(texts)) or translate_each(self.translator, texts)
 
 
 class Models:
     """The served models, in the order that they were given."""
 
-    def __init__(self, folders: Sequence[Path], load: Callable[[Path], Translator]) -> None:
+    def __init__(
+        self, folders: Sequence[Path], load: Callable[..., Translator], cores: int = 1
+    ) -> None:
         """A model is named by its folder's last part, and by a number if that is not enough."""
         self.all: list[ServedModel] = []
         names = [folder.resolve().name for folder in folders]
         for at, (name, folder) in enumerate(zip(names, folders, strict=True)):
             earlier = names[:at].count(name)
-            self.all.append(ServedModel(f"{name}#{earlier + 1}" if earlier else name, folder, load))
+            name = f"{name}#{earlier + 1}" if earlier else name
+            self.all.append(ServedModel(name, folder, load, cores))
 
     def languages(self) -> dict[str, list[str]]:
         """Each language, and those that it can be translated into."""

@@ -8,14 +8,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from starlette.exceptions import HTTPException
 
 Result = TypeVar("Result")
-TranslateEach = Callable[[Sequence[str]], list[str]]  # each text is a document of its own
+# Of texts that are each a document of their own, and of how many requests they came in.
+TranslateEach = Callable[[Sequence[str], int], list[str]]
 
-_THREADS = 4
+THREADS = 4  # of each queue
 _CHARACTERS_AT_ONCE = 8_000
 
 
@@ -24,7 +26,7 @@ class WorkQueue:
 
     def __init__(self, capacity: int) -> None:
         self._capacity, self._admitted = capacity, 0
-        self._pool = ThreadPoolExecutor(_THREADS)
+        self._pool = ThreadPoolExecutor(THREADS)
 
     @contextmanager
     def admit(self) -> Iterator[None]:
@@ -59,8 +61,9 @@ class Batcher:
     That costs far less than a call for each. A request that finds it idle starts at once.
     """
 
-    def __init__(self, queue: WorkQueue, translate: TranslateEach) -> None:
-        self._queue, self._translate = queue, translate
+    def __init__(self, queue: WorkQueue, translate: TranslateEach, at_once: int = 2) -> None:
+        """With two batches `at_once`, one decodes while the other has the interpreter."""
+        self._queue, self._translate, self._at_once = queue, translate, at_once
         self._waiting: deque[_PendingRequest] = deque()
         self._workers: set[asyncio.Task[None]] = set()
 
@@ -70,8 +73,7 @@ class Batcher:
             answer: asyncio.Future[list[str]] = asyncio.get_running_loop().create_future()
             self._waiting.append(_PendingRequest(texts, answer))
             self._workers = {worker for worker in self._workers if not worker.done()}
-            # Two, so that one decodes while the other has the interpreter.
-            if len(self._workers) < 2:
+            if len(self._workers) < self._at_once:
                 self._workers.add(asyncio.create_task(self._work()))
             return await answer
 
@@ -86,7 +88,8 @@ class Batcher:
     async def _answer(self, batch: list[_PendingRequest]) -> None:
         texts = [text for request in batch for text in request.texts]
         try:
-            translations = iter(await self._queue.on_thread(lambda: self._translate(texts)))
+            work = partial(self._translate, texts, len(batch))
+            translations = iter(await self._queue.on_thread(work))
         except Exception as error:
             if len(batch) > 1:  # one request's failure is not its neighbours'
                 for request in batch:
