@@ -102,7 +102,14 @@ class Memory:
 
     def _group(self, store: Store, number: int, text: str) -> list[Entry]:
         entries = store.group(number, text)
-        return [entry for entry in entries if self.scope == "all" or not entry.pair.set_aside]
+        if self.scope == "all":
+            return entries
+        # With the text's own rows withheld, what is left are rare variants that the finished
+        # model would never serve for it. The engine is the fairer stand-in.
+        words = text.split()
+        if any(pair.set_aside and pair.source.split() == words for pair, _ in entries):
+            return []
+        return [entry for entry in entries if not entry.pair.set_aside]
 
     def _rivals(
         self, text: str, context: str, entries: list[Entry]

@@ -1,5 +1,6 @@
 """Applying the translation memory to lines: its own translations, and close matches as examples."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ MEMORY = "memory"  # the origin of a piece
 GUIDES_STAGE = "guides"
 # The similarity from which a correction guides, and a corpus's pair if no dev set has chosen one.
 LEAST_GUIDING, CAUTIOUS = 0.6, 0.9
+_SENTENCE_END = re.compile(r"(?<= [.!?।]) (?=[\w%{])")
 
 
 def least_similarity(model: Model) -> float:
@@ -64,31 +66,36 @@ class Recall:
 
     def guide(self, lines: Sequence[SourceLine]) -> None:
         """Give each sentence that is left to the engine its closest match, if it has one."""
+        least = LEAST_GUIDING if self.memory.corrections else self.least
+        if least > 1:
+            return
         parts = [
-            (line, sentence, text)
+            (line, [sentence], text)
             for line in lines
             for sentence, text in zip(line.sentences, self._texts(line), strict=True)
             if not sentence.correction
         ]
-        least = LEAST_GUIDING if self.memory.corrections else self.least
-        closest = self.memory.closest([text for *_, text in parts], least) if least <= 1 else {}
-        found = {
-            at: one
-            for at, one in closest.items()
-            if one.pair.origin == CORRECTION or round(one.similarity, 6) >= self.least
-        }
-        matches = [
-            Example(*encode_pair(self.preprocessor, *pair[:2]), similarity)
-            for similarity, pair in found.values()
-        ]
-        examples = as_guides(
-            self.memory.vetter.checker, [parts[at][1].tokens for at in found], matches
-        )
-        for (at, (_, pair)), example in sorted(zip(found.items(), examples, strict=True)):
-            line, sentence, _ = parts[at]
-            sentence.example = example
-            if example and not self.preprocessor.target.tokenized:
-                line.models.append(pair.target)
+        # The memory holds a message of several sentences whole.
+        parts += [(line, line.sentences, line.text) for line in lines if len(line.sentences) > 1]
+        matched = []
+        for at, (similarity, pair) in sorted(
+            self.memory.closest([p[2] for p in parts], least).items()
+        ):
+            if pair.origin == CORRECTION or round(similarity, 6) >= self.least:
+                line, sentences, _ = parts[at]
+                sides = _in_sentences(encode_pair(self.preprocessor, *pair[:2]), len(sentences))
+                matched += [
+                    (line, pair.target, sentence, Example(*both, similarity))
+                    for sentence, both in zip(sentences, sides, strict=False)
+                    if not sentence.correction
+                ]
+        tokens, examples = [one[2].tokens for one in matched], [one[3] for one in matched]
+        guides = as_guides(self.memory.vetter.checker, tokens, examples)
+        for (line, raw, sentence, _), guide in zip(matched, guides, strict=True):
+            if guide and not sentence.example:
+                sentence.example = guide
+                if not self.preprocessor.target.tokenized and raw not in line.models:
+                    line.models.append(raw)
 
     def matches(self, lines: Sequence[SourceLine], limit: int) -> list[list[list[Match]]]:
         """For each sentence of each line, its matches, whose differences are spans of the line."""
@@ -114,6 +121,14 @@ class Recall:
 def is_served(line: SourceLine) -> bool:
     """Whether the memory gave the translation of any of the line's sentences."""
     return any(sentence.origin == MEMORY for sentence in line.sentences)
+
+
+def _in_sentences(pair: tuple[str, str], count: int) -> list[tuple[str, str]]:
+    """A tokenised pair as so many pairs of sentences; as none, if a side has more or fewer."""
+    if count == 1:
+        return [pair]
+    sources, targets = map(_SENTENCE_END.split, pair)
+    return list(zip(sources, targets, strict=True)) if len(sources) == len(targets) == count else []
 
 
 def _with_digits(text: str, digits: str) -> str:

@@ -39,10 +39,10 @@ def test_a_correction_makes_its_words_likelier_for_any_source(model):
         return {derivation.text: derivation.score for derivation in sentence.derivations}
 
     before = scores()
-    translator.learn([("very huge", "বৰ বিশাল")])
+    translator.learn([(f"huge {'o' * n}h", "বিশাল") for n in range(600)])
     after = scores()
     assert after["বিশাল"] > before["বিশাল"] and after["ডাঙৰ"] == pytest.approx(before["ডাঙৰ"])
-    translator.undo()
+    (model.folder / "corrections.tsv").unlink()
     assert scores() == before
 
 

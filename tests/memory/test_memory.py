@@ -13,6 +13,7 @@ from anubad.documents import translate_file
 from anubad.memory.guiding import as_guides
 from anubad_corpora.core.engine import Example
 from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.files import write_lines
 
 SETTINGS = {"tuning_rounds": 0, "word_order": False, "word_choice": False, "word_classes": 4}
 LONG = "ba be bi bo bu da de di"
@@ -124,6 +125,22 @@ def test_the_engine_translates_only_the_difference(translator):
     assert trace.pieces[0].origin == "memory"
     links = {(trace.source[slice(*s)], trace.text[slice(*t)]) for s, t in trace.links}
     assert ("ma", "amx") in links and ("ma", "omx") not in links
+
+
+def test_a_match_of_several_sentences_guides_each(translator):
+    target = "Amx emx ganz imx omx. Anx enx sehr inx onx."
+    translator.learn([("Ma me mi mo. Na ne ni no.", target)])
+    output = translator.translate("Ma me mi mo. Na ne ni zu.")
+    assert output.startswith("Amx emx ganz imx omx.") and output.endswith(" inx uzx.")
+
+
+def test_scoring_repairs_no_variant_of_a_line_that_it_withholds(tmp_path):
+    write_lines(tmp_path / "train.en", ["thank you", "Thank you!", "thank you.", "good day"])
+    write_lines(tmp_path / "train.de", ["danke", "Vergelt's Gott!", "danke sehr.", "guten Tag"])
+    write_lines(tmp_path / "test.en", ["thank you."])
+    write_lines(tmp_path / "test.de", ["danke."])
+    translator = Translator(train(tmp_path, tmp_path / "model"), 1, memory="training")
+    assert list(translator.recall(["thank you.", "thank you?"])) == [1]
 
 
 def test_a_trace_has_the_matches_and_their_differences(translator):

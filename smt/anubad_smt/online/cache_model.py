@@ -5,8 +5,9 @@ language model raises each word's log probability by
 
     log(1 + share * p_cache(word) / p_model(word))
 
-p_model is the word's probability in its likeliest context. Its unigram would not do: Kneser-Ney
-makes that tiny for a common word that follows few others, which the cache would then put anywhere.
+p_model is the word's unigram probability. Kneser-Ney makes that small for a common word that
+follows few others, so a small gain is no news, and would only pad the output. That much is taken
+off every word's.
 
 The gain is a feature of each option, so the trained model stays as it is, and an undone
 correction leaves nothing behind. Older corrections fade.
@@ -31,7 +32,7 @@ from anubad_smt.features.standard import LANGUAGE_MODEL
 _SHARE = 0.1
 _WINDOW = 1000  # corrections; one counts for less the nearer it is to falling out
 _PRIOR_WORDS = 500  # so that a few corrections do not make a whole distribution
-_MOST_GAIN = 3.0
+_ORDINARY_GAIN, _MOST_GAIN = 0.5, 3.0
 
 
 def with_cache(decoder: Decoder, corrections: Sequence[AlignedPair]) -> Decoder:
@@ -43,16 +44,15 @@ def with_cache(decoder: Decoder, corrections: Sequence[AlignedPair]) -> Decoder:
         for word in set(pair.target.split(" ")):
             counts[word] += _WINDOW - age
     total = counts.total() + _PRIOR_WORDS * _WINDOW
-    best, word_map = decoder.models[0].best, decoder.word_maps[0]
+    unigrams, word_map = decoder.models[0].arcs["probability"], decoder.word_maps[0]
 
     def gain(word: str) -> float:
         if word not in counts:
             return 0
         number = decoder.target_words.get(word, UNKNOWN)
-        trained = best[number if word_map is None else word_map[number]]
-        return min(
-            math.log1p(_SHARE * counts[word] / total * math.exp(-max(trained, -30))), _MOST_GAIN
-        )
+        trained = math.exp(max(unigrams[number if word_map is None else word_map[number]], -30))
+        mixed = math.log1p(_SHARE * counts[word] / total / trained)
+        return min(max(mixed - _ORDINARY_GAIN, 0), _MOST_GAIN)
 
     gains = Memo(gain).__getitem__
 

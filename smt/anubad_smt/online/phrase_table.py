@@ -16,12 +16,14 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.engine import AlignedPair
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_smt.align.aligner import AlignerSettings, align, load_aligner
 from anubad_smt.align.links import link_pairs
-from anubad_smt.decode.options import ExtraOption
+from anubad_smt.decode.options import ExtraOption, table_options
 from anubad_smt.online.index import (
     LONGEST,
     ExtractedPhrase,
@@ -37,13 +39,11 @@ from anubad_smt.phrases.table import (
     DIRECT_PHRASE,
     INVERSE_LEXICAL,
     INVERSE_PHRASE,
-    NO_WORD,
     SOURCE_COUNT,
     PhraseTable,
 )
 
 LEARNED = "learned"
-_ScoredTarget = tuple[Words, list[float]]  # a target and its table scores
 
 # Chosen by replaying the English-Assamese and medical English-French dev sets.
 _ALIGNER = AlignerSettings(threshold=0.4)
@@ -52,7 +52,10 @@ _KEPT = 4  # translations of a phrase
 _SHORT = 7  # words; a correction of half this length counts four times
 _TABLE_COUNTS, _MOST_PRIOR = 20, 6  # training occurrences worth one correction, and the cap
 _TO_OVERRULE = 3  # corrections, before a phrase in the table gets a new translation
-_REORDERING_COST = -4.0  # an extra option has no reordering scores, so it pays this
+_LEAST_GAIN = 0.3  # in log probability; with less, the corrections only confirm the table
+_AGREEING = 0.75  # of the corrections that have the phrase
+# For a new pair, in each direction: monotone, swap, discontinuous.
+_REORDERING = np.log([0.6, 0.15, 0.25] * 2).tolist()
 # Both phrase log probabilities gain this times log(weight). Shorter corrections weigh more.
 _BONUS_SCALE = 5.0
 _PART_BONUS_SCALE = 1.5  # for part of a correction, which rests on links that may be wrong
@@ -101,8 +104,10 @@ class DynamicTable:
                 options = self.phrases.options(tuple(words[start:stop]))
                 if options is None:  # then no longer phrase occurs either
                     break
-                for target, scores in options:
-                    found.append(ExtraOption(start, stop, target, scores[:table_scores], LEARNED))
+                for one in options:
+                    found.append(
+                        one._replace(start=start, stop=stop, scores=one.scores[:table_scores])
+                    )
         return found
 
 
@@ -111,7 +116,7 @@ class _CorrectedPhrases:
         self._index, self._table = index, table
         self.options = lru_cache(1 << 17)(self._options)
 
-    def _options(self, phrase: Words) -> list[_ScoredTarget] | None:
+    def _options(self, phrase: Words) -> list[ExtraOption] | None:
         """The translations that corrections support, or None if no correction has the phrase."""
         seen: Counter[ExtractedPhrase] = Counter()
         bonuses: dict[ExtractedPhrase, float] = {}
@@ -129,26 +134,26 @@ class _CorrectedPhrases:
         prior, options = min(1 + count / _TABLE_COUNTS, _MOST_PRIOR), []
         for extracted, times in seen.most_common(_KEPT):
             bonus = bonuses[extracted]
-            if scores := known.get(extracted.target):
+            # A whole sentence vouches little for each of its phrases, unless others agree with it.
+            is_habit = times >= _TO_OVERRULE and (bonus > 0 or times >= _AGREEING * total)
+            if trained := known.get(extracted.target):
                 gain = math.log(
-                    (times * math.exp(-scores[DIRECT_PHRASE]) + prior) / (total + prior)
+                    (times * math.exp(-trained.scores[DIRECT_PHRASE]) + prior) / (total + prior)
                 )
-                if gain > 0:
-                    options.append((extracted.target, _with_gain(scores, gain + bonus)))
-            elif times >= _TO_OVERRULE or not known:
+                if gain > (0 if bonus else _LEAST_GAIN) and (bonus or is_habit):
+                    options.append(_with_gain(trained, gain + bonus))
+            elif is_habit or not known:
                 scores = _new_scores(len(phrase), extracted, times)
-                share = math.log(times / (total + prior))
-                options.append((extracted.target, _with_gain(scores, share + bonus)))
+                new = ExtraOption(0, 1, extracted.target, scores, LEARNED, reordering=_REORDERING)
+                options.append(_with_gain(new, math.log(times / (total + prior)) + bonus))
         return options
 
-    def _look_up(self, phrase: Words) -> tuple[float, dict[Words, list[float]]]:
-        """How often training saw the phrase, and the scores of its translations."""
+    def _look_up(self, phrase: Words) -> tuple[float, dict[Words, ExtraOption]]:
+        """How often training saw the phrase, and its translations."""
         if self._table is None or not len(entries := self._table.look_up(phrase)):
             return 0, {}
-        words, rows = self._table.target_words.words, entries["target"].tolist()
-        targets = (tuple(words[word] for word in row if word != NO_WORD) for row in rows)
-        scores = dict(zip(targets, entries["scores"].tolist(), strict=True))
-        return float(entries["counts"][0, SOURCE_COUNT]), scores
+        known = {tuple(one.target): one for one in table_options(self._table, phrase, LEARNED)}
+        return float(entries["counts"][0, SOURCE_COUNT]), known
 
 
 def _new_scores(length: int, extracted: ExtractedPhrase, times: int) -> list[float]:
@@ -164,9 +169,9 @@ def _new_scores(length: int, extracted: ExtractedPhrase, times: int) -> list[flo
     return scores
 
 
-def _with_gain(scores: list[float], gain: float) -> list[float]:
-    """The scores, with `gain` added to both phrase log probabilities."""
-    raised = scores.copy()
-    raised[INVERSE_PHRASE] += gain + _REORDERING_COST
+def _with_gain(option: ExtraOption, gain: float) -> ExtraOption:
+    """The option, with `gain` added to both phrase log probabilities."""
+    raised = list(option.scores)
+    raised[INVERSE_PHRASE] += gain
     raised[DIRECT_PHRASE] += gain
-    return raised
+    return option._replace(scores=raised)
