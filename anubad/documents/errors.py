@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from anubad_corpora.core.errors import AnubadError
-from anubad_corpora.formats.columns import UnclearColumnsError
+from anubad_corpora.formats.errors import UnclearColumnsError
 
 
 class EncodingError(AnubadError):

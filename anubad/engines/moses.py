@@ -25,7 +25,7 @@ def load(model: Model, threads: int) -> PhraseEngine:
     stage, settings = model.stages[STAGE], SearchSettings(**model.settings)
     is_enough = 0 < settings.table_limit <= stage.summary["shortlist"]
     table = load_table(stage.folder / (LIMITED_TABLE if is_enough else TABLE))
-    _accept_unescaped(table.source_words)
+    table = table._replace(source_words=_with_unescaped(table.source_words))
     _, models, maps = load_ensemble(stage.folder, stage.files)
     if any(ids is None for ids in maps):
         raise AnubadError(f"{model.folder} lacks a word map; import it again")
@@ -35,10 +35,13 @@ def load(model: Model, threads: int) -> PhraseEngine:
     return PhraseEngine(decoder, SourcePreprocessor(), DynamicTable(None), threads, features)
 
 
-def _accept_unescaped(words: Vocabulary) -> None:
+def _with_unescaped(words: Vocabulary) -> Vocabulary:
     """Let `l'` find `l&apos;`, so that the input need not come from Moses's own tokeniser."""
-    for word in [word for word in words.words if "&" in word]:
+    escaped = [word for word in words.words if "&" in word]
+    words = words.copy() if escaped else words
+    for word in escaped:
         words.setdefault(unescape(word), words[word])
+    return words
 
 
 RECIPE = Recipe(

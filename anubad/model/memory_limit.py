@@ -12,9 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
-import psutil
-from xopen import xopen
 
+from anubad_corpora.core.compression import open_compressed
 from anubad_corpora.core.errors import AnubadError
 
 GB = 1e9
@@ -67,7 +66,7 @@ def estimate_words(path: Path) -> int:
     if not path.is_file():  # a look at a pipe would consume it
         return 0
     # Whatever is wrong with the file, its reader will say so better.
-    with suppress(Exception), path.open("rb") as stored, xopen(stored, "rb", threads=0) as file:
+    with suppress(Exception), path.open("rb") as stored, open_compressed(stored, "rb") as file:
         is_space = np.frombuffer(file.read(_SAMPLE_BYTES), np.uint8) <= ord(" ")
         words = int(np.count_nonzero(is_space[1:] > is_space[:-1]))
         return round(words * path.stat().st_size / stored.tell())
@@ -81,6 +80,8 @@ def memory_limit() -> float:
             if float(stated) > 0:
                 return float(stated) * GB
         raise AnubadError(f"{SETTING} must be a number of gigabytes, not '{stated}'")
+    import psutil  # slow to import, and translating never asks
+
     limits = [psutil.virtual_memory().total, *_container_limits()]
     if hasattr(psutil, "RLIMIT_AS"):
         limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])

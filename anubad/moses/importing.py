@@ -88,6 +88,7 @@ def _convert(config: MosesConfig, threads: int, settings: _ImportSettings, folde
     readers.append(partial(_table, config))
     read = run_all(call, readers, threads)
     table: PhraseTable = read.pop()
+    table = table._replace(target_words=table.target_words.copy())
     models: tuple[LanguageModel, ...] = tuple(model for model, _ in read)
     maps = _map_words(table.target_words, [words for _, words in read])
     weights = np.zeros(config.feature_index.size)

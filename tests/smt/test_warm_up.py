@@ -12,9 +12,9 @@ from tests.models import SENTENCES, translate
 
 def test_it_decodes_with_the_types_of_a_real_model(trained_starter):
     translate(trained_starter, SENTENCES[:1])
-    compiled = list(decoder._decode_batch.signatures)
+    compiled = list(decoder._decode_batch._linked)
     warm_up.decode_nothing()
-    assert decoder._decode_batch.signatures == compiled
+    assert list(decoder._decode_batch._linked) == compiled
 
 
 def test_it_starts_once_with_a_thread_to_spare_and_dies_with_a_failed_run(tmp_path, monkeypatch):

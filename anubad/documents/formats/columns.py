@@ -14,10 +14,10 @@ from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.cells import Rows, cell, column_values, has_letters
 from anubad_corpora.formats.columns import (
     TableLayout,
-    UnclearColumnsError,
     find_layout,
     missing_column,
 )
+from anubad_corpora.formats.errors import UnclearColumnsError
 from anubad_corpora.formats.headings import Content, content_headed, side_of_language
 
 

@@ -7,7 +7,7 @@ from anubad.documents.markup.messages import read_message
 from anubad.documents.markup.tags import TaggedSegment
 from anubad.documents.office.package import Package, related_id
 from anubad_corpora.formats.cells import cell
-from anubad_corpora.formats.columns import UnclearColumnsError
+from anubad_corpora.formats.errors import UnclearColumnsError
 from anubad_corpora.formats.workbooks import check_workbook
 
 _BOOK = "xl/workbook.xml"

@@ -5,10 +5,9 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, Literal, cast
 
 import numpy as np
-from xopen import xopen
 
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array
@@ -28,7 +27,14 @@ def open_unpacked(path: Path) -> BinaryIO:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:  # an open member keeps the file open
             return cast(BinaryIO, archive.open(_only_member(archive)))
-    return xopen(path, "rb", threads=0) if path.suffix.lower() in COMPRESSED else path.open("rb")
+    return open_compressed(path, "rb") if path.suffix.lower() in COMPRESSED else path.open("rb")
+
+
+def open_compressed(file: Path | BinaryIO, mode: Literal["rb", "wb"]) -> BinaryIO:
+    """Open a file in whichever compression its name or its first bytes show, if any."""
+    from xopen import xopen  # slow to import, and most commands meet no such file
+
+    return xopen(file, mode, threads=0)
 
 
 def plain_name(path: Path) -> str:

@@ -14,10 +14,10 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from xopen import xopen
-
 from anubad_corpora.core.compression import (
+    COMPRESSED,
     check_expansion,
+    open_compressed,
     open_unpacked,
     read_errors,
 )
@@ -117,7 +117,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)  # a killed writer may have had our process id
         # Whoever opens a file while its mode allows it can read on after the mode has changed.
         partial.touch(0o600 if path.exists() else 0o666, exist_ok=False)
-        with xopen(partial, "wb", threads=0) as file:
+        is_plain = path.suffix.lower() not in COMPRESSED
+        with partial.open("wb") if is_plain else open_compressed(partial, "wb") as file:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
             yield file

@@ -27,7 +27,8 @@ class Ragged(NamedTuple):
     @property
     def lengths(self) -> Array:
         """int64 [row]: the number of items in each."""
-        return np.diff(self.offsets)
+        lengths: Array = self.offsets[1:] - self.offsets[:-1]
+        return lengths
 
     def row(self, index: int) -> Array:
         """One row's items, as a view."""
@@ -35,7 +36,7 @@ class Ragged(NamedTuple):
 
     def row_of_items(self) -> Array:
         """int32 [item]: the row that each item is in."""
-        return np.repeat(np.arange(self.rows, dtype=np.int32), self.lengths)
+        return np.arange(self.rows, dtype=np.int32).repeat(self.lengths)
 
     def take(self, rows: Array) -> "Ragged":
         """A copy of the given rows, in the given order."""
@@ -72,8 +73,8 @@ def offsets_of(lengths: ArrayLike) -> Array:
     """The offsets of rows with these lengths: [2, 0, 1] gives [0, 2, 2, 3]."""
     lengths = np.asarray(lengths)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths
+    return np.add.accumulate(offsets, out=offsets)
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
@@ -82,5 +83,5 @@ def ranges(starts: Array, lengths: Array) -> Array:
     The starts [5, 0] and the lengths [2, 3] give [5, 6, 0, 1, 2].
     """
     offsets = offsets_of(lengths)
-    indices: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    indices: Array = (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
     return indices

@@ -1,8 +1,11 @@
 """The vocabulary: the map between words and the integer ids that the kernels work on."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
+from weakref import WeakValueDictionary
 
 import numpy as np
+import xxhash
 
 from anubad_corpora.core.ragged import Ragged, concatenate, offsets_of
 
@@ -44,8 +47,8 @@ class Vocabulary(dict[str, int]):
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Ragged:
         """Encode lists of tokens, with UNKNOWN for new words."""
-        ids = [self.get(word, UNKNOWN) for sentence in sentences for word in sentence]
-        return Ragged(np.array(ids, np.int32), offsets_of(list(map(len, sentences))))
+        ids = map(self.get, chain.from_iterable(sentences), repeat(UNKNOWN))
+        return Ragged(np.fromiter(ids, np.int32), offsets_of(list(map(len, sentences))))
 
     def decode(self, ids: Iterable[int]) -> str:
         """The tokenised line that the ids stand for."""
@@ -64,9 +67,26 @@ class Vocabulary(dict[str, int]):
         return Ragged(ids[is_word], np.append(0, line_ends))
 
 
+class _FixedVocabulary(Vocabulary):
+    """One that takes no new word, and so can be shared. Its `copy` does."""
+
+    def __missing__(self, word: str) -> int:
+        raise KeyError(word)
+
+
+_in_use = WeakValueDictionary[bytes, Vocabulary]()
+
+
 def vocabulary_from_bytes(packed: bytes) -> Vocabulary:
-    """The vocabulary that a model's file holds: UTF-8, a word a line, the markers first."""
-    return Vocabulary(packed.decode().split("\n")[len(MARKERS) :])
+    """The vocabulary that a model's file holds: UTF-8, a word a line, the markers first.
+
+    Several of a model's files hold the same one, and indexing it is the slowest part of loading
+    them. So they all get one object, to which no word can be added.
+    """
+    key = xxhash.xxh3_128_digest(packed)
+    if (words := _in_use.get(key)) is None:
+        words = _in_use[key] = _FixedVocabulary(packed.decode().split("\n")[len(MARKERS) :])
+    return words
 
 
 def _plain_spaces(text: str) -> str:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.formats.cells import (
     Cells,
     Rows,
@@ -19,6 +18,7 @@ from anubad_corpora.formats.cells import (
     text_columns,
 )
 from anubad_corpora.formats.entries import SAMPLE
+from anubad_corpora.formats.errors import UnclearColumnsError
 from anubad_corpora.formats.header_row import TITLE_ROWS, find_header
 from anubad_corpora.formats.headings import (
     Content,
@@ -31,10 +31,6 @@ from anubad_corpora.text.languages import Pair, language_name
 from anubad_corpora.text.scripts import scripts_differ, side_by_script, side_of_most
 
 Texts = dict[int, list[str]]  # the words in each column of text
-
-
-class UnclearColumnsError(AnubadError):
-    """The table does not say which columns to use, or lacks one of them."""
 
 
 class TableLayout(NamedTuple):

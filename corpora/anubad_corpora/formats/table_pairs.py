@@ -11,12 +11,12 @@ from anubad_corpora.formats.aligned_pairs import is_guarded, unguarded
 from anubad_corpora.formats.cells import Rows, are_categories, cell, column_values, has_letters
 from anubad_corpora.formats.columns import (
     TableLayout,
-    UnclearColumnsError,
     find_layout,
     missing_column,
 )
 from anubad_corpora.formats.delimited import Row
 from anubad_corpora.formats.entries import SAMPLE, OtherLanguagesError, ReadOptions, SentencePair
+from anubad_corpora.formats.errors import UnclearColumnsError
 from anubad_corpora.formats.header_row import TITLE_ROWS
 from anubad_corpora.formats.headings import (
     Content,

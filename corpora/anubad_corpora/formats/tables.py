@@ -11,9 +11,9 @@ from anubad_corpora.core.encoding import decode
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.files import line_batches, read_bytes
 from anubad_corpora.core.progress import say
-from anubad_corpora.formats.columns import UnclearColumnsError
 from anubad_corpora.formats.delimited import Row, find_dialect, split_rows
 from anubad_corpora.formats.entries import SAMPLE, OtherLanguagesError, ReadOptions, SentencePair
+from anubad_corpora.formats.errors import UnclearColumnsError
 from anubad_corpora.formats.table_pairs import table_entries
 from anubad_corpora.formats.workbooks import cell_text, read_sheets
 from anubad_corpora.text.languages import Pair

@@ -16,9 +16,9 @@ from anubad_corpora.core.bitext import Bitext
 from anubad_corpora.core.ragged import Array, Ragged, concatenate
 from anubad_smt.align.batches import Batches, make_batches
 from anubad_smt.kernels.grouping import group_by
+from anubad_smt.kernels.instructions import prefetch
 from anubad_smt.kernels.jit import inline, kernel, row
 from anubad_smt.kernels.parallel import Shard, run_all, shards
-from anubad_smt.kernels.prefetch import prefetch
 from anubad_smt.kernels.spill import Spill, Spilled
 
 _CELLS_AT_ONCE = 60_000_000

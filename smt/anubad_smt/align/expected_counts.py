@@ -16,8 +16,9 @@ from anubad_smt.align.cells import Grids
 from anubad_smt.align.hmm import BUCKETS
 from anubad_smt.align.posteriors import Parameters, PosteriorBlock, read_posteriors
 from anubad_smt.kernels.grouping import add_at
+from anubad_smt.kernels.instructions import every_lane, load, store
 from anubad_smt.kernels.jit import inline, kernel
-from anubad_smt.kernels.simd import empty_rows, every_lane, load, store
+from anubad_smt.kernels.simd import empty_rows
 
 # After a few rounds most cells count for less than this, and each would cost a cache miss.
 NEGLIGIBLE = 1e-7

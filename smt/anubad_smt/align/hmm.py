@@ -13,8 +13,9 @@ import numpy as np
 
 from anubad_corpora.core.ragged import Array
 from anubad_smt.align.model1 import Trellis, cell_at
+from anubad_smt.kernels.instructions import every_lane, load, store
 from anubad_smt.kernels.jit import inline
-from anubad_smt.kernels.simd import empty_rows, every_lane, load, store
+from anubad_smt.kernels.simd import empty_rows
 
 FAR = 7
 BUCKETS = 2 * FAR + 1  # bucket b is the jump b - FAR

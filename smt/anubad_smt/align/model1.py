@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array
+from anubad_smt.kernels.instructions import every_lane, load, store
 from anubad_smt.kernels.jit import inline
-from anubad_smt.kernels.simd import every_lane, load, store
 
 
 class Trellis(NamedTuple):

@@ -13,10 +13,10 @@ from anubad_smt.align.batches import Batches, batch_shape
 from anubad_smt.align.cells import Grids
 from anubad_smt.align.hmm import BUCKETS, HmmWorkspace, hmm_posteriors, make_workspace
 from anubad_smt.align.model1 import Trellis, model1_posteriors
+from anubad_smt.kernels.instructions import prefetch, store
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.parallel import Shard, in_order, shards
-from anubad_smt.kernels.prefetch import prefetch
-from anubad_smt.kernels.simd import empty_rows, store
+from anubad_smt.kernels.simd import empty_rows
 
 Result = TypeVar("Result")
 

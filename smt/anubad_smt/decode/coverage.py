@@ -5,7 +5,8 @@ there on. With words 0, 1 and 4 translated, the first uncovered is 2 and the win
 distortion limit keeps every translated word inside the window, however long the sentence is.
 """
 
-from anubad_smt.kernels.jit import inline, trailing_zeros
+from anubad_smt.kernels.instructions import trailing_zeros
+from anubad_smt.kernels.jit import inline
 
 MAX_DISTORTION = 62  # the window must hold a jump this long, and stay clear of the sign bit
 

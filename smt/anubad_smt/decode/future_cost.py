@@ -15,7 +15,8 @@ import numpy as np
 from anubad_corpora.core.ragged import Array
 from anubad_smt.decode.option_scores import ScoredOptions
 from anubad_smt.features.standard import jump_in_kernel
-from anubad_smt.kernels.jit import inline, trailing_zeros
+from anubad_smt.kernels.instructions import trailing_zeros
+from anubad_smt.kernels.jit import inline
 
 
 class FutureCosts(NamedTuple):

@@ -51,9 +51,9 @@ class Source(NamedTuple):
 
 def table_options(table: PhraseTable, phrase: Sequence[str], origin: str) -> Iterator[ExtraOption]:
     """A phrase's entries, best first, as options for the first word of some other sentence."""
-    if not all(map(table.source_words.__contains__, phrase)):
+    if not len(entries := table.look_up(phrase)):
         return
-    entries, words = table.look_up(phrase), table.target_words.words
+    words = table.target_words.words
     columns = (entries[name].tolist() for name in ("target", "scores", "reordering"))
     for ids, scores, reordering in zip(*columns, strict=True):
         target = [words[at] for at in ids if at != NO_WORD]

@@ -40,8 +40,8 @@ from anubad_smt.decode.stacks import (
     threshold,
 )
 from anubad_smt.features.standard import jump_in_kernel
+from anubad_smt.kernels.instructions import prefetch
 from anubad_smt.kernels.jit import Record, inline
-from anubad_smt.kernels.prefetch import prefetch
 from anubad_smt.lm.automaton import LanguageModel, end_score, start_state
 from anubad_smt.phrases.reordering import orientation
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from anubad_corpora.core.ragged import Array, Ragged, offsets_of
+from anubad_smt.kernels.instructions import prefetch
 from anubad_smt.kernels.jit import inline, kernel
 from anubad_smt.kernels.parallel import Shard, in_order, run_all, shards
-from anubad_smt.kernels.prefetch import prefetch
 
 _LOW_HALF = 0xFFFFFFFF
 _AHEAD = 64  # items; how far a loop prefetches

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. Only this folder imports numba.
+"""How kernels are compiled and cached. numba is imported only when one must be compiled.
 
 A kernel is a function that numba compiles to machine code. It runs without the GIL and without
 numba's reference counting, which would cost more than the work in its inner loops. So it may not
@@ -14,59 +14,36 @@ Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set, as it is by `make te
 """
 
 import os
-import pickle
-import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+import numpy as np
 import platformdirs
 import xxhash
-from numba.core import event
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
-from numba.cpython.unsafe import numbers
 
 import anubad_smt
-from anubad_corpora.core.progress import say
 from anubad_corpora.core.ragged import Array, Ragged
 from anubad_corpora.core.source_code import digest_code, digest_modules
-from anubad_smt.kernels.compiler import HelperCompiler, KernelCompiler, ignore_constants
+from anubad_smt.kernels.machine_code import Linked, MachineCode, describe_platform
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
 
-_OPTIONS = {
-    "nogil": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    # Enough to vectorise sums. The other fast-math flags would break comparisons with infinity.
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
-    "no_cfunc_wrapper": True,
-}
-_CHECKSUM_BYTES = 8
-
-trailing_zeros: Callable[[Any], Any] = numbers.trailing_zeros
+_SCALARS = {bool: np.dtype("?"), int: np.dtype("i8"), float: np.dtype("f8"), type(None): None}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code."""
-    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    with suppress(OSError, RuntimeError):  # no source file or no home: compile in every process
-        compiled._cache = _KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, update_wrapper(_Kernel(function), function))
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-    helper = numba.njit(pipeline_class=HelperCompiler, **options)(function)
-    ignore_constants(helper)
-    return cast(Function, helper)
+    return cast(Function, Deferred(lambda: _compiler().as_helper(function)))
 
 
 def cache_folder(function: Callable[..., Any]) -> Path:
@@ -75,55 +52,87 @@ def cache_folder(function: Callable[..., Any]) -> Path:
     return Path(root, _source_digest(function.__module__, function.__code__.co_filename))
 
 
+class Deferred:
+    """Stands for one of numba's functions, and makes it when a kernel that calls it is compiled."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = cache(make)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return _compiler().type_of(self._make())
+
+
+class _Pasted(Deferred):
+    """A helper whose body numba pastes in before typing, so that it may return an array."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(lambda: _compiler().as_helper(function))
+        self.py_func, self.targetoptions = function, {"inline": "always"}
+
+
 def _row(rows: Ragged, index: int) -> Array:
     return rows.values[rows.offsets[index] : rows.offsets[index + 1]]
 
 
-# `Ragged.row` for kernels. numba pastes it in before typing, so no array is really returned.
-row: Callable[[Ragged, int], Array] = numba.njit(inline="always")(_row)
+row = cast(Callable[[Ragged, int], Array], _Pasted(_row))  # `Ragged.row` for kernels
 
 
-class _KernelCache(NullCache):  # type: ignore[misc]
-    """A kernel's machine code on disk: one file for each signature, which starts with a checksum.
+class _Kernel(Deferred):
+    """A function with its machine code for each signature, from the cache or else compiled.
 
     numba's own cache runs whatever bytes it finds, notices a change to the kernel's own file only,
-    is tied to that file's path, and imports the whole compiler before loading. Here a file that is
-    damaged or half written is a miss, so writers need neither a lock nor a rename. The folder is
-    named after a digest of the source, so edited code never finds what was compiled before.
+    and is tied to that file's path. Here the folder is named after a digest of the source, so
+    edited code never finds what was compiled before.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._folder = cache_folder(function)
-        self._name = f"{function.__name__}-{function.__code__.co_firstlineno}"
+        super().__init__(lambda: _compiler().as_kernel(function))
+        self._linked: dict[Hashable, Linked] = {}
+        self._lock, self._stem = threading.Lock(), None
+        with suppress(OSError, RuntimeError):  # no source file or no home: compile in every process
+            name = f"{function.__name__}-{function.__code__.co_firstlineno}"
+            self._stem = cache_folder(function) / name
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            stored = memoryview(self._path(signature, context.codegen()).read_bytes())
-        except OSError:
-            return None
-        checksum, pickled = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if checksum != xxhash.xxh3_64_digest(pickled):
-            return None
-        try:
-            compiled_for, parts = pickle.loads(pickled)
-        except (ImportError, AttributeError):  # an argument's class has moved
-            return None
-        # Two classes can share a name, and so a file.
-        return CompileResult._rebuild(context, *parts) if compiled_for == signature else None
+    def __call__(self, *arguments: Any) -> Any:
+        signature = _type_of(arguments)
+        if (linked := self._linked.get(signature)) is None:
+            with self._lock:
+                if signature not in self._linked:
+                    self._linked[signature] = self._machine_code(signature, arguments).link()
+            linked = self._linked[signature]
+        return linked(arguments)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses that hold in this process only
-            return
-        pickled = dumps((signature, compiled._reduce()))
-        with suppress(OSError):  # on a full or read-only disk, the kernel still runs
-            self._folder.mkdir(parents=True, exist_ok=True)
-            path = self._path(signature, compiled.codegen)
-            path.write_bytes(xxhash.xxh3_64_digest(pickled) + pickled)
+    def _machine_code(self, signature: Hashable, arguments: tuple[Any, ...]) -> MachineCode:
+        key = xxhash.xxh3_64_hexdigest(f"{signature!r} {describe_platform()}".encode())
+        path = self._stem and Path(f"{self._stem}-{key}.kernel")
+        if path and (cached := MachineCode.load(path)):
+            return cached
+        compiled: MachineCode = _compiler().compile_kernel(self._make(), arguments)
+        if path:
+            compiled.save(path)
+        return compiled
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        versions = sys.implementation.cache_tag, numba.__version__
-        key = [*map(str, signature)], codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK
-        return self._folder / f"{self._name}-{xxhash.xxh3_64_hexdigest(repr(key).encode())}.kernel"
+
+def _type_of(value: Any) -> Hashable:
+    """All about an argument that its kernel's machine code depends on."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "any"
+        return value.dtype, value.ndim, layout, flags.writeable
+    if isinstance(value, tuple):
+        return type(value), getattr(value, "_fields", ()), *map(_type_of, value)
+    if isinstance(value, np.generic):
+        return value.dtype
+    if type(value) not in _SCALARS or (type(value) is int and value.bit_length() > 63):
+        raise TypeError(f"a kernel cannot take {value!r:.50}")
+    return _SCALARS[type(value)]
+
+
+def _compiler() -> Any:
+    from anubad_smt.kernels import compiler
+
+    return compiler
 
 
 @cache
@@ -133,21 +142,3 @@ def _source_digest(module: str, file: str) -> str:
         return digest_modules([module])
     # The imports of a test or a script are not followed, so the whole engine counts.
     return xxhash.xxh3_64_hexdigest(Path(file).read_bytes() + digest_code(anubad_smt).encode())
-
-
-class _CompilationNotice(event.Listener):  # type: ignore[misc]
-    """Tells the user, once, why nothing seems to happen."""
-
-    explained = False
-
-    def on_start(self, compiling: Any) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("anubad_smt")
-        if ours and not self.explained:
-            self.explained = True
-            say("Compiling for this machine. That takes up to half a minute, the first time only.")
-
-    def on_end(self, compiling: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompilationNotice())

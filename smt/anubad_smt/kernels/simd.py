@@ -3,26 +3,18 @@
 Sentences are too short for the compiler to vectorise their loops well. So a kernel takes LANES
 sentences of the same length at once, one in each lane, and reads as if it handled one. Lanes add,
 subtract, multiply and divide with each other and with plain numbers. LLVM picks the instructions,
-so this runs on any processor.
+so this runs on any processor. instructions.py has the ways to make lanes and to store them.
 """
 
 import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
 
 from anubad_corpora.core.ragged import Array
 
 LANES = 16
 Lanes = Any  # exists only inside kernels
-
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_ROWS = types.Array(types.float32, 2, "C")
 
 
 def empty_rows(*shape: int) -> Array:
@@ -31,82 +23,3 @@ def empty_rows(*shape: int) -> Array:
     spare = np.empty(size + LANES, np.float32)
     start = -spare.ctypes.data // spare.itemsize % LANES
     return spare[start : start + size].reshape(*shape, LANES)
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-_LANES = _LanesType("lanes")
-extending.register_model(_LanesType)(_LanesModel)
-
-
-def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
-    if numba_type == _LANES:
-        return value
-    number = context.cast(builder, value, numba_type, types.float32)
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    rows = context.make_array(_ROWS)(context, builder, arguments[0])
-    index = [context.cast(builder, arguments[1], signature.args[1], types.intp), cgutils.intp_t(0)]
-    checked = context.enable_boundscheck
-    first = cgutils.get_item_pointer(context, builder, _ROWS, rows, index, boundscheck=checked)
-    return builder.bitcast(first, _VECTOR.as_pointer())
-
-
-def _load(_: Any, rows: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
-
-    return (_LANES(rows, index), generate) if rows == _ROWS else None
-
-
-def _store(_: Any, rows: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = _as_vector(context, builder, arguments[2], signature.args[2])
-        builder.store(vector, _address(context, builder, signature, arguments), align=4)
-        return context.get_dummy_value()
-
-    return (types.none(rows, index, value), generate) if rows == _ROWS else None
-
-
-def _every_lane(_: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_vector(context, builder, arguments[0], signature.args[0])
-
-    return _LANES(number), generate
-
-
-# `rows` is float32 [row, lane]. A plain number that is stored goes to every lane.
-load: Callable[[Array, int], Lanes] = extending.intrinsic(_load)
-store: Callable[[Array, int, Lanes], None] = extending.intrinsic(_store)
-every_lane: Callable[[float], Lanes] = extending.intrinsic(_every_lane)
-
-
-def _define(operation: Any, instruction: str) -> None:
-    """Make a Python operator on vectors compile to one LLVM instruction."""
-
-    def result_type(left: Any, right: Any) -> Any:
-        return _LANES if _LANES in (left, right) else None
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        typed = zip(arguments, signature.args, strict=True)
-        vectors = [_as_vector(context, builder, *argument) for argument in typed]
-        return getattr(builder, instruction)(*vectors, flags=["contract"])
-
-    extending.type_callable(operation)(lambda _: result_type)
-    for operands in ((_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES)):
-        extending.lower_builtin(operation, *operands)(generate)
-
-
-for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define(getattr(operator, _name), _instruction)
-    _define(getattr(operator, f"i{_name}"), _instruction)

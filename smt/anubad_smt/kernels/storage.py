@@ -98,7 +98,7 @@ def pack_words(vocabulary: Vocabulary) -> Array:
 
 
 def unpack_words(packed: Array) -> Vocabulary:
-    """The inverse of `pack_words`."""
+    """The inverse of `pack_words`. No word can be added to it, but to its `copy`."""
     return vocabulary_from_bytes(packed.tobytes())
 
 

@@ -6,6 +6,7 @@ and are stored as indices into their distinct values. Reading gives ordinary ent
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class QuantisedEntries:
     counts: Array  # float32 [code]
     links: Array  # uint64 [code]
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         """The type of the entries that it gives."""
         return np.dtype(
@@ -60,6 +61,8 @@ class QuantisedEntries:
 
     def _decode(self, codes: Array) -> Array:
         entries = np.empty(len(codes), self.dtype)
+        if not len(codes):  # as most phrases that are looked up alone have
+            return entries
         entries["scores"] = codes["scores"] * self.scores[1] + self.scores[0]
         entries["reordering"] = codes["reordering"] * self.reordering[1] + self.reordering[0]
         entries["counts"] = self.counts.take(codes["counts"])

@@ -145,8 +145,11 @@ def prune_trie(levels: Sequence[Array], sizes: Array) -> tuple[Array, Array]:
 
 def unpad(padded: Array) -> Ragged:
     """The rows of a two-dimensional array of word ids, without their NO_WORD padding."""
-    is_word = padded != NO_WORD
-    return Ragged(padded[is_word].astype(np.int32, copy=False), offsets_of(is_word.sum(axis=1)))
+    flat = np.ascontiguousarray(padded, np.int32).ravel()  # numpy is slow along a short axis
+    is_word = flat != NO_WORD
+    return Ragged(
+        flat.compress(is_word), offsets_of(is_word)[np.arange(len(padded) + 1) * padded.shape[1]]
+    )
 
 
 def save_table(

@@ -9,7 +9,9 @@ import pytest
 
 import anubad_corpora
 import anubad_smt
+from anubad_smt.kernels import compiler
 from anubad_smt.kernels.jit import kernel
+from anubad_smt.kernels.machine_code import MachineCode
 
 PROGRAM = """
 import sys
@@ -20,7 +22,7 @@ from anubad_smt.kernels.jit import kernel
 def second(values):
     return values[1]
 
-print(second(np.arange(3)), "numba.np.linalg" in sys.modules)
+print(second(np.arange(3)), "numba" in sys.modules)
 """
 
 
@@ -90,10 +92,14 @@ def test_a_damaged_kernel_is_compiled_again(tmp_path, monkeypatch):
         return values[2]
 
     def is_compiled():
-        fresh = kernel(third)
-        assert fresh(np.arange(5)) == 2
-        return bool(fresh.stats.cache_misses)
+        compiled.clear()
+        assert kernel(third)(np.arange(5)) == 2
+        return bool(compiled)
 
+    compiled, compile_kernel = [], compiler.compile_kernel
+    monkeypatch.setattr(
+        compiler, "compile_kernel", lambda *given: compiled.append(1) or compile_kernel(*given)
+    )
     monkeypatch.setenv("ANUBAD_CACHE", str(tmp_path))
     assert is_compiled()
     (file,) = tmp_path.glob("*/*")
@@ -105,6 +111,22 @@ def test_a_damaged_kernel_is_compiled_again(tmp_path, monkeypatch):
         file.write_bytes(contents)
         assert is_compiled()
     assert not is_compiled()
+    MachineCode.load(file)._replace(needs=["a_symbol_of_another_numba"]).save(file)
+    assert is_compiled()
+
+
+def test_each_kind_of_array_gets_its_own_machine_code():
+    values = np.arange(10, 20)
+    assert [item(one, 2) for one in (values, values[::2], values / 4)] == [12, 14, 3]
+    with pytest.raises(TypeError, match="a kernel cannot take"):
+        item([1, 2, 3], 2)
+
+
+def test_an_error_in_a_kernel_reaches_python_without_the_compiler(tmp_path):
+    program = PROGRAM.replace("return values[1]", "raise ValueError('raised')")
+    program = program.replace("print(second(np.arange(3)),", "try: second(np.arange(3))\n#")
+    program += "except ValueError as error: print(error)"
+    assert run(tmp_path, "first", program) == run(tmp_path, "copy", program) == "raised"
 
 
 @pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason="for make test-bounds")

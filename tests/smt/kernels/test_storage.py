@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from anubad_corpora.core.errors import AnubadError
+from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.kernels import storage
-from anubad_smt.kernels.storage import Streamed, load_arrays, save_arrays
+from anubad_smt.kernels.storage import Streamed, load_arrays, pack_words, save_arrays, unpack_words
 
 ARRAYS = {
     "odd": np.arange(3, dtype=np.uint8),
@@ -63,3 +64,11 @@ def test_another_kind_a_newer_format_and_a_compressed_name_are_refused(saved):
         load_arrays(saved, "toy", standalone=True)
     with pytest.raises(AnubadError, match="plain file"):
         save_arrays(saved.with_suffix(".gz"), "toy", ARRAYS)
+
+
+def test_files_with_the_same_words_share_a_vocabulary_that_cannot_grow():
+    first, second, other = (unpack_words(pack_words(Vocabulary([*w]))) for w in ("ab", "ab", "ba"))
+    assert first is second and (first["a"], other["a"]) == (3, 4)
+    with pytest.raises(KeyError):
+        first["c"]
+    assert first.copy()["c"] == 5 and "c" not in second

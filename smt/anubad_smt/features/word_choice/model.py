@@ -126,7 +126,7 @@ def load_choice_model(path: Path) -> ChoiceModel:
 
 
 def _sample(
-    bitext: Bitext, links: Links, domain_weights: Array, random: np.random.Generator
+    bitext: Bitext, links: Links, domain_weights: Array, random: "np.random.Generator"
 ) -> tuple[Ragged, Array]:
     """Shuffled source sentences, drawn by domain weight, and each word's translation."""
     source = bitext.source
@@ -152,7 +152,7 @@ def _null_scores(symbols: Array, translations: Array, size: int) -> Array:
     )
 
 
-def _negative_positions(words: Array, random: np.random.Generator) -> Array:
+def _negative_positions(words: Array, random: "np.random.Generator") -> Array:
     """[position, negative sample]: positions, drawn at random, that hold the same word."""
     places = group_by(words, int(words.max(initial=0)) + 1)
     draws = random.integers(places.lengths[words, None], size=(len(words), NEGATIVE_SAMPLES))

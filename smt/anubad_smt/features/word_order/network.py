@@ -46,7 +46,7 @@ class Workspace(NamedTuple):
     pooled_gradient: Array  # [HIDDEN]: on its way back to the word that set the maximum
 
 
-def initial_network(features: int, random: np.random.Generator) -> OrderNetwork:
+def initial_network(features: int, random: "np.random.Generator") -> OrderNetwork:
     """Random parameters, with an embedding for each of so many features."""
     embeddings = random.standard_normal((features, 3 * HIDDEN), np.float32) * np.float32(0.02)
     return OrderNetwork(embeddings, random.standard_normal((1 + REACH, HIDDEN), np.float32) / 8)
