@@ -150,7 +150,7 @@ def test_a_hybrid_s_rewrite_is_not_passed_off_as_the_decoder_s(trained_starter, 
 
 
 def test_a_model_that_kept_no_dropped_text_shows_the_places(starter):
-    older = starter.stages["prepare"].only("*.tsv", "*.source", "*.target", "*.docs")
+    older = starter.stages["prepare"].only("*.tsv", "*.source*", "*.target*", "*.docs")
     page = lxml.html.fromstring(report_page(replace(starter, stages={"prepare": older})))
     listed = [line.split("\t") for line in read_lines(older.folder / "dropped.tsv")[1:]]
     shown = page.xpath("//table[tr/th='Line']/tr[td]")

@@ -41,7 +41,7 @@ def test_a_rerun_redoes_only_what_changed(toy_corpus, tmp_path):
         return re.findall(r"^(\w+): done", result.stderr, re.MULTILINE)
 
     write(corpus, test_en=["we sell rice and tea"], test_as=["আমি ভাত চাহ বেচো"])
-    assert redone() == list(Model.open(tmp_path / "model").stages)
+    assert sorted(redone()) == sorted(Model.open(tmp_path / "model").stages)  # some run abreast
     corpus = corpus.rename(tmp_path / "moved")
     assert redone() == []
     assert redone("lm_order=3") == ["lm", "tune", "guides", "confidence", "evaluate"]

@@ -89,9 +89,13 @@ def test_a_line_is_drawn_as_often_as_its_weight_says_and_keeps_its_context():
     assert all(example.context[0] == example.target[0] - 1 for example in odd)
 
 
-def test_a_hybrid_reads_its_own_lines_draft():
-    examples = drawn(numbered_corpus([False] * 50), replace(CONFIG, reads_draft=True))
-    assert all(one.context.tolist() == [BREAK, one.source[0] + 4000, END] for one in examples)
+@pytest.mark.parametrize("dropout", [0, 0.4])
+def test_a_hybrid_reads_its_own_lines_draft_or_none(dropout):
+    config = replace(CONFIG, reads_draft=True)
+    examples = drawn(numbered_corpus([False] * 500), config, draft_dropout=dropout)
+    drafted = [one for one in examples if one.context.tolist() != [BREAK, END]]
+    assert all(one.context.tolist() == [BREAK, one.source[0] + 4000, END] for one in drafted)
+    assert len(drafted) == pytest.approx(500 * (1 - dropout), abs=100 * dropout)
 
 
 def test_a_placeholder_replaces_a_word_in_the_draft_too_or_nowhere():
