@@ -238,7 +238,7 @@ class NeuralEngine:
         found = iter(self._search.ranked(last, nbest))
         for fragments in sentences:
             texts = [text_of(fragments)]
-            for ids, _, truncated, _ in next(found) if fragments else ():
+            for ids, _, truncated in next(found) if fragments else ():
                 output = self._restore(ids, fragments[-1].words, fragments[-1].context)
                 if output and not truncated:
                     texts.append(text_of([*fragments[:-1], fragments[-1]._replace(output=output)]))

@@ -22,7 +22,7 @@ from anubad_corpora.core.engine import (
 from anubad_corpora.core.files import read_lines, write_lines
 from anubad_corpora.text.languages import parse_pair
 from anubad_corpora.text.polarity import Polarity
-from anubad_nmt.search.revisions import Revision
+from anubad_nmt.search.revisions import Drafted, Revision
 from anubad_nmt.settings import PRESETS, NeuralSettings
 from anubad_smt.engine import PhraseEngine
 from anubad_smt.tune.metrics import code_points
@@ -113,6 +113,15 @@ def test_a_close_match_reaches_the_network_only_through_the_draft(engine):
 
     example = Example("we sees hen now", "nu sees won heno", 0.75)
     assert candidates(examples={0: example}) == candidates()
+
+
+def test_a_candidates_score_does_not_depend_on_the_draft(engine):
+    source = "we sees cat now"
+    (rewrites,) = engine.network.revise([Drafted(source, (), "", "nu sees won cato")])
+    other = rewrites[-1]
+    (again,) = engine.network.revise([Drafted(source, (), "", other.text)])
+    assert other.text != rewrites[0].text
+    assert again[0].score == pytest.approx(other.score, abs=0.05)
 
 
 def test_a_network_that_has_learnt_nothing_has_no_say(tmp_path, capsys):

@@ -37,7 +37,6 @@ class FinishedHypothesis(NamedTuple):
     ids: Ids  # without END
     score: float
     truncated: bool  # it was ended by the length limit and not by the model
-    log_probability: float = -math.inf  # the sum over its tokens
 
 
 class BeamSearch:
@@ -105,7 +104,6 @@ class BeamSearch:
                         np.array(ids, np.int32),
                         score / normalizer,
                         truncated=length == limits[sentence],
-                        log_probability=score + costs[sentence],
                     )
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):

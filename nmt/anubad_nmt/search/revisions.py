@@ -1,11 +1,17 @@
-"""Rewriting another engine's drafts with a network that was trained to, as in a hybrid."""
+"""Rewriting another engine's drafts with a network that was trained to, as in a hybrid.
+
+The search reads the draft, but the candidates are then scored without it. A network that sees a
+draft finds any copy of it likely, its faults included, and so is no judge of it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from anubad_corpora.core.engine import Term
 from anubad_nmt.data.context import compose
-from anubad_nmt.data.subwords import EMPTY, Subwords
+from anubad_nmt.data.subwords import EMPTY, END, Subwords
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.beam import BeamSearch
 from anubad_nmt.search.long_sentences import split_long
@@ -31,7 +37,7 @@ class Revision(NamedTuple):
     """A candidate translation."""
 
     text: str
-    score: float  # the network's log probability
+    score: float  # the network's log probability, given the source and the context alone
     subwords: int  # with END
 
 
@@ -42,27 +48,34 @@ def revise(
 
     There are none for a sentence longer than any in training, as its draft cannot be cut with it.
     """
-    found = [[Revision(sentence.draft, 0.0, 1)] for sentence in sentences]
-    wanted, examples = [], []
+    wanted, guided, unguided = [], [], []
     for number, (source, terms, context, draft) in enumerate(sentences):
         words = mark_placeholders(source, terms, subwords)
         if split_long(words, subwords, model.config.longest_source) != [words]:
             continue
-        target = encode_draft(draft, words, subwords)
-        ids = encode_source(words, subwords)
-        (context_ids,) = subwords.encode([context])
+        texts = encode_source(words, subwords), *subwords.encode([context])
+        drafted = encode_draft(draft, words, subwords)
         wanted.append((number, words))
-        examples.append(compose(model.config, ids, context_ids, target, EMPTY, draft=target))
+        guided.append(compose(model.config, *texts, draft=drafted))
+        unguided.append(compose(model.config, *texts, draft=EMPTY))
 
-    searched = zip(score_tokens(model, examples), search.ranked(examples, search.beam), strict=True)
-    for (number, words), (of_draft, hypotheses) in zip(wanted, searched, strict=True):
+    owners, examples = [], []
+    searched = search.ranked(guided, search.beam)
+    for (number, words), example, hypotheses in zip(wanted, unguided, searched, strict=True):
         draft = sentences[number].draft
-        distinct = {draft: Revision(draft, float(of_draft.sum()), len(of_draft))}
+        distinct = {draft: encode_draft(draft, words, subwords)}
         for hypothesis in hypotheses:
             if not hypothesis.truncated:
                 output = restore_placeholders(hypothesis.ids, words, subwords)
-                text = " ".join(word.text for word in output) or draft
-                length = len(hypothesis.ids) + 1
-                distinct.setdefault(text, Revision(text, hypothesis.log_probability, length))
-        found[number] = list(distinct.values())
-    return found
+                distinct.setdefault(" ".join(word.text for word in output) or draft, hypothesis.ids)
+        for text, ids in distinct.items():
+            owners.append((number, text))
+            examples.append(example._replace(target=np.append(ids, np.int32(END))))
+
+    found: list[list[Revision]] = [[] for _ in sentences]
+    for (number, text), scores in zip(owners, score_tokens(model, examples), strict=True):
+        found[number].append(Revision(text, float(scores.sum()), len(scores)))
+    return [
+        scored or [Revision(sentence.draft, 0.0, 1)]
+        for sentence, scored in zip(sentences, found, strict=True)
+    ]

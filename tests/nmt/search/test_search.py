@@ -50,7 +50,7 @@ def test_the_pointer_writes_subwords_that_the_output_layer_lacks():
     assert best.ids.tolist() == draft.tolist()
 
 
-def test_falling_short_of_the_draft_costs_rank_but_not_log_probability():
+def test_falling_short_of_the_draft_lowers_the_score():
     model = toy.random_network(**toy.POINTER, reads_draft=True)
     with torch.no_grad():  # it would like to end at once
         model.decoder_norm.bias += 5 * model.embedding[END]
@@ -58,9 +58,8 @@ def test_falling_short_of_the_draft_costs_rank_but_not_log_probability():
     short = [one for one in BeamSearch(model, 4).ranked([example], 4)[0] if 0 < len(one.ids) < 8]
     assert short
     for found in short:
-        mean = full_score(model, example, found.ids)
-        assert found.log_probability == pytest.approx(mean * (len(found.ids) + 1), abs=1e-3)
-        assert found.score < mean - 0.01
+        cost = 0.5 * (8 - len(found.ids)) / (len(found.ids) + 1)
+        assert found.score == pytest.approx(full_score(model, example, found.ids) - cost, abs=1e-3)
 
 
 def test_grouped_selection_equals_top_k():
