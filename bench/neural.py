@@ -25,13 +25,20 @@ def training(bench: Bench) -> Iterator[Row]:
 
     Multi30k with 8,000 subwords; 4 + 2 layers of width 128; batches of 2,000 tokens. Each system
     runs on one thread, and seconds are CPU time. Sockeye trains only in float32 on a CPU.
-    Muon, Anubad's default optimiser, costs more a step than Adam. Anubad samples its output layer.
+    Muon, Anubad's default optimiser, costs more a step than Adam. By default Anubad samples its
+    output layer; the row with all outputs does the same work as Sockeye.
     """
     work = _prepare(bench)
-    ours = [("bfloat16", "muon")] * _has_bfloat16() + [("float32", "muon"), ("float32", "adam")]
-    rates = {f"Anubad, {', '.join(kind)}": _measure("ours", "train", work, *kind) for kind in ours}
+    kinds = [("bfloat16", "muon", True)] if _has_bfloat16() else []
+    kinds += [("float32", "muon", True), ("float32", "adam", False)]
+    rates = {
+        f"Anubad, {precision}, {optimizer}, {'sampled' if is_sampled else 'all'} outputs": _measure(
+            "ours", "train", work, precision, optimizer, is_sampled
+        )
+        for precision, optimizer, is_sampled in kinds
+    }
     if peer := _found(bench, "sockeye") and _measure("sockeye", "train", work):
-        rates["Sockeye, float32, adam"] = peer
+        rates["Sockeye, float32, adam, all outputs"] = peer
     for system, rate in rates.items():
         ratio = {"Times Sockeye": rate / peer} if peer else {}
         yield {"System": system, "Target tokens a second": rate, **ratio}
@@ -42,28 +49,22 @@ def decoding(bench: Bench) -> Iterator[Row]:
     """Neural decoding.
 
     The network of the training table, as good as untrained, with beam 5, batches of 32 and every
-    translation forced to 15 subwords. One thread; seconds are CPU time. Anubad has its default
-    shortlist, from its aligner, and the time to choose each sentence's list counts. The peers get
-    one fixed list of 1,024, which is as short as a list shared by 32 sentences could be.
+    translation forced to 15 subwords. One thread; seconds are CPU time. A shortlist has 1,024
+    subwords. Anubad's time includes choosing one for each sentence, and the peers get a fixed one.
     """
     work = _prepare(bench)
-    ours = _measure("ours", "decode", work, True)
-
-    def row(system: str, outputs: str, rate: float) -> Row:
-        speeds = {"Sentences a second": rate, "Anubad's speed over this": ours / rate}
-        return {"System": system, "Outputs": outputs, **speeds}
-
-    yield row("Anubad", "shortlist", ours)
-    yield row("Anubad", "target side", _measure("ours", "decode", work, False))
-    for short, outputs in ((False, "all"), (True, "shortlist of 1,024")):
+    for short, outputs in ((False, "all"), (True, "shortlist")):
+        rates = {"Anubad": _measure("ours", "decode", work, short)}
         if _found(bench, "sockeye"):
             if not (work / "sockeye" / "params.best").exists():
                 _measure("sockeye", "train", work)
             for kind in ("bfloat16" if _has_bfloat16() else "float32", "int8"):
-                rate = _measure("sockeye", "decode", work, kind, short)
-                yield row(f"Sockeye, {kind}", outputs, rate)
+                rates[f"Sockeye, {kind}"] = _measure("sockeye", "decode", work, kind, short)
         if _found(bench, "ctranslate2"):
-            yield row("CTranslate2, int8", outputs, _measure("ctranslate2", "decode", work, short))
+            rates["CTranslate2, int8"] = _measure("ctranslate2", "decode", work, short)
+        for system, rate in rates.items():
+            row = {"System": system, "Outputs": outputs, "Sentences a second": rate}
+            yield row | {"Anubad's speed over this": rates["Anubad"] / rate}
 
 
 def _prepare(bench: Bench) -> Path:

@@ -7,7 +7,11 @@ from pathlib import Path
 
 from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, benchmark
+from bench.peers.moses import AS_EN, EN_AS, moses_for
+from bench.train import scores_of, trained_model
 
+_SETS = {"test": "en-as/test", "test-wiki": "en-as/test-wiki", "speeches": "en-as/extra/mkb"}
+_MOST_LINES = 2000
 _TECHNIQUES = {
     "transliteration": "transliteration=false",
     "suffixes": "suffixes=false",
@@ -23,21 +27,43 @@ _TECHNIQUES = {
 
 @benchmark
 def systems(bench: Bench) -> Iterator[Row]:
-    """Default settings on the test sets.
+    """Default settings against Moses, with the systems of `train.whole` and their reverses.
 
-    sacreBLEU's chrF++ and BLEU, on detokenised text; Multi30k is scored as tokenised.
+    sacreBLEU's chrF++ and BLEU, on detokenised text. No setting was chosen with the speeches in
+    view: they are the first 2,000 lines of Mann ki Baat, which neither system trains on.
     """
-    extra = ["--mono", bench.data("en-as/extra/mono.as"), "--lexicon"]
-    extra += [bench.data(f"en-as/extra/lexicon.{language}") for language in ("en", "as")]
-    for name, corpus, pair, options in (
-        ("en-as", "en-as", "en-as", []),
-        ("as-en", "en-as", "as-en", []),
-        ("en-as with monolingual text and lexicon", "en-as", "en-as", extra),
-        ("Multi30k en-de", "multi30k-en-de", "en-de", ["--tokenized"]),
+    folder = bench.fresh("quality")
+    source, reference, output = folder / "source", folder / "reference", folder / "output"
+    for corpus in (EN_AS, AS_EN):
+        command = [*ANUBAD, "translate", "--model", trained_model(bench, corpus)]
+        for name, stem in _SETS.items():
+            write_lines(source, bench.read(f"{stem}.{corpus.source}", _MOST_LINES))
+            write_lines(reference, bench.read(f"{stem}.{corpus.target}", _MOST_LINES))
+            row = {"Pair": corpus.pair, "Set": name}
+            bench.time(command, stdin=source, stdout=output)
+            yield row | {"System": "Anubad", **scores_of(reference, output)}
+            if bench.has("moses2"):
+                moses_for(bench, corpus).translate(source, output)
+                yield row | {"System": "Moses", **scores_of(reference, output)}
+
+
+@benchmark
+def extra(bench: Bench) -> Iterator[Row]:
+    """English to Assamese with more data. Each row adds to the one above.
+
+    `test` draws on the speeches, so only test-wiki is scored.
+    """
+    folder, corpora, options = bench.data("en-as/extra"), [bench.data("en-as")], []
+    speeches = [bench.data(f"en-as/extra/mkb.{language}") for language in ("en", "as")]
+    for name, more_corpora, more_options in (
+        ("Monolingual text", [], ["--mono", bench.data("en-as/extra/mono.as")]),
+        ("Word lists", [], ["--lexicon", *sorted(folder.glob("lexicon*"))]),
+        ("Speeches", speeches, []),
     ):
-        model = _train(bench, bench.fresh("quality") / "model", bench.data(corpus), pair, options)
-        for test, scores in model.stages["evaluate"].summary.items():
-            yield {"System": name, "Set": test, "chrF++": scores["chrf"], "BLEU": scores["bleu"]}
+        corpora, options = corpora + more_corpora, options + more_options
+        model = _train(bench, bench.fresh("quality") / "model", corpora, "en-as", options)
+        scores = model.stages["evaluate"].summary["test-wiki"]
+        yield {"With": name, "chrF++": scores["chrf"], "BLEU": scores["bleu"]}
 
 
 @benchmark
@@ -57,7 +83,9 @@ def ablation(bench: Bench) -> Iterator[Row]:
     for pair in ("en-as", "as-en"):
         full, reference = bench.fresh("ablation") / "full", corpus / f"dev.{pair[3:]}"
         options = ["--set", "tuning_rounds=3"]
-        best = _train(bench, full, corpus, pair, options).stages["evaluate"].folder / "test.output"
+        best = (
+            _train(bench, full, [corpus], pair, options).stages["evaluate"].folder / "test.output"
+        )
         [scores] = anubad.evaluate(reference, best)
         yield {"Pair": pair, "Without": "nothing", "chrF++": scores.chrf, "BLEU": scores.bleu}
         for name, setting in _TECHNIQUES.items():
@@ -66,16 +94,16 @@ def ablation(bench: Bench) -> Iterator[Row]:
             shutil.copytree(
                 full, folder, copy_function=os.link, ignore=shutil.ignore_patterns(".*")
             )
-            model = _train(bench, folder, corpus, pair, [*options, "--set", setting])
+            model = _train(bench, folder, [corpus], pair, [*options, "--set", setting])
             output = model.stages["evaluate"].folder / "test.output"
             _, scores = anubad.evaluate(reference, best, output)
             row = {"Pair": pair, "Without": name, "chrF++": scores.chrf, "BLEU": scores.bleu}
             yield row | {"p, chrF++": scores.chrf_p, "p, BLEU": scores.bleu_p}
 
 
-def _train(bench: Bench, folder: Path, corpus: Path, pair: str, options: list):
+def _train(bench: Bench, folder: Path, corpora: list[Path], pair: str, options: list):
     from anubad.model.manifest import Model
 
-    common = ["--pair", pair, "--corpus", corpus, "--model", folder, "--threads", bench.threads]
+    common = ["--pair", pair, "--corpus", *corpora, "--model", folder, "--threads", bench.threads]
     bench.time([*ANUBAD, "train", "smt", *common, *options])
     return Model.open(folder)

@@ -1,17 +1,16 @@
 """Training and using a whole English-Assamese system, against Moses."""
 
-import os
-import shlex
 import shutil
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from anubad_corpora.core.files import write_lines
 from bench.harness import ANUBAD, Bench, Row, Timing, benchmark
-from bench.peers.moses import EN_AS, LINKS, PROGRAMS, moses_for
-from bench.peers.moses2 import moses2
+from bench.peers.moses import EN_AS, LINKS, PROGRAMS, Corpus, moses_for
 
-_OURS = "anubad-en-as"
+_MANY = 20_000
 
 
 @benchmark
@@ -42,40 +41,68 @@ def whole(bench: Bench) -> Iterator[Row]:
     k-best MIRA between them.
     """
     bench.time([*ANUBAD, "train", "smt", "--model", "model"], folder=bench.fresh("warm-up"))
-    ours = bench.median(lambda: _train(bench, bench.fresh(_OURS)))
-    bench.keep(_OURS)
-    yield {"System": "Anubad", **ours.columns()}
+    ours = bench.median(lambda: train_smt(bench, bench.fresh(_name(EN_AS)), EN_AS))
+    bench.keep(_name(EN_AS))
+    size = sum(path.stat().st_size for path in trained_model(bench).rglob("*"))
+    yield {"System": "Anubad", **ours.columns(), "Model MB": round(size / 1e6)}
     if bench.has(*PROGRAMS.split()):
         moses = moses_for(bench, EN_AS)
         while len(moses.timings.get("tune", ())) < bench.runs:  # an earlier benchmark's runs count
             moses.train()
         stages = {stage: moses.timing(stage) for stage in moses.stages}
         theirs = Timing.total(stages.values())
-        yield {"System": "Moses", **theirs.columns(), "Slower": ours.gain_over(theirs)}
+        size = sum(p.stat().st_size for p in [*moses.folder.glob("pt/*"), moses.folder / "lm.bin"])
+        row = {"System": "Moses", **theirs.columns(), "Model MB": round(size / 1e6)}
+        yield row | {"Slower": ours.gain_over(theirs)}
         for stage, timing in stages.items():
             yield {"System": f"Moses: {stage}", **timing.columns()}
 
 
 @benchmark
-def translate(bench: Bench) -> Iterator[Row]:
-    """Translating the en-as test set, each system with the model that it trained.
+def extra(bench: Bench) -> Iterator[Row]:
+    """Training on en-as with monolingual text and a lexicon, against training without them."""
+    options = ["--mono", bench.data("en-as/extra/mono.as"), "--lexicon"]
+    options += [bench.data(f"en-as/extra/lexicon.{language}") for language in ("en", "as")]
+    plain, richer = (
+        bench.median(lambda more=more: train_smt(bench, bench.fresh("extra"), EN_AS, *more))
+        for more in ([], options)
+    )
+    yield {"Data": "parallel text", **plain.columns()}
+    ratio = richer.cpu_seconds / plain.cpu_seconds
+    yield {"Data": "with the others", **richer.columns(), "Times the CPU time": ratio}
 
-    Anubad reads and writes raw text. Moses2 (pop limit 400) is timed alone, without Moses's
-    scripts for tokenising and casing.
+
+@benchmark
+def translate(bench: Bench) -> Iterator[Row]:
+    """Translating into Assamese, each system with the model that it trained.
+
+    Anubad reads and writes raw text, with every feature on. Moses2 (pop limit 400) is timed alone,
+    without Moses's scripts for tokenising and casing. The 20,000 different sentences are those
+    of test, dev and the speeches, and then some of Europarl.
     """
-    corpus, output = bench.corpus("en-as", "en-as"), bench.work / "test.output"
+    corpus, folder = bench.corpus("en-as", "en-as"), bench.fresh("translate")
+    files = "en-as/test.en", "en-as/dev.en", "en-as/extra/mkb.en", "europarl-en-fr/train.en"
+    lines = dict.fromkeys(line for file in files for line in bench.read(file, _MANY))
+    write_lines(folder / "one", islice(lines, 1))
+    write_lines(folder / "many", islice(lines, _MANY))
     command = [*ANUBAD, "translate", "--model", trained_model(bench), "--threads", bench.threads]
-    bench.time(command, stdin=corpus / "dev.en")  # compiles, and brings the model into memory
-    ours = bench.measure(command, stdin=corpus / "test.en", stdout=output)
-    yield {"System": "Anubad", **ours.columns(), **_quality(corpus / "test.as", output)}
-    if bench.has("moses2"):
-        moses = moses_for(bench, EN_AS)
-        command = f"{moses2(bench)} < test.en > test.tokens"
-        bench.time(f"head -1 dev.en | {moses2(bench)}", folder=moses.trained())
-        theirs = bench.measure(command, folder=moses.trained())
-        moses.run(f"< test.tokens {moses.restore()} > {shlex.quote(os.fspath(output))}")
-        row = {"System": "Moses2", **theirs.columns(), **_quality(corpus / "test.as", output)}
-        yield {**row, "Slower": ours.gain_over(theirs)}
+    bench.time([*command, "--nbest", 2], stdin=corpus / "dev.en")  # compiles, and reads the model
+    test, output = corpus / "test.en", folder / "output"
+    for work, text, nbest in (
+        ("One sentence", folder / "one", 0),
+        ("The test set", test, 0),
+        ("100-best lists of the test set", test, 100),
+        ("20,000 sentences", folder / "many", 0),
+    ):
+        quality = partial(scores_of, corpus / "test.as") if text == test and not nbest else None
+        ours = bench.measure(command + ["--nbest", nbest] * bool(nbest), stdin=text, stdout=output)
+        row = {"Work": work, "System": "Anubad", **ours.columns()}
+        yield row | (quality(output) if quality else {})
+        if bench.has("moses2"):
+            lists = f"-n-best-list lists {nbest}" if nbest else ""
+            theirs = moses_for(bench, EN_AS).translate(text, output, lists)
+            row |= {"System": "Moses2", **theirs.columns(), "Slower": ours.gain_over(theirs)}
+            yield row | (quality(output) if quality else {})
 
 
 @benchmark
@@ -104,18 +131,25 @@ def phrases(bench: Bench) -> Iterator[Row]:
         path.unlink()
 
 
-def trained_model(bench: Bench) -> Path:
-    """Our en-as model with default settings, perhaps an earlier run's."""
-    return bench.cached(_OURS, lambda folder: _train(bench, folder)) / "model"
+def trained_model(bench: Bench, corpus: Corpus = EN_AS) -> Path:
+    """Our model with default settings, perhaps an earlier run's."""
+    return bench.cached(_name(corpus), lambda folder: train_smt(bench, folder, corpus)) / "model"
 
 
-def _train(bench: Bench, folder: Path) -> Timing:
-    options = ["--corpus", bench.corpus("en-as", "en-as"), "--threads", bench.threads]
-    return bench.time([*ANUBAD, "train", "smt", "--model", folder / "model", *options])
+def train_smt(bench: Bench, folder: Path, corpus: Corpus, *options: object) -> Timing:
+    """Train `folder`/model on the files that Moses gets."""
+    command = [*ANUBAD, "train", "smt", "--pair", corpus.pair, "--model", folder / "model"]
+    command += ["--corpus", bench.corpus(corpus.name, corpus.pair), "--threads", bench.threads]
+    return bench.time([*command, *options])
 
 
-def _quality(reference: Path, output: Path) -> Row:
+def scores_of(reference: Path, output: Path) -> Row:
+    """An output's chrF++ and BLEU, as cells of a row."""
     import anubad
 
     [scores] = anubad.evaluate(reference, output)
     return {"chrF++": scores.chrf, "BLEU": scores.bleu}
+
+
+def _name(corpus: Corpus) -> str:
+    return f"anubad-{corpus.name}-into-{corpus.target}"

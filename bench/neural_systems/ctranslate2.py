@@ -16,7 +16,7 @@ from bench.neural_systems.workload import (
     SHORTLIST,
     VOCABULARY,
     WORDS,
-    best_rate,
+    median_rate,
 )
 
 
@@ -29,7 +29,7 @@ def decode(work: Path, short: bool) -> float:
     inputs = [line.split() for line in read_lines(work / "input")]
     lengths = {"min_decoding_length": LENGTH + 1, "max_decoding_length": LENGTH + 1}
     options = {"beam_size": BEAM, "max_batch_size": BATCH, "use_vmap": short, **lengths}
-    return best_rate(
+    return median_rate(
         lambda: [one.hypotheses[0] for one in translator.translate_batch(inputs, **options)]
     )
 

@@ -25,7 +25,7 @@ from bench.neural_systems.workload import (
     VOCABULARY,
     WARM_STEPS,
     WORDS,
-    best_rate,
+    median_rate,
     rate_after_warm_up,
 )
 
@@ -89,4 +89,4 @@ def decode(work: Path, kind: str, short: bool) -> float:
     lines = enumerate(read_lines(work / "input"))
     inputs = [inference.make_input_from_plain_string(number, line) for number, line in lines]
     with torch.inference_mode():
-        return best_rate(lambda: [one.tokens for one in translator.translate(inputs)])
+        return median_rate(lambda: [one.tokens for one in translator.translate(inputs)])

@@ -1,5 +1,6 @@
 """The data, sizes and clocks that every system shares."""
 
+import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from anubad_nmt.data.subwords import Subwords
 
 VOCABULARY, SHORTLIST = 8000, 1024
 BATCH_TOKENS, DROPOUT = 2000, 0.25
-WARM_STEPS, TIMED_STEPS = 4, 12
+WARM_STEPS, TIMED_STEPS = 20, 60
 BEAM, BATCH, LENGTH, SENTENCES = 5, 32, 15, 192
 # The peers' vocabulary: their four symbols, then our subwords' numbers as words.
 WORDS = ["<pad>", "<unk>", "<s>", "</s>", *map(str, range(4, VOCABULARY))]
@@ -38,14 +39,14 @@ def rate_after_warm_up(steps: list[tuple[float, int]]) -> float:
     )
 
 
-def best_rate(translate: Callable[[], Any]) -> float:
-    """Sentences a second in the better of two passes; the first also warms up."""
+def median_rate(translate: Callable[[], Any]) -> float:
+    """Sentences a second in the median of three passes, after one that warms up."""
     seconds = []
-    for _ in range(2):
+    for _ in range(4):
         start = time.process_time()
         outputs = translate()
         seconds.append(time.process_time() - start)
         lengths = set(map(len, outputs))
         if not lengths <= {LENGTH, LENGTH + 1}:  # some count the end of the sentence
             raise ValueError(f"translations of {sorted(lengths)} tokens")
-    return len(outputs) / min(seconds)
+    return len(outputs) / statistics.median(seconds[1:])

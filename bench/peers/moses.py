@@ -5,6 +5,7 @@ Moses's Perl scripts.
 """
 
 import os
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -42,7 +43,8 @@ class Corpus(NamedTuple):
         return f"{self.source}-{self.target}"
 
 
-EN_AS, MULTI30K = Corpus("en-as", "en", "as", False), Corpus("multi30k-en-de", "en", "de", True)
+EN_AS, AS_EN = Corpus("en-as", "en", "as", False), Corpus("en-as", "as", "en", False)
+MULTI30K = Corpus("multi30k-en-de", "en", "de", True)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Moses:
 
     @property
     def name(self) -> str:
-        return f"moses-{self.corpus.name}"
+        return f"moses-{self.corpus.name}-into-{self.corpus.target}"
 
     @property
     def folder(self) -> Path:
@@ -106,10 +108,17 @@ class Moses:
         """The shell command that truecases tokens."""
         return f"{_script('recaser/truecase')} --model case.{language}"
 
-    def restore(self) -> str:
-        """The shell pipeline that turns the decoder's output into raw text."""
-        detokenise = f"{_script('tokenizer/detokenizer')} -q -l {self.corpus.target}"
-        return f"{_script('recaser/detruecase')} | {detokenise}"
+    def translate(self, text: Path, output: Path, options: str = "") -> Timing:
+        """Translate raw text with the trained system. Only Moses2 is timed, not the scripts."""
+        self.trained()
+        source, target = self.corpus.source, self.corpus.target
+        self.run(f"< {_quoted(text)} {self.tokenise(source)} | {self.truecase(source)} > input")
+        timing = self.bench.measure(
+            f"{moses2(self.bench)} {options} < input > tokens", folder=self.folder
+        )
+        detokenise = f"{_script('tokenizer/detokenizer')} -q -l {target}"
+        self.run(f"< tokens {_script('recaser/detruecase')} | {detokenise} > {_quoted(output)}")
+        return timing
 
     def prepare(self) -> Timing:
         name, source, target, is_tokenized = self.corpus
@@ -208,3 +217,7 @@ def moses_for(bench: Bench, corpus: Corpus) -> Moses:
 
 def _script(name: str) -> str:
     return f'perl "$MOSES/scripts/{name}.perl"'
+
+
+def _quoted(path: Path) -> str:
+    return shlex.quote(os.fspath(path))
