@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from anubad_corpora.core.files import byte_blocks
 from anubad_corpora.core.memo import Memo
@@ -20,6 +19,7 @@ from anubad_corpora.text.normalise import GLUE
 
 _MOST_BYTES = 1 << 23  # of source text; the start of a larger corpus speaks for it
 _HEAD, _OFFSET = 5, np.uint64(0xFFFFFF)  # an index key: so many bytes of text, and their offset
+_INDEXED_AT_ONCE = 1 << 17  # bytes, so that the work stays in the processor's cache
 _EXAMPLES, _BACKGROUND = 50, 500  # translations read for one term, and for words in general
 _FEWEST_EXAMPLES = 3
 _LEAST_SHARE = 0.25  # of a term's translations that must hold a name
@@ -126,23 +126,26 @@ class Concordance:
     @cached_property
     def _source(self) -> Array:
         """The bytes of whole lines, with a space on each side of every token."""
-        text = bytearray()
+        blocks, size = [b" "], 0
         for block in byte_blocks(self._paths[0]) if self._paths else ():
-            text += block
-            if (end := text.find(b"\n", max(_MOST_BYTES, len(text) - len(block)))) >= 0:
-                del text[end + 1 :]
+            end = block.find(b"\n", max(_MOST_BYTES - size, 0)) + 1
+            blocks.append(block[: end or None].replace(b"\n", b" \n "))
+            size += len(block)
+            if end:
                 break
-        return np.frombuffer(b" " + text.replace(b"\n", b" \n "), np.uint8)
+        return np.frombuffer(b"".join(blocks), np.uint8)
 
     @cached_property
     def _index(self) -> Array:
         """uint64 [token], sorted: the first bytes from where it starts, and then that offset."""
-        starts = np.flatnonzero(self._source[: _OFFSET - 1] == ord(" ")) + 1
-        padded = np.append(self._source, np.zeros(8, np.uint8))
-        windows = sliding_window_view(padded, 8).view(">u8")[:, 0]
-        keys: Array = windows[starts].astype(np.uint64)
-        keys &= ~_OFFSET
-        keys |= starts.view(np.uint64)
+        parts, indexed = [], min(len(self._source), int(_OFFSET) - _INDEXED_AT_ONCE)
+        for first in range(0, indexed, _INDEXED_AT_ONCE):
+            text = self._source[first : first + _INDEXED_AT_ONCE + 8].tobytes() + bytes(8)
+            spaces = np.frombuffer(text[:_INDEXED_AT_ONCE], np.uint8) == ord(" ")
+            starts = np.flatnonzero(spaces) + 1
+            heads = np.ndarray(len(text) - 7, ">u8", text, strides=1)[starts]
+            parts.append(heads & ~_OFFSET | (first + starts).view(np.uint64))
+        keys: Array = np.concatenate(parts)
         keys.sort()
         return keys
 
@@ -153,9 +156,9 @@ class Concordance:
     @cached_property
     def _target(self) -> list[bytes]:
         assert self._paths, "only a term that the source side has is looked up"
-        blocks, lines = [], 0
+        lines = [b""]
         for block in byte_blocks(self._paths[1]):
-            blocks.append(block)
-            if (lines := lines + block.count(b"\n")) >= self.lines:
+            lines[-1:] = (lines[-1] + block).split(b"\n")
+            if len(lines) > self.lines:
                 break
-        return b"".join(blocks).split(b"\n")
+        return lines

@@ -107,8 +107,8 @@ def _scatter(pool: NBestPool) -> Array:
     sampled = np.sort(random.integers(len(pool.texts), size=_SAMPLE))
     sentences = pool.first.searchsorted(sampled, "right") - 1
     others = random.integers(pool.first[sentences], pool.first[sentences + 1])
-    differences = pool.features[sampled] - pool.features[others]
-    products = np.einsum("hi,hj->ij", differences, differences, dtype=np.float64)
+    differences = (pool.features[sampled] - pool.features[others]).T.copy()
+    products = np.einsum("ih,jh->ij", differences, differences).astype(np.float64)
     scatter: Array = products * len(pool.texts) / _SAMPLE / 2
     return scatter
 

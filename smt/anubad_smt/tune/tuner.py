@@ -34,6 +34,8 @@ L2_PENALTY = 100.0  # per dev sentence, so that a small dev set moves the weight
 MOMENTUM = 0.5
 _BATCHES_PER_PART, _MOST_PARTS = 4, 4
 _WORDS_PER_BATCH = 2000
+# After so many steps, a round that gains less than this share of the score is the last.
+_FEWEST_STEPS, _LEAST_GAIN = 12, 0.01
 
 
 class DevScore(NamedTuple):
@@ -94,7 +96,7 @@ def tune(
 
     First it tries `other_limits` of distortion. The first score is then the initial weights', and
     the last is the result's. The weights move after each part of dev, so a round in between reports
-    the translations that it happened to see.
+    the translations that it happened to see. A large dev set may need fewer than `rounds`.
     """
     tried = [decoder, *(_with_limit(decoder, limit) for limit in other_limits)]
     score, initial = max(zip(map(dev.score, tried), tried, strict=True), key=itemgetter(0))
@@ -119,9 +121,12 @@ def tune(
             ahead = np.fmax(weights + MOMENTUM * (weights - visited[-1]), lowest)
             visited.append(weights)
             decoder = replace(decoder, weights=ahead)
+            progress.update()
             if step % parts == parts - 1:
                 history.append(dev.latest_score())
-            progress.update()
+                is_level = history[-1].objective < (1 + _LEAST_GAIN) * history[-2].objective
+                if is_level and step + 1 >= _FEWEST_STEPS:
+                    break
     # The last steps circle the best weights, so their mean is nearer than any one of them.
     decoder = replace(decoder, weights=np.mean(visited[-min(parts, rounds) :], axis=0))
     if (final := dev.score(decoder)).objective > history[0].objective:
