@@ -72,7 +72,7 @@ _NEGATIVE_FORMS = ([(str, str)], str)
 
 POLARITY = (_NEGATORS, _NEGATORS)
 NEGATION = {"polarity": POLARITY, "forms": (_NEGATIVE_FORMS, _NEGATIVE_FORMS)}
-GUESSES = {"rules": [(str, str)], "speller": _is_transliterator}
+GUESSES = {"rules": [(str, str)], "speller": _is_transliterator, "names": {str: is_weight}}
 TEXT_PROCESSOR = {"language": str, "tokenized": bool, "lower_case": [str], "segmented": bool}
 CONCORDANCE = {
     "lines": int,

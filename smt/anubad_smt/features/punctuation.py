@@ -32,7 +32,9 @@ _COLUMNS = (
     Column("pause lost", "-1 for each comma, colon or semicolon lost"),
     Column("pause added", "-1 for each one added", 0.3, 0),
     Column("colon added", "-1 for each colon or semicolon added", 3.0, NOT_TUNED),
+    Column("open compound", "-1 for each hyphen that a phrase adds at its edge", 1.0, 0),
 )
+_HYPHENS = (f"{GLUE}-{GLUE}", f"-{GLUE}", f"{GLUE}-")
 
 
 def kind_of_mark(token: str) -> int:
@@ -69,9 +71,24 @@ def _evaluate(targets: TargetKinds, batch: OptionBatch) -> FeatureValues:
     for option, dots in _ordinal_dots(batch):
         counts[option] -= dots * ONE_OF_KIND[STOP]
     return FeatureValues(
+        of_options=_open_compounds(batch),
         in_place=charge_faults(batch, kinds, counts, _faults),
         forbids_deletion=(kinds != NO_KIND) & (kinds < COLON),
     )
+
+
+def _open_compounds(batch: OptionBatch) -> Array:
+    """A phrase that holds half a compound would join that to whatever word comes beside it."""
+    values = np.zeros((batch.size, len(_COLUMNS)), np.float32)
+    ids, offsets = batch.targets
+    hyphens = list(filter(None, map(batch.vocabulary.get, _HYPHENS)))
+    found = np.flatnonzero(np.isin(ids, hyphens))
+    options = offsets.searchsorted(found, "right") - 1
+    options = options[(found == offsets[options]) | (found == offsets[options + 1] - 1)]
+    _, starts, stops = batch.sources
+    before = offsets_of(np.fromiter(map(_HYPHENS.__contains__, batch.words), np.int64))
+    values[options[before[stops[options]] == before[starts[options]]], -1] = -1
+    return values
 
 
 def _ordinal_dots(batch: OptionBatch) -> Iterator[tuple[int, int]]:
@@ -133,4 +150,4 @@ def _faults(source: Array, target: Array) -> list[Array]:
     )
     unmatched = abs(surplus[[STOP, QUOTE, OPENING, CLOSING]]).sum(axis=0)
     pauses = surplus[COLON] + surplus[COMMA]
-    return [unmatched, *np.maximum([-pauses, pauses, surplus[COLON]], 0)]
+    return [unmatched, *np.maximum([-pauses, pauses, surplus[COLON]], 0), np.zeros(len(source))]

@@ -2,7 +2,8 @@
 
 An ending is a suffix if many words are a commoner word plus that ending. A word loses a suffix
 when that leaves a word about as common, as in compound splitting (Koehn and Knight 2003). Common
-words stay whole, since they have evidence enough of their own.
+words stay whole, since they have evidence enough of their own. A suffix may not follow every
+letter: "d" ends "closed" and "used", but "ward" is no form of "war".
 """
 
 from collections import Counter
@@ -27,6 +28,7 @@ COMMON = 100  # occurrences
 _SHORTEST_STEM, _LONGEST_SUFFIX = 3, 7
 _MOST_SUFFIXES, _FEWEST_STEMS = 80, 8
 _SHORTEST_COMPOUND, _FEWEST_OF_PART = 8, 5  # letters, and occurrences
+_FEWEST_FOR_EXCEPTION = 50  # words
 _SHARE_OF_WORDS = 0.001
 _SHARE_OF_ENDINGS = 0.12  # below this, the stems are words by chance
 
@@ -38,7 +40,10 @@ class Segmenter:
     """
 
     def __init__(self, words: Vocabulary, counts: Array, suffixes: Mapping[str, int]) -> None:
-        """`counts` belongs to `words`, and `suffixes` has the number of stems that take each."""
+        """`counts` belongs to `words`, and `suffixes` has the number of stems that take each.
+
+        It also has 0 for a letter, GLUE and a suffix, if that suffix never follows that letter.
+        """
         self.words, self.counts, self.suffixes = words, counts, suffixes
         self._counts: list[int] = counts.tolist()
         self.split = lru_cache(1 << 18)(self._split)
@@ -94,7 +99,7 @@ class Segmenter:
         if count >= COMMON or not LETTERS.fullmatch(word):
             return best
         for stem, ending in _cuts(word):
-            if ending in self.suffixes:
+            if ending in self.suffixes and stem[-1] + GLUE + ending not in self.suffixes:
                 pieces = self.split(stem)
                 # In a new word, the form between two suffixes need not have been seen either.
                 is_unseen_stem = not count and len(pieces) == 2 and self.count(pieces[0]) > 1
@@ -138,11 +143,27 @@ def _suffixes(counts: Mapping[str, int]) -> dict[str, int]:
             if counts.get(stem, 0) >= counts[word]:
                 stems[ending] += 1
     fewest = max(_FEWEST_STEMS, _SHARE_OF_WORDS * len(counts))
-    return {
+    suffixes = {
         ending: count
         for ending, count in stems.most_common(_MOST_SUFFIXES)
         if count >= max(fewest, _SHARE_OF_ENDINGS * endings[ending])
     }
+    return suffixes | dict.fromkeys(_exceptions(counts, suffixes), 0)
+
+
+def _exceptions(counts: Mapping[str, int], suffixes: Mapping[str, int]) -> list[str]:
+    """Each letter and suffix after which the stems are words only by chance."""
+    endings, stems = Counter[str](), Counter[str]()
+    for word in filter(LETTERS.fullmatch, counts):
+        for stem, ending in _cuts(word):
+            if ending in suffixes:
+                endings[key := stem[-1] + GLUE + ending] += 1
+                stems[key] += counts.get(stem, 0) >= counts[word]
+    return [
+        key
+        for key, count in endings.items()
+        if count >= _FEWEST_FOR_EXCEPTION and stems[key] < _SHARE_OF_ENDINGS / 2 * count
+    ]
 
 
 def _cuts(word: str) -> Iterator[tuple[str, str]]:

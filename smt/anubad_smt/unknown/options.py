@@ -6,7 +6,7 @@ into the search, where the language model and the feature of features/oov.py cho
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -23,6 +23,7 @@ from anubad_smt.morphology.variants import RewriteRule, relatives, variants
 from anubad_smt.phrases.count_features import default_scores
 from anubad_smt.phrases.table import PhraseTable
 from anubad_smt.transliteration.transliterator import Transliteration, Transliterator
+from anubad_smt.unknown.names import NameWeights, looks_like_name
 
 TRANSLITERATED, VARIANT = "transliterated", "variant"
 HANDLER_FILE = "guesses.json"
@@ -52,6 +53,7 @@ class UnknownWordHandler:
     rules: Sequence[RewriteRule] = ()
     transliterator: Transliterator | None = None
     lexicon: SupportLexicon | None = None
+    names: NameWeights = field(default_factory=dict)
 
     def segment(self, tokens: Sequence[str]) -> dict[str, Segmentation]:
         """How each of these distinct tokens goes to the decoder."""
@@ -147,11 +149,12 @@ class UnknownWordHandler:
         """An ordinary word that is spelled out would pass for a name.
 
         So a word in small letters may only become a loanword that the target language is known to
-        have, and a word from a script with no capitals is spelled in small letters. The language
-        model favours any spelling that is a known word, though most are so by chance. Only a long
-        one is allowed, and as a known name only if it is also the best.
+        have, and a word from a script with no capitals gets one only if it is spelled as names
+        are. The language model favours any spelling that is a known word, though most are so by
+        chance. Only a long one is allowed, and as a known name only if it is also the best.
         """
         is_name = token[0].isupper()
+        has_capital = is_name or looks_like_name(token, self.names)
         for rank, (text, score) in enumerate(found):
             is_long = len(text) >= _SHORTEST_LOANWORD
             may_be_name = is_name or (not token.islower() and is_long and not rank)
@@ -161,7 +164,7 @@ class UnknownWordHandler:
                 continue
             if is_name or is_long or not known or not rank:
                 scores = OovScores(1, is_name, score - found[0].score, known is not None)
-                word = known or (text.capitalize() if is_name else text)
+                word = known or (text.capitalize() if has_capital else text)
                 yield self._option(word, TRANSLITERATED, scores)
 
     def _variants(self, token: str) -> list[ExtraOption]:
@@ -225,4 +228,5 @@ def load_unknown_word_handler(
     arguments = saved[TRANSLITERATOR_KEY]
     transliterator = Transliterator(folder, **arguments) if arguments else None
     rules = list(map(tuple, saved["rules"]))
-    return UnknownWordHandler(segmenter, table, target_words, rules, transliterator, lexicon)
+    names = saved.get("names", {})  # format 2 has none
+    return UnknownWordHandler(segmenter, table, target_words, rules, transliterator, lexicon, names)

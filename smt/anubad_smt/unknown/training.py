@@ -19,6 +19,7 @@ from anubad_smt.phrases.building import PhraseSettings, build_table
 from anubad_smt.transliteration.mining import linked_words, mine
 from anubad_smt.transliteration.transliterator import TABLE, Transliterator, letters_of, script_of
 from anubad_smt.tune.tuner import DevSet, tune
+from anubad_smt.unknown.names import learn_names
 from anubad_smt.unknown.options import HANDLER_FILE, TRANSLITERATOR_KEY
 
 _FEWEST_PAIRS = 100
@@ -45,7 +46,8 @@ def train_unknown_word_handler(
     transliterator = None
     if len(pairs) >= _FEWEST_PAIRS:
         transliterator = train_transliterator(folder, pairs, bitext.target_words.words, threads)
-    saved = {"rules": rules, TRANSLITERATOR_KEY: transliterator}
+    names = learn_names(bitext, linked) if transliterator else {}
+    saved = {"rules": rules, TRANSLITERATOR_KEY: transliterator, "names": names}
     write_lines(folder / HANDLER_FILE, [json.dumps(saved)])
     return {"variant rules": len(rules), "transliterations": len(pairs)}
 

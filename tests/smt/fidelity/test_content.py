@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from anubad_corpora.core.bitext import encode_bitext
 from anubad_corpora.core.vocabulary import Vocabulary
 from anubad_smt.decode.options import Source, collect_options
 from anubad_smt.features.batch import PlacedOptions
@@ -24,6 +25,7 @@ from anubad_smt.phrases.table import (
 )
 from anubad_smt.transliteration.transliterator import Transliteration
 from anubad_smt.unknown import options
+from anubad_smt.unknown.names import learn_names
 from anubad_smt.unknown.options import UnknownWordHandler
 from tests.smt.fidelity import made_up
 from tests.smt.phrases import toy
@@ -152,7 +154,19 @@ def test_punctuation_counts_equal_their_definition(tmp_path):
         more = [sum(map(target.count, kind)) - sum(map(source.count, kind)) for kind in kinds]
         pauses = more[4] + more[5]
         faults = sum(map(abs, more[:4])), max(-pauses, 0), max(pauses, 0), max(more[4], 0)
-        assert tuple(-values[option]) == faults
+        assert tuple(-values[option]) == (*faults, 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_open"),
+    [("tea", "sah ￭-￭", 1), ("tea", "sah ￭-￭ pat", 0), ("tea ￭-￭", "sah ￭-￭", 0)],
+)
+def test_half_a_compound_is_charged_for(tmp_path, source, target, is_open):
+    links = {(i, j) for i in range(len(source.split())) for j in range(len(target.split()))}
+    table, *_ = table_of(tmp_path, [(source.split(), target.split(), links)])
+    batch = collect_options([Source(source.split())], table, table.target_words)
+    values = punctuation_feature(table.target_words.size).evaluate(batch).of_options
+    assert -values[batch.texts(batch.targets).index(target), -1] == is_open
 
 
 def test_no_stop_is_added_and_no_quote_is_lost(tmp_path):
@@ -211,13 +225,12 @@ class Speller:
         return [[Transliteration(text, 0) for text in (f"x{w}", "ronga", "mas")] for w in words]
 
 
-def options_of(tmp_path, token, corpus=CORPUS, speller=None):
+def options_of(tmp_path, token, corpus=CORPUS, speller=None, names=None):
     table, lexicon, bitext = table_of(tmp_path, corpus)
     segmenter = train_segmenter(bitext.source, bitext.source_words)
     words = Vocabulary(table.target_words.words[3:])
-    found = UnknownWordHandler(segmenter, table, words, (), speller, lexicon).segment([token])[
-        token
-    ]
+    handler = UnknownWordHandler(segmenter, table, words, (), speller, lexicon, names or {})
+    found = handler.segment([token])[token]
     return found.pieces, [" ".join(option.target) for option in found.options]
 
 
@@ -225,6 +238,15 @@ def test_an_ordinary_word_is_not_spelled_out_as_a_name(tmp_path):
     assert options_of(tmp_path, "Rita", speller=Speller())[1] == ["Xrita", "ronga", "mas"]
     assert options_of(tmp_path, "polio", speller=Speller())[1] == ["ronga"]  # long and known
     assert options_of(tmp_path, "পলিঅ", speller=Speller())[1] == ["xপলিঅ", "ronga"]
+
+
+def test_a_word_that_is_spelled_as_names_are_gets_a_capital(tmp_path):
+    stems = [a + b + c for a in "কখগচজটত" for b in "দনপবমলস" for c in "কখগচজ"]
+    linked = [(f"{stem}পুৰ", "Town") for stem in stems] + [(f"{stem}িছে", "does") for stem in stems]
+    names = learn_names(encode_bitext(*zip(*linked, strict=True)), linked)
+    assert options_of(tmp_path, "শিৱপুৰ", speller=Speller(), names=names)[1][0] == "Xশিৱপুৰ"
+    assert options_of(tmp_path, "শিৱিছে", speller=Speller(), names=names)[1][0] == "xশিৱিছে"
+    assert not learn_names(encode_bitext(*zip(*linked[::9], strict=True)), linked[::9])  # too few
 
 
 def test_a_word_known_from_a_stray_link_may_be_copied(tmp_path, monkeypatch):

@@ -45,6 +45,15 @@ def test_reading_a_token(forms, token, pieces):
     assert " ".join(forms.split(forms.fold(token))) == pieces
 
 
+def test_a_suffix_is_not_cut_after_a_letter_that_it_never_follows():
+    lines = [f"{stem}{end}e {stem}{end}ed" for stem in STEMS for end in "lmnp"]
+    lines += [f"{stem}{vowel}rd" for stem in STEMS for vowel in "ao"] + ["war war ward"]
+    words = Vocabulary()
+    segmenter = train_segmenter(words.add(lines), words)
+    assert segmenter.split("balkled") == ("balkle", "￭d")
+    assert segmenter.split("ward") == ("ward",)
+
+
 def test_cutting_a_text_equals_cutting_each_token_and_loses_no_letter(forms):
     rng, words = random.Random(0), Vocabulary()
     tokens = [stem + ending for stem in STEMS for ending in ("", "s", "ings", "x")]
