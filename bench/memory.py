@@ -15,7 +15,8 @@ from anubad.documents import translate_file
 from anubad.evaluation.metrics import score_quickly
 from anubad.memory import stored
 from anubad.model.manifest import BuiltStage
-from anubad_corpora.core.files import write_lines
+from anubad_corpora.core.files import encode_lines, write_lines
+from anubad_corpora.core.frames import compress_lines
 from anubad_corpora.prepare.prepared import Prepared, RawPair
 from bench.harness import Bench, Row, benchmark
 from bench.software import catalog_path
@@ -105,7 +106,8 @@ def lookup(bench: Bench) -> Iterator[Row]:
     corpus = bench.corpus(_MEDICAL, "en-fr")  # any model of the pair can judge the matches
     trained = bench.cached("memory-en-fr", partial(_train, "en-fr", corpus)) / "model"
     model = anubad.Translator(shutil.copytree(trained, bench.fresh("lookup") / "model"), 1).model
-    write_lines(model.corpus.pairs_path(), (RawPair(*pair, "europarl").to_line() for pair in pairs))
+    lines = encode_lines(RawPair(*pair, "europarl").to_line() for pair in pairs)
+    model.corpus.pairs_path().write_bytes(compress_lines(lines))
     start, folder = time.process_time(), bench.fresh("lookup-index")
     stored.write_index(Prepared(model.corpus.folder), "en", folder)
     indexing = time.process_time() - start

@@ -19,6 +19,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LOW = (1 << 32) - 1
 _BUILT_AT_ONCE = 1 << 20  # bigrams
 _SEARCHED_AT_ONCE = 1 << 18  # postings
+_FIRST_SHORT, _SHORT_CODES = 0x80, 0xD800 - 0x80  # between ASCII and the surrogates
 
 
 class Effort(NamedTuple):
@@ -39,7 +40,7 @@ class SkeletonIndex(NamedTuple):
     """Distinct skeletons, numbered in the order of their hashes. It is all arrays, for mapping."""
 
     hashes: Array  # uint64 [skeleton]
-    text: Array  # uint32: the code points of all, each after a boundary
+    text: Array  # uint16: the code points of all, each after a boundary; see `_pack`
     starts: Array  # uint32 [skeleton + 1]: where each one's boundary is
     buckets: Array  # uint32 [hash of a bigram + 1], into `postings`
     postings: Array  # uint32: skeletons
@@ -76,10 +77,12 @@ class SkeletonIndex(NamedTuple):
         found: dict[int, list[Similar]] = {}
         step = max(1, _SEARCHED_AT_ONCE // effort.postings)
         for first in range(0, len(skeletons), step):
-            queries, numbers = self._candidates(skeletons[first : first + step], least, effort)
+            text, starts = _pack(skeletons[first : first + step])
+            queries, numbers = self._candidates(text, starts, least, effort)
+            wanted = _unpack(text[:-1])
             pairs = zip((first + queries).tolist(), numbers.tolist(), strict=True)
             for (at, number), other in zip(pairs, self._skeletons(numbers), strict=True):
-                similarity = Levenshtein.normalized_similarity(skeletons[at], other)
+                similarity = Levenshtein.normalized_similarity(wanted[at - first], other)
                 if round(similarity, 6) >= least:
                     found.setdefault(at, []).append(Similar(similarity, number))
         for listed in found.values():
@@ -87,12 +90,11 @@ class SkeletonIndex(NamedTuple):
         return found
 
     def _candidates(
-        self, skeletons: Sequence[str], least: float, effort: Effort
+        self, text: Array, starts: Array, least: float, effort: Effort
     ) -> tuple[Array, Array]:
         """Pairs of a query's position and the number of a skeleton that is worth comparing."""
-        text, starts = _pack(skeletons)
         lengths = np.diff(starts) - 1
-        query = np.repeat(np.arange(len(skeletons)), lengths + 1)
+        query = np.repeat(np.arange(len(lengths)), lengths + 1)
         bucket = _bigrams(text, len(self.buckets) - 1)
         firsts = self.buckets[bucket].astype(np.int64)
         sizes = self.buckets[bucket + 1] - firsts
@@ -104,7 +106,7 @@ class SkeletonIndex(NamedTuple):
         keys, shared = np.unique(keys, return_counts=True)
 
         # The lemma bounds what a match shares of the bigrams that were read in full.
-        whole = np.bincount(query, read == sizes, len(skeletons))
+        whole = np.bincount(query, read == sizes, len(lengths))
         spoiled = 2 * np.floor(lengths * (1 - least) / least + 1e-6)
         needed = np.maximum(whole - spoiled, 1 + (whole >= 6))
         is_kept = shared >= needed[keys >> 32]
@@ -121,8 +123,7 @@ class SkeletonIndex(NamedTuple):
 
     def _skeletons(self, numbers: Array) -> list[str]:
         starts = self.starts[numbers].astype(np.int64)
-        text = self.text[ranges(starts, self.starts[numbers + 1] - starts)]
-        return text.tobytes().decode("utf-32-le").split(_BOUNDARY)[1:]
+        return _unpack(self.text[ranges(starts, self.starts[numbers + 1] - starts)])
 
 
 def _hashes(skeletons: Sequence[str]) -> Array:
@@ -130,9 +131,19 @@ def _hashes(skeletons: Sequence[str]) -> Array:
 
 
 def _pack(skeletons: Sequence[str]) -> tuple[Array, Array]:
-    """The code points of the skeletons between boundaries, and where the boundaries are."""
+    """The code points of the skeletons between boundaries, and where the boundaries are.
+
+    Code points are folded into two bytes. So about one pair of different words in 55,000 counts as
+    equal in a similarity, though never in `find`.
+    """
     text = np.frombuffer(_BOUNDARY.join(["", *skeletons, ""]).encode("utf-32-le"), "<u4")
+    text = np.where(text < _FIRST_SHORT, text, _FIRST_SHORT + text % _SHORT_CODES).astype("<u2")
     return text, np.flatnonzero(text == ord(_BOUNDARY))
+
+
+def _unpack(text: Array) -> list[str]:
+    """The skeletons of a packed text, in which each follows a boundary."""
+    return text.tobytes().decode("utf-16-le").split(_BOUNDARY)[1:]
 
 
 def _bigrams(text: Array, buckets: int) -> Array:

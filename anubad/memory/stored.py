@@ -18,6 +18,7 @@ import numpy as np
 from anubad.memory.index import SkeletonIndex
 from anubad.memory.words import Skeletons, hash_text
 from anubad.model.manifest import Model
+from anubad_corpora.core import frames
 from anubad_corpora.core.errors import AnubadError
 from anubad_corpora.core.ragged import Array, offsets_of
 from anubad_corpora.prepare.prepared import Prepared, RawPair
@@ -66,8 +67,9 @@ class Store(NamedTuple):
 
 def write_index(prepared: Prepared, language: str, folder: Path) -> int:
     """Index a corpus's raw pairs in `folder`, and return how many are distinct."""
-    pairs = ((RawPair.parse(line), offset) for line, offset in _lines(prepared.pairs_path()))
-    rows = ((one.source, one._replace(origin=""), (offset, 0)) for one, offset in pairs)
+    lines = frames.placed_lines(_mapped(prepared.pairs_path()))
+    pairs = ((RawPair.parse(line), place) for line, place in lines)
+    rows = ((one.source, (one.target, one.context, one.set_aside), place) for one, place in pairs)
     arrays = _index_rows(rows, Skeletons(language).of)
     save_arrays(folder / FILE, _KIND, arrays)
     return len(arrays["entries"])
@@ -76,11 +78,11 @@ def write_index(prepared: Prepared, language: str, folder: Path) -> int:
 def corpus_store(model: Model) -> Store | None:
     """The pairs of a model's corpus, if it has any."""
     if STAGE in model.stages:
-        if not model.corpus.pairs_path().stat().st_size:  # which could not be mapped
+        if not model.stages[STAGE].summary.get("pairs", True):
             return None
         text = _mapped(model.corpus.pairs_path())
         arrays = load_arrays(model.stages[STAGE].folder / FILE, _KIND)
-        return _store(arrays, lambda offset, _: RawPair.parse(_line_at(text, offset)))
+        return _store(arrays, lambda *place: RawPair.parse(frames.line_at(text, *place)))
     record = model.stages["prepare"].files.get("train.source")
     if not (record and record.size):
         return None

@@ -46,11 +46,12 @@ def learn_fidelity(bitext: Bitext, links: Links, polarity: Polarity) -> Fidelity
 def save_fidelity(path: Path, fidelity: Fidelity) -> None:
     """Write one file of arrays."""
     negation = np.frombuffer(json.dumps(fidelity.negation.to_json()).encode(), np.uint8)
-    save_arrays(path, KIND, fidelity.lexicon._asdict() | {"negation": negation})
+    arrays = fidelity.lexicon._asdict() | {"negation": negation}
+    save_arrays(path, KIND, arrays, compressed=arrays)
 
 
 def load_fidelity(path: Path, standalone: bool = False) -> Fidelity:
-    """Map a file that `save_fidelity` wrote. A `standalone` one is in no manifest."""
+    """Read a file that `save_fidelity` wrote. A `standalone` one is in no manifest."""
     arrays = load_arrays(path, KIND, standalone)
     negation = Negation.from_json(json.loads(arrays.pop("negation").tobytes()))
     return Fidelity(SupportLexicon(**arrays), negation)

@@ -45,7 +45,7 @@ class Prepared:
     DEV_AND_ORIGIN_FILES = ("dev.*", "train.origin")
     # The first few pairs dropped for each reason, as [file, line, reason, source, target].
     DROPPED_EXAMPLES = "dropped.json"
-    PAIRS_FILE = "pairs.jsonl"
+    PAIRS_FILE = "pairs.jsonl.zst"  # see core/frames.py
 
     def __init__(self, folder: Path, files: Collection[str] | None = None) -> None:
         self.folder, self._files = folder, files

@@ -11,6 +11,7 @@ import numpy as np
 
 from anubad_corpora.core.compression import zstd
 from anubad_corpora.core.files import encode_lines
+from anubad_corpora.core.frames import compress_lines
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.prepare import cleaning
 from anubad_corpora.prepare.batches import (
@@ -55,7 +56,7 @@ class PreparedWriter:
             map(RawPair, source, target, batch.origins, batch.contexts, is_aside), is_kept
         )
         lines = [pair.to_line() for pair in pairs if len(pair.source) <= LONGEST_KEPT]
-        self._append(Prepared.PAIRS_FILE, lines)
+        self._file(Prepared.PAIRS_FILE).write(compress_lines(encode_lines(lines)))
 
     def write_dropped(self, batch: PairBatch, faults: Array) -> None:
         rows = np.flatnonzero(faults).tolist()
