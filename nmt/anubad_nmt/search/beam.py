@@ -19,6 +19,7 @@ from torch import Tensor
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
+from anubad_nmt.network.packing import round_up
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.kv_cache import KVCache, select_parents
 from anubad_nmt.search.output_layer import GROUPS, OutputLayer
@@ -83,6 +84,8 @@ class BeamSearch:
     def _search(
         self, examples: Sequence[Example], count: int, fixed_length: int | None
     ) -> list[list[FinishedHypothesis]]:
+        wanted = len(examples)
+        examples = [*examples, *[examples[0]] * (_batch_size(wanted) - wanted)]
         limits = [fixed_length or self.limit(example) for example in examples]
         beams = _Beams(self._model, examples, self.beam, limits, self._output_layer)
         best = [[FinishedHypothesis(EMPTY, -math.inf, True)] * count for _ in examples]
@@ -108,7 +111,7 @@ class BeamSearch:
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
                 break
-        return best
+        return best[:wanted]
 
     def _draft_length(self, example: Example) -> int:
         if not self._model.config.reads_draft:
@@ -180,16 +183,17 @@ class _Beams:
         """End each sentence with no open hypothesis above `to_beat`; say whether any is left."""
         still_open = self.scores.amax(1) > torch.tensor(to_beat, device=self.scores.device)
         self.scores[~still_open] = -math.inf
-        kept = still_open.nonzero()[:, 0]
-        # Closing the gaps copies the cache, so it waits until a quarter of the batch is done.
-        if 0 < len(kept) <= 0.75 * len(self.sentences):
+        left = int(still_open.sum())
+        # Closing the gaps copies the cache, so it waits until a smaller size of batch will do.
+        if left and _batch_size(left) < len(self.sentences):
+            kept = still_open.argsort(descending=True, stable=True)[: _batch_size(left)]
             self.sentences = [self.sentences[place] for place in kept.tolist()]
             self.limits, self.outputs = self.limits[kept], self.outputs.keep(kept)
             self.tokens, self.scores = self.tokens[kept], self.scores[kept]
             self.cache.keep(kept)
             for constraint in self.constraints:
                 constraint.keep(kept)
-        return len(kept) > 0
+        return left > 0
 
 
 def best_continuations(
@@ -209,6 +213,11 @@ def best_continuations(
     best, places = _top(members, beam)
     which, member = places // members.shape[2], places % members.shape[2]
     return best, parents.gather(1, which), member * GROUPS + group.gather(1, which)
+
+
+def _batch_size(sentences: int) -> int:
+    """The least of 1, 2, 3, 4, 6, 8, 12 and so on that holds them, so that shapes recur."""
+    return round_up(sentences, 1 << max(0, (sentences - 1).bit_length() - 2))
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -3,17 +3,23 @@
 Each step appends one entry for each hypothesis of a sentence. A hypothesis attends to all its
 sentence's entries through a mask that shows only its ancestors, so choosing the survivors
 permutes that small mask and leaves the large cache alone.
+
+The cache grows several steps at a time, and the mask hides its spare room. That saves copying, and
+keeps the shapes of the products few: a CPU compiles a kernel for each.
 """
 
 from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from anubad_nmt.network.guide import NO_TOKEN, ORDERS, EncodedGuide
 from anubad_nmt.network.layers import EncoderMemory, KeysAndValues
-from anubad_nmt.network.packing import MASKED
+from anubad_nmt.network.packing import MASKED, round_up
 from anubad_nmt.network.transformer import Encoded, Transformer
+
+_GROWTH = 32  # entries
 
 
 class KVCache:
@@ -24,7 +30,7 @@ class KVCache:
 
     def __init__(self, model: Transformer, encoded: Encoded, sentences: int) -> None:
         config = model.config
-        self._model, self._step = model, 0
+        self._model, self._step, self._used = model, 0, 0
         real = torch.arange(sentences, device=model.device)  # the encoders add filler
         self._encoded = [_select(memories, real) for memories in encoded.layers]
         self.reader = encoded.guide and GuideReader(encoded.guide.select(real))
@@ -41,15 +47,15 @@ class KVCache:
 
         Returns the (sentences * hypotheses, width) states, and the pointer's scores if it has one.
         """
-        sentences, hypotheses = tokens.shape
-        itself = MASKED * (1 - torch.eye(hypotheses, device=tokens.device))
-        self._ancestor_mask = torch.cat([self._ancestor_mask, itself.expand(sentences, -1, -1)], 2)
+        hypotheses = tokens.shape[1]
+        new = self._make_room(hypotheses)
+        self._ancestor_mask[:, :, new] = MASKED * (1 - torch.eye(hypotheses, device=tokens.device))
+        self._entry_steps[new] = self._step
         position = torch.tensor([self._step], device=tokens.device)
         self._step += 1
         states = self._model.embed(tokens.flatten(), position)
-        self._entry_steps = torch.cat([self._entry_steps, position.expand(hypotheses)])
         mask = self._model.target_mask(self._ancestor_mask[:, None], position, self._entry_steps)
-        histories = [partial(self._append, layer, mask) for layer in range(len(self._entries))]
+        histories = [partial(_append, *entries, new, mask) for entries in self._entries]
         encoded = self._model.seen_from(position, self._encoded)
         features = self.reader.advance(tokens, position) if self.reader else None
         states = self._model.decode(states, self, histories, encoded, features)
@@ -87,11 +93,17 @@ class KVCache:
         """The inverse of `split`."""
         return grid.transpose(1, 2).reshape(-1, self._model.config.width)
 
-    def _append(self, layer: int, mask: Tensor, keys: Tensor, values: Tensor) -> KeysAndValues:
-        # Writing into spare room would save this copy, but a strided product costs more.
-        old_keys, old_values = self._entries[layer]
-        self._entries[layer] = torch.cat([old_keys, keys], 3), torch.cat([old_values, values], 2)
-        return KeysAndValues(*self._entries[layer], mask)
+    def _make_room(self, count: int) -> slice:
+        """The places of so many new entries."""
+        self._used += count
+        if more := round_up(self._used, _GROWTH) - len(self._entry_steps):
+            self._entries = [
+                (pad(keys, (0, more)), pad(values, (0, 0, 0, more)))
+                for keys, values in self._entries
+            ]
+            self._ancestor_mask = pad(self._ancestor_mask, (0, more), value=MASKED)
+            self._entry_steps = pad(self._entry_steps, (0, more))
+        return slice(self._used - count, self._used)
 
 
 class GuideReader:
@@ -123,6 +135,13 @@ class GuideReader:
 def select_parents(values: Tensor, parents: Tensor) -> Tensor:
     """The rows of (sentences, beam, n) `values` that (sentences, beam) `parents` names."""
     return values.gather(1, parents[:, :, None].expand(-1, -1, values.shape[2]))
+
+
+def _append(
+    all_keys: Tensor, all_values: Tensor, new: slice, mask: Tensor, keys: Tensor, values: Tensor
+) -> KeysAndValues:
+    all_keys[:, :, :, new], all_values[:, :, new] = keys, values
+    return KeysAndValues(all_keys, all_values, mask)
 
 
 def _select(encoded: EncoderMemory, sentences: Tensor) -> EncoderMemory:
