@@ -51,17 +51,18 @@ class _Timed:
     """A translator that counts the CPU time of its own methods."""
 
     def __init__(self, translator: Any) -> None:
-        self._translator, self.pair, self.seconds = translator, translator.pair, 0.0
-        self.models = translator.models
+        self._translator, self.seconds = translator, 0.0
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        def timed(*arguments: Any) -> Any:
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._translator, name)
+
+        def timed(*arguments: Any, **options: Any) -> Any:
             start = time.process_time()
-            result = getattr(self._translator, name)(*arguments)
+            result = found(*arguments, **options)
             self.seconds += time.process_time() - start
             return result
 
-        return timed
+        return timed if callable(found) else found
 
 
 def _each(lines: Sequence[str], frame: str, marks: str = "{}", quote: Any = str) -> str:

@@ -52,7 +52,7 @@ def replay(bench: Bench) -> Iterator[Row]:
 def loading(bench: Bench) -> Iterator[Row]:
     """Starting with corrections on file.
 
-    The whole process, for one new sentence; the fastest of three runs.
+    The whole process, for one new sentence.
     """
     from anubad import Translator
 

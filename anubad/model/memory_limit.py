@@ -36,7 +36,7 @@ class MemoryCost(NamedTuple):
         return _BASE + self.gigabytes * GB * math.pow(words / 1e6, self.power)
 
 
-PHRASE_BASED = MemoryCost(0.45, 0.75)
+PHRASE_BASED = MemoryCost(0.38, 0.7)
 TEXT_ONLY = MemoryCost(0.004, 1.0)  # preparing the text; a network's share is not estimated
 ALIGNMENT = MemoryCost(0.285, 0.75)
 LANGUAGE_MODEL = MemoryCost(0.22, 0.75)

@@ -112,12 +112,13 @@ class Moses:
         """Translate raw text with the trained system. Only Moses2 is timed, not the scripts."""
         self.trained()
         source, target = self.corpus.source, self.corpus.target
-        self.run(f"< {_quoted(text)} {self.tokenise(source)} | {self.truecase(source)} > input")
+        tokenise = f"{self.tokenise(source)} | {self.truecase(source)}"
+        self.run(f"< {_quoted(text)} {tokenise} > new.tokens")
         timing = self.bench.measure(
-            f"{moses2(self.bench)} {options} < input > tokens", folder=self.folder
+            f"{moses2(self.bench)} {options} < new.tokens > new.output", folder=self.folder
         )
         detokenise = f"{_script('tokenizer/detokenizer')} -q -l {target}"
-        self.run(f"< tokens {_script('recaser/detruecase')} | {detokenise} > {_quoted(output)}")
+        self.run(f"< new.output {_script('recaser/detruecase')} | {detokenise} > {_quoted(output)}")
         return timing
 
     def prepare(self) -> Timing:

@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 import sys
 
 import pytest
@@ -104,6 +105,13 @@ def test_an_unknown_topic_is_refused():
 )
 def test_a_topic_can_be_imported(topic):
     assert find_benchmarks([topic])
+
+
+def test_every_format_of_the_files_benchmark_runs(trained_starter, tmp_path):
+    bench = Bench(None, tmp_path, lines=5)
+    bench.cached("starter", lambda folder: shutil.copytree(trained_starter, folder / "model"))
+    (benchmark,) = find_benchmarks(["files"])
+    assert {"txt", "html", "xlsx"} < {row["Format"] for row in benchmark.measure(bench)}
 
 
 @pytest.mark.parametrize("extension", CORPUS_WRITERS)
