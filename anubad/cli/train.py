@@ -46,8 +46,8 @@ def _resource_options(command: Callable[..., None]) -> Callable[..., None]:
         cls=options.ListOption,
         multiple=True,
         type=options.INPUT,
-        metavar="FILE [FILE]",
-        help="A bilingual word list: one file of pairs, or a source and a target file.",
+        metavar="FILE...",
+        help="Bilingual word lists: files of pairs, or a source and a target file for each.",
     )(command)
     return click.option(
         "--mono", type=options.INPUT, multiple=True, help="More target-language text."

@@ -16,9 +16,9 @@ from anubad_corpora.core.files import line_batches
 from anubad_corpora.core.ragged import Array
 from anubad_corpora.core.vocabulary import split_tokens
 from anubad_corpora.formats.entries import ReadOptions
-from anubad_corpora.formats.readers import read_pairs
 from anubad_corpora.prepare.cleaning import MAX_TOKENS
 from anubad_corpora.prepare.prepared import Prepared
+from anubad_corpora.sets.word_lists import read_word_lists
 from anubad_corpora.text.languages import Pair
 from anubad_smt.align.links import Links
 from anubad_smt.kernels.storage import load_arrays, load_bitext
@@ -102,7 +102,7 @@ def lexicon_pairs(
 ) -> list[tuple[str, str]]:
     """A word list's entries, tokenised. With no `paths` there are none."""
     source, target = prepared.processors()
-    entries = read_pairs(paths, pair, reading) if paths else ()
+    entries = read_word_lists(paths, pair, reading) if paths else ()
     pairs = ((source.encode(entry.source), target.encode(entry.target)) for entry in entries)
     return [both for both in pairs if all(side and side.count(" ") < MAX_TOKENS for side in both)]
 

@@ -67,7 +67,7 @@ def train(
         recipe.start(chosen, threads)
     mono_files, word_list = list_paths(mono), list_paths(lexicon)
     lm_file, reranker = (Path(path) if path else None for path in (lm, rescore))
-    _check_resources(word_list, [*mono_files, lm_file, reranker])
+    _check_resources([*word_list, *mono_files, lm_file, reranker])
     foreign = str(start_from) if start_from and recipe.starts_from_foreign else None
     base = open_model(start_from) if start_from and not foreign else None
     named = list_paths(corpus)
@@ -110,10 +110,8 @@ def train(
     return trained
 
 
-def _check_resources(lexicon: list[Path], others: list[Path | None]) -> None:
-    if len(lexicon) > 2:
-        raise AnubadError("--lexicon takes one file of pairs, or a source and a target file")
-    for path in filter(None, [*lexicon, *others]):
+def _check_resources(paths: list[Path | None]) -> None:
+    for path in filter(None, paths):
         if not path.is_file():
             raise AnubadError(f"cannot read {path}: no such file")
 

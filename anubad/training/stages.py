@@ -25,10 +25,10 @@ from anubad.translator import Translator
 from anubad_corpora import formats
 from anubad_corpora.core.files import write_lines
 from anubad_corpora.formats.entries import ReadOptions
-from anubad_corpora.formats.readers import read_pairs
 from anubad_corpora.prepare.prepared import Prepared
 from anubad_corpora.prepare.stage import prepare
 from anubad_corpora.sets.corpus import Sets
+from anubad_corpora.sets.word_lists import read_word_lists
 from anubad_corpora.text.languages import Pair
 
 _CALIBRATED_LINES = 2000
@@ -144,7 +144,7 @@ def _learn_checks(
     folder: Path,
 ) -> Summary:
     source, target = prepared.processors()
-    entries = read_pairs(word_list, settings.pair, settings.reading) if word_list else ()
+    entries = read_word_lists(word_list, settings.pair, settings.reading) if word_list else ()
     extra = [(source.encode(entry.source), target.encode(entry.target)) for entry in entries]
     files = [path for path in prepared.training_paths() if path.exists()]
     statistics = stored.learn_statistics(files, settings.pair, extra, threads)
