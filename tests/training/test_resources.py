@@ -76,10 +76,10 @@ def test_a_lexicon_adds_words(corpus, tmp_path):
 
 
 def test_several_lexicons_all_count(corpus, tmp_path):
-    files = {"a.csv": ["en,de", "pepper,PFEFFER"], "b.de": ["SALZ"], "b.en": ["salt"]}
+    files = {"a.csv": ["en,de", "pepper,PFEFFER"], "b.de": ["INGWER"], "b.en": ["ginger"]}
     for name, lines in files.items():
         write_lines(tmp_path / name, lines)
-    assert trained(lexicon=list(files)).translate(["pepper", "salt"]) == ["PFEFFER", "SALZ"]
+    assert trained(lexicon=list(files)).translate(["pepper", "ginger"]) == ["PFEFFER", "INGWER"]
 
 
 def test_a_reranker_gets_a_weight_only_if_it_helps_and_sees_the_sentence_before(corpus):

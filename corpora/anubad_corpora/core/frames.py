@@ -15,7 +15,7 @@ _MOST_BYTES = 1 << 28  # in a frame that is read
 
 def compress_lines(text: bytes) -> bytes:
     """Frames that hold this text, which is of whole lines."""
-    frames, start = [], 0
+    frames, start = list[bytes](), 0
     while start < len(text) or not frames:
         stop = text.find(b"\n", start + _FRAME_BYTES) + 1 or len(text)
         frames.append(zstd.compress(text[start:stop]))

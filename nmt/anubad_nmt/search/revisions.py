@@ -53,11 +53,11 @@ def revise(
         words = mark_placeholders(source, terms, subwords)
         if split_long(words, subwords, model.config.longest_source) != [words]:
             continue
-        texts = encode_source(words, subwords), *subwords.encode([context])
+        ids, (context_ids,) = encode_source(words, subwords), subwords.encode([context])
         drafted = encode_draft(draft, words, subwords)
         wanted.append((number, words))
-        guided.append(compose(model.config, *texts, draft=drafted))
-        unguided.append(compose(model.config, *texts, draft=EMPTY))
+        guided.append(compose(model.config, ids, context_ids, draft=drafted))
+        unguided.append(compose(model.config, ids, context_ids, draft=EMPTY))
 
     owners, examples = [], []
     searched = search.ranked(guided, search.beam)
