@@ -112,9 +112,14 @@ def round_up(number: int, step: int) -> int:
     return (number + step - 1) // step * step
 
 
+def coarse_size(least: int, bits: int) -> int:
+    """The first size from `least` up that has at most so many significant bits."""
+    return round_up(least, 1 << max(0, (least - 1).bit_length() - bits))
+
+
 def _room_for(count: int) -> int:
     """A size above `count`, by a sixteenth or less, from a short list of sizes."""
-    return round_up(count + 1, 1 << max(0, count.bit_length() - 5))
+    return coarse_size(count + 1, bits=5)
 
 
 def _gather(vectors: Tensor, index: Tensor, inverse: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from torch import Tensor
 from anubad_nmt.data.context import Example
 from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
-from anubad_nmt.network.packing import round_up
+from anubad_nmt.network.packing import coarse_size
 from anubad_nmt.network.transformer import Transformer
 from anubad_nmt.search.kv_cache import KVCache, select_parents
 from anubad_nmt.search.output_layer import GROUPS, OutputLayer
@@ -217,7 +217,7 @@ def best_continuations(
 
 def _batch_size(sentences: int) -> int:
     """The least of 1, 2, 3, 4, 6, 8, 12 and so on that holds them, so that shapes recur."""
-    return round_up(sentences, 1 << max(0, (sentences - 1).bit_length() - 2))
+    return coarse_size(sentences, bits=2)
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

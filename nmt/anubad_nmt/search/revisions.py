@@ -48,29 +48,29 @@ def revise(
 
     There are none for a sentence longer than any in training, as its draft cannot be cut with it.
     """
-    wanted, guided, unguided = [], [], []
+    wanted, guided = [], []
     for number, (source, terms, context, draft) in enumerate(sentences):
         words = mark_placeholders(source, terms, subwords)
         if split_long(words, subwords, model.config.longest_source) != [words]:
             continue
         ids, (context_ids,) = encode_source(words, subwords), subwords.encode([context])
         drafted = encode_draft(draft, words, subwords)
-        wanted.append((number, words))
+        unguided = compose(model.config, ids, context_ids, draft=EMPTY)
+        wanted.append((number, words, drafted, unguided))
         guided.append(compose(model.config, ids, context_ids, draft=drafted))
-        unguided.append(compose(model.config, ids, context_ids, draft=EMPTY))
 
     owners, examples = [], []
     searched = search.ranked(guided, search.beam)
-    for (number, words), example, hypotheses in zip(wanted, unguided, searched, strict=True):
+    for (number, words, drafted, unguided), hypotheses in zip(wanted, searched, strict=True):
         draft = sentences[number].draft
-        distinct = {draft: encode_draft(draft, words, subwords)}
+        distinct = {draft: drafted}
         for hypothesis in hypotheses:
             if not hypothesis.truncated:
                 output = restore_placeholders(hypothesis.ids, words, subwords)
                 distinct.setdefault(" ".join(word.text for word in output) or draft, hypothesis.ids)
         for text, ids in distinct.items():
             owners.append((number, text))
-            examples.append(example._replace(target=np.append(ids, np.int32(END))))
+            examples.append(unguided._replace(target=np.append(ids, np.int32(END))))
 
     found: list[list[Revision]] = [[] for _ in sentences]
     for (number, text), scores in zip(owners, score_tokens(model, examples), strict=True):
