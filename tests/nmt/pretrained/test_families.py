@@ -74,10 +74,10 @@ def test_training_and_translating_agree_with_transformers(family, published, tmp
     loss, tokens = runner.loss([Example(*pieces)])
     assert -loss.item() == pytest.approx(expected[len(base.prompt.target_prefix) :].sum(), 1e-4)
     assert tokens == len(expected) - len(base.prompt.target_prefix)
-    reduced = Runner(network, codec, base.vocabulary, torch.bfloat16).loss([Example(*pieces)])
-    assert reduced[0].item() == pytest.approx(loss.item(), 0.05)
     # After its own translation of the previous sentence, it learns only the present one.
     assert runner.loss([Example(*pieces, is_predicted=True)])[1] == len(pieces[1]) + 1
+    reduced = Runner(network, codec, base.vocabulary, torch.bfloat16).loss([Example(*pieces)])
+    assert reduced[0].item() == pytest.approx(loss.item(), 0.05)
 
     merged = base.load_network()
     merge_adapters(merged, {name: weight.detach() for name, weight in adapters.items()})

@@ -13,6 +13,7 @@ from anubad_nmt.pretrained.subwords import Codec, Pieces
 from anubad_nmt.pretrained.tuning.examples import Example
 
 _IGNORED = -100  # a label that `cross_entropy` skips
+_ROWS = 32  # of logits at a time in float32; the system would map a larger block anew at each step
 
 
 class Runner:
@@ -23,6 +24,10 @@ class Runner:
     ) -> None:
         self._network, self._codec, self._precision = network, codec, precision
         self._vocabulary = vocabulary
+        # Rounded in place, since autocast would round every frozen matrix again at every step.
+        for layer in network.modules():
+            if isinstance(layer, torch.nn.Linear):
+                layer.weight = torch.nn.Parameter(layer.weight.to(precision), requires_grad=False)
         self._ids = {piece: number for number, piece in enumerate(vocabulary)}
         self._end = self._ids[codec.prompt.end]
         self._start = network.config.decoder_start_token_id
@@ -53,8 +58,9 @@ class Runner:
                 use_cache=False,
             ).logits
         wanted = self._pad(labels, _IGNORED).flatten()
-        total = cross_entropy(logits.flatten(0, 1).float(), wanted, reduction="sum")
-        return total, int((wanted != _IGNORED).sum())
+        parts = zip(logits.flatten(0, 1).split(_ROWS), torch.split(wanted, _ROWS), strict=True)
+        totals = [cross_entropy(rows.float(), right, reduction="sum") for rows, right in parts]
+        return torch.stack(totals).sum(), int((wanted != _IGNORED).sum())
 
     def _translate(self, sources: Sequence[Pieces]) -> list[Pieces]:
         """Greedy translations by the network as it is now."""
