@@ -4,7 +4,6 @@ A line's score is the sum of its sentences'. An empty line or a correction adds 
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -50,7 +49,7 @@ def scored_stream(translator: Translator, batches: Batches) -> Iterator[list[str
             results = step.score(batch[at : at + _AT_ONCE] for at in range(0, len(batch), _AT_ONCE))
         return [f"{score:.4f}\t{text}" for score, text in chain.from_iterable(results)]
 
-    return overlapped(partial(map, score), batches, _phrase_based(translator)[1].threads)
+    return overlapped(score, batches, _phrase_based(translator)[1].threads)
 
 
 def nbest_stream(translator: Translator, size: int, batches: Batches) -> Iterator[list[str]]:

@@ -32,8 +32,9 @@ from anubad.translation.prose.reader import ProseReader
 from anubad.translation.prose.stored_concordance import concordance_of
 from anubad.translation.recall import Recall, is_served, least_similarity
 from anubad.translation.source import Preprocessor, SourceLine, SourceSentence, examples_of
+from anubad.translation.speculation import Context, speculatively
 from anubad.translation.traces import trace_line, with_engine_view
-from anubad_corpora.core.engine import Adaptable, Engine, Hypothesis, Previous, Request
+from anubad_corpora.core.engine import Adaptable, Engine, Forkable, Hypothesis, Request
 from anubad_corpora.text.polarity import fold
 
 Line = tuple[str, Hashable]  # text, and the id of its document
@@ -92,8 +93,7 @@ class LineTranslator:
         self.preprocessor = Preprocessor(self.source, self.target, terms, numerals, reader)
         self._corrections, self._reads_context = corrections, reads_context(model)
         self._endings = Endings(self.checker, model.pair.target)
-        # A network has its own threads, and may read the sentence before.
-        self._overlapping_threads = threads if phrase_engine(self._trained) is self._trained else 1
+        self._threads = threads
         self._adapter = None
         if corrections and isinstance(self._trained, Adaptable):
             self._adapter = Adapter(self._trained, model, self.preprocessor, corrections)
@@ -188,42 +188,58 @@ class LineTranslator:
     ) -> Iterator[list[_Result]]:
         """What `finish` makes of each decoded batch."""
 
-        def run(some: Batches) -> Iterator[list[_Result]]:
-            return (list(finish(batch)) for batch in self._decode(some))
+        def step(lines: Sequence[Line], context: Context) -> tuple[list[_Result], Context]:
+            decoded, context = self._decode_batch(lines, context)
+            return list(finish(decoded)), context
 
-        return overlapped(run, batches, self._overlapping_threads)
+        engine = self.adapt()  # here, so that no worker has to
+        if phrase_engine(engine) is engine:
+            return overlapped(lambda lines: step(lines, Context())[0], batches, self._threads)
+        is_forkable = isinstance(engine, Forkable) and engine.survives_fork
+        return speculatively(step, batches, self._threads if is_forkable else 1)
 
     def _decode(
         self, batches: Batches, nbest: int = 1, with_links: bool = False, with_memory: bool = True
     ) -> Iterator[list[_Decoded]]:
         """Decode batch after batch, carrying a document's context across them."""
-        previous: Previous = None
-        open_document: Hashable = None
+        context = Context()
         for batch in batches:
-            lines = self.read((text for text, _ in batch), with_memory)
-            if with_memory:
-                self.recall.guide(lines)
-            ids, documents = _gather_documents(lines, [document for _, document in batch])
-            sentences, lists = [sentence for line in lines for sentence in line.sentences], []
-            if sentences:
-                decoder = ConstrainedDecoder(self.preprocessor, self.adapt())
-                request = Request(
-                    documents,
-                    previous if ids[0] == open_document else None,
-                    terms=list(map(decoder.terms, sentences)),
-                    given={at: one.given for at, one in enumerate(sentences) if one.correction},
-                    examples=examples_of(sentences),
-                    nbest=nbest,
-                    with_links=with_links,
-                )
-                lists = self._ask(decoder.engine, request, sentences)
-                # Within a batch the context is the engine's own text, so it is across batches too.
-                open_document, previous = ids[-1], (sentences[-1].tokens, lists[-1][0].text)
-                lists = decoder.enforce(sentences, lists, request)
-                keep_polarity(decoder, self.checker.polarity, sentences, lists, request)
-                self._endings.inflect_terms(decoder, sentences, lists, nbest)
-            in_order = iter(lists)
-            yield [_Decoded(line, list(islice(in_order, len(line.sentences)))) for line in lines]
+            decoded, context = self._decode_batch(batch, context, nbest, with_links, with_memory)
+            yield decoded
+
+    def _decode_batch(
+        self,
+        batch: Sequence[Line],
+        context: Context,
+        nbest: int = 1,
+        with_links: bool = False,
+        with_memory: bool = True,
+    ) -> tuple[list[_Decoded], Context]:
+        """The decoded lines, and the context for the batch after them."""
+        lines = self.read((text for text, _ in batch), with_memory)
+        if with_memory:
+            self.recall.guide(lines)
+        ids, documents = _gather_documents(lines, [document for _, document in batch])
+        sentences, lists = [sentence for line in lines for sentence in line.sentences], []
+        if sentences:
+            decoder = ConstrainedDecoder(self.preprocessor, self.adapt())
+            request = Request(
+                documents,
+                context.previous if ids[0] == context.document else None,
+                terms=list(map(decoder.terms, sentences)),
+                given={at: one.given for at, one in enumerate(sentences) if one.correction},
+                examples=examples_of(sentences),
+                nbest=nbest,
+                with_links=with_links,
+            )
+            lists = self._ask(decoder.engine, request, sentences)
+            # Within a batch the context is the engine's own text, so it is across batches too.
+            context = Context(ids[-1], (sentences[-1].tokens, lists[-1][0].text))
+            lists = decoder.enforce(sentences, lists, request)
+            keep_polarity(decoder, self.checker.polarity, sentences, lists, request)
+            self._endings.inflect_terms(decoder, sentences, lists, nbest)
+        found = iter(lists)
+        return [_Decoded(line, list(islice(found, len(line.sentences)))) for line in lines], context
 
     def _ask(
         self, engine: Engine, request: Request, sentences: Sequence[SourceSentence]

@@ -43,42 +43,51 @@ def forking() -> Iterator[None]:
         _may_fork.reset(token)
 
 
+def may_fork() -> bool:
+    """Whether worker processes are both allowed and possible now."""
+    return _may_fork.get() and can_fork()
+
+
 def overlapped(
-    translate: Callable[[Iterable[Sequence[Line]]], Iterator[list[Result]]],
+    translate: Callable[[Sequence[Line]], list[Result]],
     batches: Iterable[Sequence[Line]],
     threads: int,
 ) -> Iterator[list[Result]]:
-    """What `translate` gives. With several threads, its lines must not depend on one another."""
-    if threads == 1:
-        yield from translate(batches)
-        return
-
-    def whole(lines: Sequence[Line]) -> list[Result]:
-        return next(translate([lines]))
+    """What `translate` gives for each batch. Its lines must not depend on one another."""
 
     def alone(lines: Sequence[Line]) -> list[Result]:
         with having_turn():
-            return whole(lines)
+            return translate(lines)
 
     read = 0
     with Workers(alone) as workers:
         for batch in batches:
-            size = sum(len(text) + 1 for text, _ in batch)
+            size = length_of(batch)
             read += size
-            if size < _SHORTEST_CUT or len(batch) <= _WARMING_LINES:
-                done = [whole(batch)]
-            elif read >= _WORTH_FORKING and _may_fork.get() and can_fork():
+            if threads == 1 or size < _SHORTEST_CUT or len(batch) <= _WARMING_LINES:
+                done = [translate(batch)]
+            elif read >= _WORTH_FORKING and may_fork():
                 # The first lines load the kernels and patterns here, once for all the workers.
                 first, rest = batch[:_WARMING_LINES], batch[_WARMING_LINES:]
-                done = [whole(first), *workers.map(_cut(rest, threads), threads)]
+                done = [translate(first), *workers.map(_parts(rest, threads), threads)]
             else:
-                done = take_turns(whole, _cut(batch, threads), threads)
+                done = take_turns(translate, _parts(batch, threads), threads)
             yield list(chain.from_iterable(done))
 
 
-def _cut(lines: Sequence[Line], threads: int) -> list[Sequence[Line]]:
-    """Parts of about equal length, and as many for each thread if there is enough text."""
+def length_of(lines: Sequence[Line]) -> int:
+    """In characters, with the line ends."""
+    return sum(len(text) + 1 for text, _ in lines)
+
+
+def cut(lines: Sequence[Line], size: float) -> list[Sequence[Line]]:
+    """Parts of about so many characters."""
     offsets = offsets_of([len(text) + 1 for text, _ in lines])
-    rounds = 1 + offsets[-1] // (threads * _LONGEST_PART)
-    size = max(math.ceil(offsets[-1] / (threads * rounds)), _SHORTEST_PART)
-    return [lines[start:stop] for start, stop in shards(offsets, size)]
+    return [lines[start:stop] for start, stop in shards(offsets, math.ceil(size))]
+
+
+def _parts(lines: Sequence[Line], threads: int) -> list[Sequence[Line]]:
+    """Parts of about equal length, and as many for each thread if there is enough text."""
+    length = length_of(lines)
+    rounds = 1 + length // (threads * _LONGEST_PART)
+    return cut(lines, max(length / (threads * rounds), _SHORTEST_PART))

@@ -98,6 +98,11 @@ class NeuralEngine:
         """Whether a sentence must wait for the translation of the one before."""
         return self._config.side == "target"
 
+    @property
+    def survives_fork(self) -> bool:
+        """Whether the network is on the CPU."""
+        return self._model.device.type == "cpu"
+
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """The n-best list of each sentence, translated in the context of the one before.
 
@@ -107,8 +112,6 @@ class NeuralEngine:
         sources, documents, given = request.sentences, request.documents, request.given
         terms = request.terms or [()] * len(sources)
         split = list(map(self._split, sources, terms))
-        follows = [place > 0 for document in documents for place in range(len(document))]
-        previous_source, previous_output = request.previous or NO_PREVIOUS
         found: dict[int, list[Fragment]] = {}
 
         def translate(numbers: list[int], contexts: list[str]) -> list[str]:
@@ -120,10 +123,11 @@ class NeuralEngine:
             return [given[n] if n in given else text_of(found[n]) for n in numbers]
 
         if self.reads_translations:
-            in_waves(follows, translate, previous_output)
+            in_waves(request, translate)
         else:
-            before = [sources[i - 1] if follows[i] else "" for i in range(1, len(sources))]
-            translate(list(range(len(sources))), [previous_source, *before][: len(sources)])
+            before = [source for document in documents for source in ["", *document][:-1]]
+            first, _ = request.previous or NO_PREVIOUS
+            translate(list(range(len(sources))), [first, *before[1:]][: len(sources)])
         sentences = [found[n] for n in range(len(sources))]
         best = as_hypotheses(sentences)
         if request.with_links:

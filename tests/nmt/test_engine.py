@@ -18,6 +18,7 @@ from anubad_nmt.search.long_sentences import split_long
 from anubad_nmt.search.placeholders import mark_placeholders
 from anubad_nmt.settings import NeuralSettings
 from tests.nmt import toy
+from tests.translator.test_overlap import on_linux, run
 
 SOURCE, TARGET, IDS = toy.make_set(20, seed=7)
 
@@ -40,6 +41,29 @@ def test_a_long_document_equals_one_sentence_at_a_time(translator):
         assert translation.context == (previous[1] if previous else "")
         assert best_texts(translator.engine, Request([[source]], previous)) == [translation.text]
         previous = source, translation.text
+
+
+FORKING = """
+import os, sys
+from anubad.cli import main
+from anubad.translation import speculation
+from anubad_corpora.core import files
+
+speculation._SHORTEST_PART, files.BATCH_BYTES = 300, 1400
+os.register_at_fork(after_in_parent=lambda: print("forked", file=sys.stderr))
+import torch; torch.set_num_threads(2); torch.ones(1 << 20).exp()  # starts OpenMP's threads
+main()
+"""
+
+
+@on_linux
+def test_worker_processes_translate_a_document_as_one_process_does(trained, translator, tmp_path):
+    (tmp_path / "input").write_text("\n".join(SOURCE) + "\n")
+    options = "--model", trained[0].folder, "--threads=2", "--no-memory"
+    with (tmp_path / "input").open() as text:
+        done = run(FORKING, "translate", *options, stdin=text)
+    assert done.stdout.splitlines() == translator.translate(SOURCE)
+    assert (done.returncode, done.stderr.count("forked")) == (0, 2)
 
 
 def test_documents_do_not_share_context(translator):

@@ -34,6 +34,11 @@ class HybridEngine:
 
     forces_numbers = False
 
+    @property
+    def survives_fork(self) -> bool:
+        """Whether the network does."""
+        return self.network.survives_fork
+
     def translate(self, request: Request) -> list[list[Hypothesis]]:
         """Each sentence's best translations. A list of two or more always holds the draft.
 
@@ -83,9 +88,8 @@ class HybridEngine:
                 for n in wave
             ]
 
-        follows = [place > 0 for document in request.documents for place in range(len(document))]
         if self.network.reads_translations:
-            in_waves(follows, translate, request.previous[1] if request.previous else "")
+            in_waves(request, translate)
         else:
             translate(list(range(len(sources))), [""] * len(sources))
         return found

@@ -146,6 +146,16 @@ class Adaptable(Protocol):
 
 
 @runtime_checkable
+class Forkable(Protocol):
+    """An engine with a network, which may be able to go on working in a forked process."""
+
+    @property
+    def survives_fork(self) -> bool:
+        """Whether it can, on one thread. Nothing on a GPU does."""
+        ...
+
+
+@runtime_checkable
 class Scorer(Protocol):
     """An engine that can give the probability of any translation (forced decoding)."""
 

@@ -33,6 +33,11 @@ def use_threads(threads: int) -> None:
     torch.set_num_threads(threads)
 
 
+# OpenMP's threads are not copied by a fork, and a child that waited for them would hang.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: use_threads(1))
+
+
 def keep_freed_memory() -> None:
     """Stop glibc from returning each step's memory to the system, only to fault it in again.
 

@@ -58,7 +58,7 @@ class PretrainedEngine:
                 zip(sources, request.terms or [()] * len(sources), strict=True)
             )
         ]
-        first_source, first_target = request.previous or ("", "")
+        first_source, _ = request.previous or ("", "")
         before = [first_source, *sources]
         found: dict[int, list[_Translated]] = {}
         known: dict[tuple[Fragment, Previous], _Translated] = {}
@@ -77,8 +77,7 @@ class PretrainedEngine:
             return [given[n] if n in given else _text(found[n]) for n in numbers]
 
         if self._reads_context:
-            follows = [at > 0 for document in request.documents for at in range(len(document))]
-            in_waves(follows, translate, first_target)
+            in_waves(request, translate)
         else:
             translate(list(range(len(sources))), [""] * len(sources))
         sentences = [found[n] for n in range(len(sources))]

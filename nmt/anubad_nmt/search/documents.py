@@ -9,25 +9,21 @@ of the strict order. A corrected context seldom changes more than a sentence or 
 
 from collections.abc import Callable, Sequence
 
+from anubad_corpora.core.engine import Request
+
 _CHUNKS = 128
 _SHORTEST_CHUNK = 8
 
 
-def in_waves(
-    follows: Sequence[bool],
-    translate: Callable[[list[int], list[str]], list[str]],
-    first_context: str = "",
-) -> list[str]:
-    """Each sentence's output, given `translate(sentence numbers, their contexts)`.
-
-    `follows[i]` says whether sentence i has sentence i - 1 before it in its document.
-    """
+def in_waves(request: Request, translate: Callable[[list[int], list[str]], list[str]]) -> list[str]:
+    """Each sentence's output, given `translate(sentence numbers, their contexts)`."""
+    follows = [place > 0 for document in request.documents for place in range(len(document))]
     outputs = [""] * len(follows)
     given: list[str | None] = [None] * len(follows)
 
     def context(number: int) -> str:
         if number == 0:
-            return first_context
+            return request.previous[1] if request.previous else ""
         return outputs[number - 1] if follows[number] else ""
 
     wave = _chunk_starts(follows)

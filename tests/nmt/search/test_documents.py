@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from anubad_corpora.core.engine import Request
 from anubad_nmt.search.documents import in_waves
 
 
@@ -15,13 +16,15 @@ def test_waves_give_the_result_of_strict_order(forgetful):
         return list(map(translate_one, numbers, contexts))
 
     draw = random.Random(0)
-    for count in (0, 1, 9, 200):
-        follows = [number > 0 and draw.random() < 0.97 for number in range(count)]
+    for count in (0, 1, 3, 8):
+        documents = [["source"] * draw.choice([1, 9, 60]) for _ in range(count)]
         expected = []
-        for number, continues in enumerate(follows):
-            context = expected[-1] if continues else "" if number else "before"
-            expected.append(translate_one(number, context))
-        assert in_waves(follows, translate, "before") == expected
+        for document in documents:
+            context = "" if expected else "before"
+            for _ in document:
+                context = translate_one(len(expected), context)
+                expected.append(context)
+        assert in_waves(Request(documents, ("source", "before")), translate) == expected
 
 
 def test_one_long_document_goes_in_large_batches():
@@ -31,6 +34,6 @@ def test_one_long_document_goes_in_large_batches():
         batches.append(len(numbers))
         return [f"{n} {bool(c) and n % 3 == 0}" for n, c in zip(numbers, contexts, strict=True)]
 
-    in_waves([False] + [True] * 1999, translate)
+    in_waves(Request([["source"] * 2000]), translate)
     assert len(batches) < 20
     assert sum(batches) < 2300
