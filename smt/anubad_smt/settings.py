@@ -56,7 +56,7 @@ class Settings(TuningSettings):
     phrase_length: int = PhraseSettings.longest
     phrase_smoothing: str = PhraseSettings.smoothing
     phrases_kept: int = 30
-    share_kept: float = 0.27  # of a large phrase table and of a large language model
+    share_kept: float = 0.25  # of a large phrase table and of a large language model
     enriched: bool = True  # the table has the count features
     relevance: bool = True
     word_order: bool = True

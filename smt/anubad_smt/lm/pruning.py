@@ -18,16 +18,19 @@ from anubad_smt.lm.ngrams import NGrams
 
 ALWAYS_KEPT = 2  # orders
 FEWEST_NGRAMS = 300_000  # above those orders
+# A model of letters or word classes has every short n-gram, so it backs off well and needs fewer.
+_SMALL_VOCABULARY, _SMALL_SHARE = 1000, 1 / 3
 _LEAST_MASS = 1e-6  # below this, float32 probabilities say nothing of what a context has left
 
 
 def prune_ngrams(orders: list[NGrams], share: float) -> list[NGrams]:
-    """The model with this share of its n-grams above the bigrams, but no fewer than FEWEST_NGRAMS.
+    """The model with this share of its n-grams above the bigrams, but no fewer than a floor.
 
     The back-offs are set so that each context's probabilities still sum to 1.
     """
     size = sum(len(order.word) for order in orders[ALWAYS_KEPT:])
-    most = max(FEWEST_NGRAMS, int(share * size))
+    fewest = FEWEST_NGRAMS * (_SMALL_SHARE if len(orders[0].word) < _SMALL_VOCABULARY else 1)
+    most = int(max(fewest, share * size))
     if size <= most:
         return orders
     worths = _worths(orders)

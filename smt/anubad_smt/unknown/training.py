@@ -25,6 +25,7 @@ from anubad_smt.unknown.options import HANDLER_FILE, TRANSLITERATOR_KEY
 _FEWEST_PAIRS = 100
 _PAIRS_FOR_LOANWORDS = 1000  # with fewer, an unknown word is more use to the reader as it is
 _HELD_OUT = 400
+_SHARE_KEPT = 0.25  # of a large letter model's n-grams
 _TUNING_ROUNDS = 2
 _WEIGHTS = {
     "unknown_word": [1.0],
@@ -74,7 +75,7 @@ def train_transliterator(
     alphabet = bitext.target_words.copy()
     targets = [target for _, target in spaced[held_out:]]
     text = alphabet.add(sorted(examples - set(references)) + targets)
-    train_ensemble(folder, [text], alphabet, LanguageModelSettings(), 0, threads)
+    train_ensemble(folder, [text], alphabet, LanguageModelSettings(), 0, threads, _SHARE_KEPT)
 
     decoder = Transliterator(folder, script, _WEIGHTS).decoder
     dev = DevSet(decoder, [Source(word.split(" ")) for word in sources], references, threads)

@@ -114,7 +114,7 @@ def save_choice_model(path: Path, model: ChoiceModel) -> None:
         "classes": model.symbols.classes,
         "scale": np.array(model.scale, np.float32),
     }
-    save_arrays(path, KIND, arrays)
+    save_arrays(path, KIND, arrays, compressed=["vectors"])
 
 
 def load_choice_model(path: Path) -> ChoiceModel:
