@@ -121,6 +121,6 @@ RECIPE = Recipe(
     load,
     train,
     start=start,
-    search_settings=("beam", "length_penalty", "shortlist", "device", "precision"),
+    search_settings=("beam", "length_penalty", "coverage", "shortlist", "device", "precision"),
     reads_context=reads_context,
 )

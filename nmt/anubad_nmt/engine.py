@@ -75,7 +75,12 @@ class NeuralEngine:
         self._model = model.to(device).frozen(precision)
         self._config, self._subwords = model.config, subwords
         self._search = BeamSearch(
-            self._model, settings.beam, settings.length_penalty, shortlist, settings.shortlist
+            self._model,
+            settings.beam,
+            settings.length_penalty,
+            shortlist,
+            settings.shortlist,
+            settings.coverage,
         )
 
     @classmethod

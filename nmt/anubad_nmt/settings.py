@@ -90,6 +90,7 @@ class DecodingSettings(HardwareSettings):
 
     beam: int = 5
     length_penalty: float = 1.0
+    coverage: float = 0.4  # the weight of `search.coverage`, which needs a lexical prior
     shortlist: int = 768
 
 
@@ -176,6 +177,7 @@ PRESETS = {
         dev_sentences=2000,
         patience=32,
         average=1,
+        coverage=0.0,
         shortlist=0,
     ),
 }

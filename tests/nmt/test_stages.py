@@ -38,7 +38,7 @@ READERS = {
     "device": {"predictions", *NETWORKS},
     "precision": {"predictions", *NETWORKS},
     **dict.fromkeys(("context", "k"), ("context",)),
-    **dict.fromkeys(("beam", "length_penalty", "shortlist"), ()),
+    **dict.fromkeys(("beam", "length_penalty", "coverage", "shortlist"), ()),
 }
 
 

@@ -4,8 +4,10 @@ A translation's score is its log probability over length ** length_penalty. A se
 when its best finished translation scores at least what its best open one does so far. Nothing in
 the search of one sentence depends on the others in its batch.
 
-A network that rewrites a draft tends to stop early. So a translation pays for each token by which
-it is shorter than its draft (Huang et al., 2017).
+Dividing by the length stops short translations from winning, but rewards any words at all. With a
+`coverage` weight, a translation pays for the source words that it leaves out, and that takes the
+place of one power of its length. A rewrite of a draft pays instead for each token by which it is
+shorter than the draft (Huang et al., 2017).
 """
 
 import math
@@ -21,6 +23,7 @@ from anubad_nmt.data.corpus import sorted_batches
 from anubad_nmt.data.subwords import BREAK, EMPTY, END, START, UNKNOWN, Ids
 from anubad_nmt.network.packing import coarse_size
 from anubad_nmt.network.transformer import Transformer
+from anubad_nmt.search.coverage import Coverage
 from anubad_nmt.search.kv_cache import KVCache, select_parents
 from anubad_nmt.search.output_layer import GROUPS, OutputLayer
 from anubad_nmt.search.placeholders import PlaceholderConstraint
@@ -33,7 +36,7 @@ _BATCH_TOKENS = 6000  # source subwords in a batch, times the beam
 
 
 class FinishedHypothesis(NamedTuple):
-    """A complete translation, with its length-normalised log probability."""
+    """A complete translation, with its score."""
 
     ids: Ids  # without END
     score: float
@@ -53,8 +56,12 @@ class BeamSearch:
         length_penalty: float = 1.0,
         shortlist: Shortlist | None = None,
         listed: int = 0,
+        coverage: float = 0.0,
     ) -> None:
-        self._model, self.beam, self._length_penalty = model, beam, length_penalty
+        self._model, self.beam, self._coverage = model, beam, None
+        if coverage and model.config.lexical_prior and not model.config.reads_draft:
+            self._coverage = Coverage(model.lexical_prior, coverage)
+        self._length_penalty = length_penalty - bool(self._coverage)
         self.batch_tokens = max(1, _BATCH_TOKENS // beam)
         self._output_layer = OutputLayer(model, shortlist, listed)
 
@@ -101,13 +108,11 @@ class BeamSearch:
             beams.extend(log_probabilities, at_limit=beams.limits <= length)
 
             normalizer = (length + 1) ** self._length_penalty
-            for sentence, ids, score in beams.take_finished():
-                if score / normalizer > best[sentence][-1].score:
-                    best[sentence][-1] = FinishedHypothesis(
-                        np.array(ids, np.int32),
-                        score / normalizer,
-                        truncated=length == limits[sentence],
-                    )
+            for sentence, ids, log_probability in beams.take_finished():
+                penalty = self._coverage.penalty(examples[sentence], ids) if self._coverage else 0
+                score = (log_probability - penalty) / normalizer
+                if score > best[sentence][-1].score:
+                    best[sentence][-1] = FinishedHypothesis(ids, score, length == limits[sentence])
                     best[sentence].sort(key=lambda hypothesis: -hypothesis.score)
             if not beams.drop_below([best[i][-1].score * normalizer for i in beams.sentences]):
                 break
@@ -169,13 +174,14 @@ class _Beams:
         for constraint in self.constraints:
             constraint.follow(parents, columns)
 
-    def take_finished(self) -> list[tuple[int, list[int], float]]:
+    def take_finished(self) -> list[tuple[int, Ids, float]]:
         """(sentence, ids, score) of the hypotheses that have just ended, which then die."""
         ended = self.tokens[:, :, -1] == END
         if not ended.any():
             return []
         sentences = [self.sentences[place] for place in ended.nonzero()[:, 0].tolist()]
-        ids, scores = self.tokens[ended][:, 1:-1].tolist(), self.scores[ended].tolist()
+        ids = self.tokens[ended][:, 1:-1].cpu().numpy().astype(np.int32)
+        scores = self.scores[ended].tolist()
         self.scores[ended] = -math.inf
         return list(zip(sentences, ids, scores, strict=True))
 

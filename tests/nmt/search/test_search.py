@@ -1,3 +1,4 @@
+import math
 import random
 from itertools import product
 
@@ -60,6 +61,36 @@ def test_falling_short_of_the_draft_lowers_the_score():
     for found in short:
         cost = 0.5 * (8 - len(found.ids)) / (len(found.ids) + 1)
         assert found.score == pytest.approx(full_score(model, example, found.ids) - cost, abs=1e-3)
+
+
+def uncovered(prior, source, ids):
+    total = 0.0
+    for subword in source.tolist():
+        table = zip(prior.targets[subword].tolist(), prior.chances[subword].tolist(), strict=True)
+        evidence = [(y, math.log(1 + t / (float(prior.rates[y]) + 0.001))) for y, t in table]
+        total += max(e for _, e in evidence) - max((e for y, e in evidence if y in ids), default=0)
+    return total
+
+
+@pytest.mark.parametrize("system", [toy.SYSTEMS[0], toy.SYSTEMS[2], toy.POINTER])
+def test_with_coverage_a_translation_pays_for_the_source_words_that_it_leaves_out(system):
+    model = toy.random_network(**system)
+    draw = np.random.default_rng(0)
+    sources, contexts = draw.integers(SYMBOLS, 40, (2, 8, 4), dtype=np.int32)
+    examples = [compose(model.config, *pair) for pair in zip(sources, contexts, strict=True)]
+    found = BeamSearch(model, 4, coverage=2.0)(examples)
+    costs = [uncovered(model.lexical_prior, s, f.ids) for s, f in zip(sources, found, strict=True)]
+    assert max(costs) > 0.1
+    for example, best, cost in zip(examples, found, costs, strict=True):
+        whole = full_score(model, example, best.ids) * (len(best.ids) + 1)
+        assert best.score == pytest.approx(whole - 2.0 * cost, abs=1e-3)
+
+
+def test_a_network_without_a_lexical_prior_searches_as_if_there_were_no_coverage():
+    model = toy.random_network()
+    examples = toy.random_examples(model.config, 8, longest=7)
+    plain, covered = (BeamSearch(model, 3, coverage=weight)(examples) for weight in (0, 2))
+    assert [one.score for one in plain] == [one.score for one in covered]
 
 
 def test_grouped_selection_equals_top_k():
