@@ -1,8 +1,8 @@
 """One step of fine-tuning, for the neural engine's `Trainer` to drive.
 
-Windows, batches and dropout are functions of the seed and the position, so adapters, optimiser and
-position are the whole state. The corpus is cut into subwords a pool at a time, so that a short
-run on a large corpus pays only for what it reads.
+Windows and batches are functions of the seed and the position, so adapters, optimiser and position
+are the whole state. The corpus is cut into subwords a pool at a time, so that a short run on a
+large corpus pays only for what it reads.
 """
 
 import random
@@ -65,7 +65,8 @@ class AdapterLearner:
         self._sample(self._text, "training", base.files.name)
 
         device = choose_device(settings.device)
-        self.model = base.load_network()
+        # No dropout: adapters hardly overfit in a few passes, and its noise slows their learning.
+        self.model = base.load_network().eval()
         torch.manual_seed(settings.seed)
         self._weights = add_adapters(self.model, settings.rank)
         self.model.to(device)
@@ -83,8 +84,6 @@ class AdapterLearner:
     def update(self, rate: float) -> tuple[Tensor, int]:
         """Learn from the next batch. Returns its summed loss and its number of target subwords."""
         position, batches = self.position, self._present_batches()
-        torch.manual_seed(self._draw(position.step).getrandbits(63))
-        self.model.train(position.epoch > 1)  # nothing is overfitted before it is seen twice
         loss, tokens = self._runner.loss(batches[position.batch])
         (loss / tokens).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self._weights.values(), _CLIP_NORM, foreach=True)
@@ -100,7 +99,6 @@ class AdapterLearner:
     @torch.no_grad()
     def dev_loss(self) -> float:
         """The cross-entropy on a sample of the dev set, in nats for each target subword."""
-        self.model.eval()
         losses, tokens = zip(*map(self._runner.loss, self._dev), strict=True)
         return float(sum(losses) / sum(tokens))
 

@@ -65,14 +65,12 @@ class Runner:
     def _translate(self, sources: Sequence[Pieces]) -> list[Pieces]:
         """Greedy translations by the network as it is now."""
         start = [self._start, *self._encode(self._codec.prompt.target_prefix)]
-        was_training = self._network.training
         with self._autocast():
-            written = self._network.eval().generate(
+            written = self._network.generate(
                 **self._encoder_inputs([self._codec.encoder_input(one, []) for one in sources]),
                 decoder_input_ids=self._pad([start] * len(sources), self._end),
                 max_new_tokens=min(self._codec.longest_context, 2 * max(map(len, sources)) + 4),
             )
-        self._network.train(was_training)
         rows = written[:, len(start) :].tolist()
         return [[self._vocabulary[number] for number in row if number != self._end] for row in rows]
 
