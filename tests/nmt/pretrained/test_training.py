@@ -67,6 +67,19 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
     assert resumed.stages["converted"].files == model.stages["converted"].files
 
 
+def test_no_pass_has_dropout(published, toy_corpus, tmp_path, monkeypatch):
+    update, modes = AdapterLearner.update, set()
+
+    def recorded(self, rate):
+        result = update(self, rate)
+        modes.update((self.position.epoch, layer.training) for layer in self.model.modules())
+        return result
+
+    monkeypatch.setattr(AdapterLearner, "update", recorded)
+    tiny.train(published("marian-multi"), toy_corpus, tmp_path, epochs=1.5)
+    assert modes == {(1, False), (2, False)}
+
+
 def test_what_cannot_be_trained_gets_one_error(model, published, toy_corpus, tmp_path):
     hindi = write_corpus(tmp_path / "corpus", "en", "hi")
     with pytest.raises(AnubadError, match="vocabulary can spell"):
