@@ -173,6 +173,18 @@ def test_a_rewrite_changes_polarity_only_if_the_draft_had_it_wrong(source, draft
     assert SELECTOR.is_faithful(source, drafted(draft), rewrite) == is_faithful
 
 
+@pytest.mark.parametrize(
+    ("source", "draft", "is_faithful"),
+    [
+        ("iss den Reis", "eat the rice", False),
+        ("iss den Reis iss den Reis", "eat the rice", True),
+        ("iss den Reis nimm den Reis", "have the rice have the rice", True),
+    ],
+)
+def test_a_rewrite_repeats_a_phrase_only_if_its_source_or_draft_does(source, draft, is_faithful):
+    assert SELECTOR.is_faithful(source, drafted(draft), "eat the rice eat the rice") == is_faithful
+
+
 def test_a_rewrites_words_are_linked_through_the_draft():
     words = _align_rewrite(drafted("a b c d e", {"e": "forced"}), "e a x y c d")
     assert [list(word.links) for word in words] == [[4], [0], [1], [1], [2], [3]]

@@ -58,10 +58,12 @@ class Selector:
     def is_faithful(self, source: str, draft: Hypothesis, rewrite: str) -> bool:
         """Whether a rewrite keeps what the draft says, as far as its words show.
 
-        It may replace a content word but not just leave one out. Numbers, terms and what was
-        learned from corrections must stay as they are. So must a negation, or the lack of one,
-        unless the source shows the draft to be wrong in that.
+        It may replace a content word but not just leave one out, nor say a phrase twice. Numbers,
+        terms and what was learned from corrections must stay as they are. So must a negation, or
+        the lack of one, unless the source shows the draft to be wrong in that.
         """
+        if _repeats(rewrite) and not (_repeats(draft.text) or _repeats(source)):
+            return False
         negated = [Sign.NEGATIVE in self.polarity.target.signs(t) for t in (draft.text, rewrite)]
         if negated[0] != negated[1] and not self.polarity.mismatch(source, draft.text):
             return False
@@ -91,6 +93,13 @@ class Selector:
 def words_of(text: str) -> list[str]:
     """A tokenised text's words, without case and the marks that join tokens."""
     return text.replace(GLUE, "").lower().split()
+
+
+def _repeats(text: str) -> bool:
+    """Whether some three words in a row come twice, as when a network loses its place."""
+    words = words_of(text)
+    trigrams = list(zip(words, words[1:], words[2:], strict=False))
+    return len(set(trigrams)) < len(trigrams)
 
 
 def features_of(decoder: Decoder, lists: Sequence[Candidates]) -> Array:
